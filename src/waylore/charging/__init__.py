@@ -1,0 +1,1 @@
+"""Charge along a route, stations, and plans with stops."""

@@ -1,0 +1,38 @@
+"""The `waylore` command. Each subcommand is a thin module that imports its heavy parts when it runs."""
+
+import importlib
+import importlib.util
+import sys
+
+import typer
+
+from waylore.errors import WayloreError
+
+# Each name is a module of this package with a function called `command`.
+COMMANDS = (
+    "demo", "run", "init", "learn", "route", "predict", "status", "vehicles", "forget", "export", "survey",
+    "update_map", "serve",
+)  # fmt: skip
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Energy-efficient routes that learn from driven trips, and experiments with bandit policies.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # A trace with local variables could show a database password.
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for name in COMMANDS:
+        if importlib.util.find_spec(f"waylore.cli.{name}"):
+            app.command(name.replace("_", "-"))(importlib.import_module(f"waylore.cli.{name}").command)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="waylore")
+    except WayloreError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,125 @@
+"""The bridge to Numba: cached kernels, and methods on named tuples that kernels can call."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching, types
+from numba.extending import overload_method
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+_SOURCE_ROOT = Path(__file__).parent.parent
+_OWN_IMPORT = re.compile(rb"^from (waylore[\w.]*) import ", re.MULTILINE)
+# Division by zero gives infinity, as in NumPy, which spares a branch on every division.
+_OPTIONS = {"error_model": "numpy"}
+_compiled_classes: set[type] = set()
+_bridged_names: set[str] = set()
+
+
+@functools.cache
+def _source(module: str) -> bytes:
+    base = _SOURCE_ROOT.joinpath(*module.split("."))
+    path = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
+    return path.read_bytes() if path.exists() else b""
+
+
+def _digest(label: str, modules: Iterable[str]) -> str:
+    """A hash of `label`, the modules, and all of our modules that they import from."""
+    seen: set[str] = set()
+    waiting = list(modules)
+    while waiting:
+        module = waiting.pop()
+        if module not in seen:
+            seen.add(module)
+            waiting += [name.decode() for name in _OWN_IMPORT.findall(_source(module))]
+    return hashlib.sha256(label.encode() + b"".join(map(_source, sorted(seen)))).hexdigest()[:16]
+
+
+def _tuple_modules(argument_types: Iterable[Any]) -> Iterator[str]:
+    for argument_type in argument_types:
+        if isinstance(argument_type, types.BaseNamedTuple):
+            yield argument_type.instance_class.__module__
+        if isinstance(argument_type, types.BaseTuple):
+            yield from _tuple_modules(argument_type)
+
+
+class _DigestCache(caching.FunctionCache):  # type: ignore[misc]
+    """A cache with one index file per signature and state of the source.
+
+    Numba watches only the kernel's own file, and so misses a change to a callee. Separate index files
+    also keep two processes that compile different signatures from overwriting each other's code.
+    """
+
+    def _select(self, signature: Any) -> None:
+        modules = [self._py_func.__module__, *_tuple_modules(getattr(signature, "args", signature))]
+        name = f"{self._impl.filename_base}-{_digest(str(signature), modules)}"
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, source_stamp=None)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        self._select(sig)
+        return super().load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        self._select(sig)
+        with contextlib.suppress(OSError):  # A full disk costs only the next start's time.
+            super().save_overload(sig, data)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    if not numba.config.DISABLE_JIT:
+        with contextlib.suppress(RuntimeError):  # No writable cache folder: compile at each start.
+            dispatcher._cache = _DigestCache(function)
+    return cast(Function, dispatcher)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function, and cache it on disk.
+
+    Callees in other modules must be imported as `from waylore.x import name`: the cache follows those lines.
+    """
+    return _compile(function, _nrt=True)
+
+
+def threaded_kernel(function: Function) -> Function:
+    """A kernel that lets other Python threads run meanwhile."""
+    return _compile(function, _nrt=True, nogil=True)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel without reference counting. It may neither allocate nor return arrays."""
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """A small lean kernel that is merged into its callers."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def _bridge(name: str) -> None:
+    def find_method(self: Any, *args: Any) -> Any:
+        return getattr(self.instance_class, name, None) if self.instance_class in _compiled_classes else None
+
+    options = {**_OPTIONS, "_nrt": False, "forceinline": True}
+    overload_method(types.BaseNamedTuple, name, strict=False, jit_options=options)(find_method)
+
+
+def compiled_methods(cls: Class) -> Class:
+    """Let kernels call the methods of a `NamedTuple`. They compile as `inlined` functions do.
+
+    Numba tells named tuples apart by class name, so each such class needs a name of its own.
+    """
+    _compiled_classes.add(cls)
+    for name, member in vars(cls).items():
+        if inspect.isfunction(member) and not name.startswith("_") and name not in _bridged_names:
+            _bridged_names.add(name)
+            _bridge(name)
+    return cls

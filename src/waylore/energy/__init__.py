@@ -1,0 +1,1 @@
+"""Vehicles, their physics, and the features of edges."""

@@ -1,0 +1,1 @@
+"""Environments, simulation, the runner and its report."""

@@ -1,0 +1,1 @@
+"""The store, and the operations that the CLI and the service share."""

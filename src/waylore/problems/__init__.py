@@ -1,0 +1,1 @@
+"""Which sets of items are feasible, and the cheapest of them."""

@@ -1,0 +1,1 @@
+"""Compiled path searches over flat arrays."""

@@ -1,0 +1,1 @@
+"""From vehicle logs to energy and time per edge."""

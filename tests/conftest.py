@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Seeded, so that a run repeats; no deadline, because a first call compiles.
+settings.register_profile(
+    "quick", max_examples=60, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public maps, logs and instances."""
+    folder = os.environ.get("WAYLORE_DATA")
+    if not folder:
+        pytest.skip("set WAYLORE_DATA to the folder of public data; see docs/data.md")
+    return Path(folder)
