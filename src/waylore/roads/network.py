@@ -53,7 +53,7 @@ class Network:
     name: NDArray[np.str_]
 
     shape_start: Ints
-    """Edge e has the shape points from `shape_start[e]` to `shape_start[e + 1]`, both of its ends included."""
+    """Edge e has the shape points `shape_start[e]:shape_start[e + 1]`, its tail and its head among them."""
     shape_lat: Floats
     shape_lon: Floats
     shape_elevation_m: Floats
@@ -63,6 +63,17 @@ class Network:
     forbidden_start: Ints
     forbidden_edges: Ints
     """Restriction r forbids driving `forbidden_edges[forbidden_start[r]:forbidden_start[r + 1]]` in a row."""
+
+    weight: Floats
+    """Each edge's own number in a weighted graph, which may be negative. Empty for a road map."""
+
+    charger_id: NDArray[np.str_]
+    """The map's charging stations, such as "node/12". They are places near roads, not nodes."""
+    charger_lat: Floats
+    charger_lon: Floats
+    charger_power_kw: Floats
+    """Of the strongest socket, or NaN where the map does not say."""
+    charger_name: NDArray[np.str_]
 
     has_heights: bool
     has_positions: bool
@@ -77,3 +88,6 @@ class Network:
     @property
     def n_edges(self) -> int:
         return len(self.tail)
+
+    def __repr__(self) -> str:
+        return f"Network({self.n_nodes:,} nodes, {self.n_edges:,} edges)"

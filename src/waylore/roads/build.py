@@ -1,0 +1,232 @@
+"""A valid `Network` from plain arrays. Every reader ends here."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from waylore.arrays import Array, Floats, Ints
+from waylore.checks import finite_vector, indices, numbers, positive, whole_numbers
+from waylore.errors import InputError
+from waylore.roads.classes import CLASS_LANES, CLASS_SPEED_KPH, DEFAULT_CLASS, LINK_SPEED_KPH, classify
+from waylore.roads.geometry import distances_along
+from waylore.roads.network import ROAD_CLASSES, Network
+from waylore.roads.ragged import owners, starts
+from waylore.roads.twins import find_reverse
+from waylore.roads.validation import check_lists, check_positions, validate
+
+MIN_LENGTH_M = 0.01
+"""Shorter edges are stretched to this, so that grades and shares of an edge stay finite."""
+MAX_NAME_CHARACTERS = 100
+
+
+class Shapes(NamedTuple):
+    """Edge e has the points `start[e]:start[e + 1]`. The first and last are moved onto its nodes."""
+
+    start: ArrayLike
+    lat: ArrayLike
+    lon: ArrayLike
+    elevation_m: ArrayLike | None = None
+    """Without, heights run straight from node to node."""
+
+
+class Charger(NamedTuple):
+    """A charging station on a map."""
+
+    id: str
+    lat: float
+    lon: float
+    power_kw: float = np.nan
+    name: str = ""
+
+
+def _column(values: ArrayLike, name: str, count: int, dtype: type[Any]) -> Array:
+    """One value per row; a single value stands for all."""
+    try:
+        array = np.asarray(values, dtype=dtype)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} holds a value of the wrong kind: {error}.") from None
+    if array.ndim == 0:
+        return np.full(count, array) if array else np.zeros(count, dtype=array.dtype)
+    if array.shape != (count,):
+        raise InputError(f"{name} has shape {array.shape}, but needs {count} values.")
+    return np.ascontiguousarray(array)
+
+
+def _filled(values: ArrayLike | None, name: str, default: Array) -> Array:
+    """`values`, with the default for None and NaN."""
+    if values is None:
+        return default
+    given = _column(values, name, len(default), np.float64)
+    return np.where(np.isnan(given), default, given)
+
+
+def _labels(values: ArrayLike | None, name: str, count: int) -> Array:
+    if values is None:
+        return np.arange(count)
+    return _column(values, name, count, np.int64 if np.asarray(values).dtype.kind in "iu" else np.str_)
+
+
+def _short(names: Array) -> Array:
+    """Every row of a text array is as wide as the widest."""
+    return names.astype(f"U{np.clip(np.strings.str_len(names).max(initial=0), 1, MAX_NAME_CHARACTERS)}")
+
+
+def _pinned(values: ArrayLike, name: str, start: Ints, first: Floats, last: Floats) -> Floats:
+    pinned = finite_vector(values, name, start[-1]).copy()
+    pinned[start[:-1]], pinned[start[1:] - 1] = first, last
+    return pinned
+
+
+def _lay_shapes(
+    shapes: Shapes | None, lat: Floats, lon: Floats, tail: Ints, head: Ints
+) -> tuple[Ints, Floats, Floats]:
+    if shapes is None:
+        ends = np.column_stack([tail, head]).ravel()
+        return np.arange(0, len(ends) + 1, 2), lat[ends], lon[ends]
+    start = _column(whole_numbers(shapes.start, "shapes.start"), "shapes.start", len(tail) + 1, np.int64)
+    check_lists(start, "shapes.start", np.size(shapes.lat), 2)
+    shape_lat = _pinned(shapes.lat, "shapes.lat", start, lat[tail], lat[head])
+    return start, shape_lat, _pinned(shapes.lon, "shapes.lon", start, lon[tail], lon[head])
+
+
+def _shares(start: Ints, along_m: Floats) -> Floats:
+    """Turn distances along each shape into shares of it, in place."""
+    along_m /= np.repeat(np.maximum(along_m[start[1:] - 1], 1e-9), np.diff(start))
+    along_m[start[1:] - 1] = 1.0
+    return along_m
+
+
+def _middles(start: Ints, share: Floats, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
+    place, halfway = 2 * owners(start) + share, 2 * np.arange(len(start) - 1) + 0.5
+    return np.interp(halfway, place, lat), np.interp(halfway, place, lon)
+
+
+def _shape_heights(
+    shapes: Shapes | None, start: Ints, share: Floats, first_m: Floats, last_m: Floats
+) -> Floats:
+    if shapes is not None and shapes.elevation_m is not None:
+        heights = shapes.elevation_m
+    else:
+        heights = np.repeat(first_m, np.diff(start)) + share * np.repeat(last_m - first_m, np.diff(start))
+    return _pinned(heights, "shapes.elevation_m", start, first_m, last_m)
+
+
+def build_network(
+    *,
+    tail: ArrayLike,
+    head: ArrayLike,
+    lat: ArrayLike | None = None,
+    lon: ArrayLike | None = None,
+    elevation_m: ArrayLike | None = None,
+    traffic_signal: ArrayLike = False,
+    node_id: ArrayLike | None = None,
+    length_m: ArrayLike | None = None,
+    speed_kph: ArrayLike | None = None,
+    highway: ArrayLike | None = None,
+    road_class: ArrayLike = DEFAULT_CLASS,
+    is_link: ArrayLike = False,
+    lanes: ArrayLike | None = None,
+    signals: ArrayLike | None = None,
+    access_only: ArrayLike = False,
+    reverse: ArrayLike | None = None,
+    edge_id: ArrayLike | None = None,
+    name: ArrayLike = "",
+    weight: ArrayLike = (),
+    shapes: Shapes | None = None,
+    forbidden: Iterable[Sequence[int]] = (),
+    chargers: Sequence[Charger] = (),
+    has_positions: bool = True,
+    account: Iterable[str] = (),
+) -> Network:
+    """A network whose edge i runs from node `tail[i]` to node `head[i]`. Arguments are `Network`'s fields.
+
+    A single value stands for all nodes or edges. A missing or NaN length is that of the shape (1 m without
+    positions); a missing or NaN speed or lane count is that of the class. `highway` gives classes by their
+    OpenStreetMap names. `forbidden` lists runs of edges that may not be driven in a row.
+    """
+    if np.size(tail) == 0:
+        raise InputError("The network has no edges.")
+    if (lat is None) != (lon is None):
+        raise InputError("Give both lat and lon, or neither.")
+    tails = indices(tail, "tail")
+    n_edges = len(tails)
+    heads = _column(indices(head, "head"), "head", n_edges, np.int64)
+    known = lat if lat is not None else node_id
+    n_nodes = np.size(known) if known is not None else int(max(tails.max(), heads.max())) + 1
+    indices(tails, "tail", n_nodes), indices(heads, "head", n_nodes)
+    lats = np.zeros(n_nodes) if lat is None else finite_vector(lat, "lat")
+    lons = np.zeros(n_nodes) if lon is None else finite_vector(lon, "lon", n_nodes)
+    check_positions(lats, lons)
+
+    if lat is None:  # Untouched zeros take no memory, which counts on graphs of millions of edges.
+        start = np.arange(0, 2 * n_edges + 1, 2)
+        shape_lat, shape_lon, along_m = (
+            np.zeros(2 * n_edges),
+            np.zeros(2 * n_edges),
+            np.tile([0.0, 1.0], n_edges),
+        )
+    else:
+        start, shape_lat, shape_lon = _lay_shapes(shapes, lats, lons, tails, heads)
+        along_m = distances_along(start, shape_lat, shape_lon)
+    lengths = positive(_filled(length_m, "length_m", along_m[start[1:] - 1]), "length_m", or_zero=True)
+    lengths = np.maximum(lengths, MIN_LENGTH_M)
+    share = _shares(start, along_m)
+    heights = _column(0.0 if elevation_m is None else elevation_m, "elevation_m", n_nodes, np.float64)
+    if elevation_m is None:
+        shape_heights = np.zeros(len(share))
+    else:
+        finite_vector(heights, "elevation_m")
+        shape_heights = _shape_heights(shapes, start, share, heights[tails], heights[heads])
+    if reverse is None:
+        middles = None if shapes is None else _middles(start, share, shape_lat, shape_lon)
+        reverse = find_reverse(tails, heads, lengths, middles)
+    share *= np.repeat(lengths, np.diff(start))
+
+    if highway is not None:
+        road_class, is_link = classify(_column(highway, "highway", n_edges, np.str_))
+    classes = indices(_column(road_class, "road_class", n_edges, np.int64), "road_class", len(ROAD_CLASSES))
+    links = _column(is_link, "is_link", n_edges, np.bool_)
+    lights = _column(traffic_signal, "traffic_signal", n_nodes, np.bool_)
+    restrictions = [whole_numbers(edges, "forbidden") for edges in forbidden]
+    network = Network(
+        lat=lats,
+        lon=lons,
+        elevation_m=heights,
+        traffic_signal=lights,
+        node_id=_labels(node_id, "node_id", n_nodes),
+        tail=tails,
+        head=heads,
+        length_m=lengths,
+        speed_kph=_filled(
+            speed_kph, "speed_kph", np.where(links, LINK_SPEED_KPH[classes], CLASS_SPEED_KPH[classes])
+        ),
+        road_class=classes,
+        is_link=links,
+        lanes=np.clip(_filled(lanes, "lanes", np.where(links, 1, CLASS_LANES[classes])), 1, 99).astype(
+            np.int64
+        ),
+        signals=_column(lights[heads] if signals is None else signals, "signals", n_edges, np.int64),
+        access_only=_column(access_only, "access_only", n_edges, np.bool_),
+        reverse=_column(reverse, "reverse", n_edges, np.int64),
+        edge_id=_labels(edge_id, "edge_id", n_edges),
+        name=_short(_column(name, "name", n_edges, np.str_)),
+        shape_start=start,
+        shape_lat=shape_lat,
+        shape_lon=shape_lon,
+        shape_elevation_m=shape_heights,
+        shape_distance_m=share,
+        forbidden_start=starts([len(edges) for edges in restrictions]),
+        forbidden_edges=np.concatenate([np.empty(0, dtype=np.int64), *restrictions]),
+        weight=numbers(weight, "weight"),
+        charger_id=np.array([charger.id for charger in chargers], dtype=np.str_),
+        charger_lat=numbers([charger.lat for charger in chargers], "charger_lat"),
+        charger_lon=numbers([charger.lon for charger in chargers], "charger_lon"),
+        charger_power_kw=numbers([charger.power_kw for charger in chargers], "charger_power_kw"),
+        charger_name=np.array([charger.name[:MAX_NAME_CHARACTERS] for charger in chargers], dtype=np.str_),
+        has_heights=elevation_m is not None,
+        has_positions=has_positions and lat is not None,
+        account=tuple(account),
+    )
+    return validate(network)

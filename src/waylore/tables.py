@@ -1,0 +1,290 @@
+"""CSV, gzipped CSV and Parquet files as people really save them, read through DuckDB."""
+
+import contextlib
+import csv
+import glob
+import gzip
+import re
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from waylore.arrays import Floats
+from waylore.errors import InputError
+
+MAX_TEXT_BYTES = 8 * 2**30
+MAX_COLUMNS = 2000
+MAX_TITLE_LINES = 100
+MAX_CELL_CHARACTERS = 200
+
+_SAMPLE_BYTES = 2**18
+_SEPARATORS = ",;\t|"
+_MISSING = "('', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '-')"
+# One to three digits, a mark and three digits may be a decimal or a thousand, so that proves nothing.
+_DECIMAL_PROOF = re.compile(r"[-+]?(?![1-9]\d{0,2}[.,]\d{3}$)(?:\d[\d.,]*)?([.,])\d+(?<![.,]\d{3}[.,]\d{3})")
+_Mark: TypeAlias = Literal[".", ",", "either", "unknown"]
+
+
+def column_key(name: str) -> str:
+    """The spelling by which a column is found: letter case, padding, spaces and hyphens do not count."""
+    return re.sub(r"[\s_-]+", "_", name.strip().strip('"').strip().casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    """An open table. Its rows are the view `source` of `connection`, in file order and without blank rows."""
+
+    label: str
+    connection: duckdb.DuckDBPyConnection
+    header: tuple[str, ...]
+    """The column names as the file spells them."""
+    types: tuple[str, ...]
+    decimal_mark: _Mark
+
+    def __contains__(self, name: str) -> bool:
+        return column_key(name) in map(column_key, self.header)
+
+    def require(self, *names: str) -> None:
+        """Refuse a table that lacks one of these columns."""
+        if missing := [name for name in names if name not in self]:
+            found = ", ".join(repr(name[:40]) for name in self.header[:30])
+            raise InputError(f"{self.label} has no column {', '.join(map(repr, missing))}. It has: {found}.")
+
+    def unused(self, known: Iterable[str]) -> list[str]:
+        """The named columns that are not among `known`."""
+        keys = {"", *map(column_key, known)}
+        return [name for name in self.header if column_key(name) not in keys]
+
+    def _position(self, name: str) -> int:
+        self.require(name)
+        places = [i for i, known in enumerate(self.header) if column_key(known) == column_key(name)]
+        if len(places) > 1:
+            raise InputError(f"{self.label} has {len(places)} columns named {name!r}. Keep one of them.")
+        return places[0]
+
+    def type_of(self, name: str) -> str:
+        """The column's DuckDB type; always VARCHAR in a CSV file."""
+        return self.types[self._position(name)]
+
+    def raw_sql(self, name: str) -> str:
+        """SQL for the column as it is stored. No text of the user's appears in it."""
+        return f"c{self._position(name)}"
+
+    def text_sql(self, name: str) -> str:
+        """SQL for the column as trimmed text, NULL where it is empty."""
+        return f"nullif(trim({self.raw_sql(name)}::VARCHAR), '')"
+
+    def number_sql(self, name: str) -> str:
+        """SQL for the column as DOUBLE, NULL where it is empty or not a number."""
+        if self.type_of(name) != "VARCHAR":
+            return f"try_cast({self.raw_sql(name)} AS DOUBLE)"
+        raw = self.raw_sql(name)
+        text = f"replace(trim({raw}), '\N{MINUS SIGN}', '-')"
+
+        def grouped(mark: str, decimals: str) -> str:
+            return f"regexp_full_match({text}, '[-+]?[1-9]\\d{{0,2}}([{mark}]\\d{{3}})+{decimals}')"
+
+        if self.decimal_mark == ",":
+            plain = f"CASE WHEN contains({raw}, '.') THEN NULL ELSE replace({raw}, ',', '.') END"
+            whole = f"CASE WHEN {grouped('.', '(,[0-9]+)?')} THEN replace({text}, '.', '') ELSE {text} END"
+            other = f"replace({whole}, ',', '.')"
+        else:
+            plain = raw
+            thousands = {".": f"replace({text}, ',', '')", "either": f"replace({text}, ',', '.')"}
+            other = (
+                f"CASE WHEN {grouped(',', '[.][0-9]+')} THEN replace({text}, ',', '') "
+                f"WHEN {grouped(',', '')} THEN {thousands.get(self.decimal_mark, 'NULL')} "
+                f"ELSE replace({text}, ',', '.') END"
+            )
+        return f"coalesce(try_cast({plain} AS DOUBLE), try_cast({other} AS DOUBLE))"
+
+    def blank_sql(self, name: str) -> str:
+        """SQL that is true where the column is empty or says so, as NA and null do."""
+        return f"(lower(coalesce({self.text_sql(name)}, '')) IN {_MISSING})"
+
+    def numbers(self, name: str, *, required: bool = True) -> Floats:
+        """The column as finite numbers. Unless `required`, it may be absent or have gaps, which are NaN."""
+        if not required and name not in self:
+            return np.full(len(self), np.nan)
+        number = self.number_sql(name)
+        query = f"SELECT coalesce({number}, 'nan') AS number, {self.blank_sql(name)} AS blank FROM source"
+        found = self.connection.execute(query).fetchnumpy()
+        values = np.asarray(found["number"], dtype=np.float64)
+        wrong = ~np.isfinite(values) & (required | ~np.asarray(found["blank"]))
+        if wrong.any():
+            raise self.bad_cell(name, int(np.argmax(wrong)), "Write a plain number, such as 1234.5")
+        return values
+
+    def texts(self, name: str, *, required: bool = True) -> NDArray[np.str_]:
+        """The column as trimmed text. Unless `required`, it may be absent or have gaps, which are ""."""
+        if not required and name not in self:
+            return np.full(len(self), "")
+        text = f"left(coalesce({self.text_sql(name)}, ''), {MAX_CELL_CHARACTERS + 1})"
+        found = self.connection.execute(f"SELECT {text} AS text FROM source").fetchnumpy()
+        values = np.asarray(found["text"]).astype(np.str_)
+        sizes = np.strings.str_len(values)
+        wrong = (sizes > MAX_CELL_CHARACTERS) | (required & (sizes == 0))
+        if wrong.any():
+            raise self.bad_cell(name, int(np.argmax(wrong)), f"Write 1 to {MAX_CELL_CHARACTERS} characters")
+        return values
+
+    def bad_cell(self, name: str, row: int, remedy: str) -> InputError:
+        """The error for one cell; `row` counts data rows from 0."""
+        query = f"SELECT {self.text_sql(name)} FROM source LIMIT 1 OFFSET {row}"
+        cell = self.connection.execute(query).fetchall()[0][0]
+        found = "is empty" if cell is None else f"is {cell[:40]!r}"
+        return InputError(f"{self.label}, data row {row + 1}: {name} {found}. {remedy}.")
+
+    def __len__(self) -> int:
+        return int(self.connection.execute("SELECT count(*) FROM source").fetchall()[0][0])
+
+
+class _Layout(NamedTuple):
+    skip: int
+    separator: str
+    header: list[str]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
+
+
+def _find_header(lines: Sequence[str], expected: Iterable[str]) -> _Layout:
+    """The line and separator that give the most expected names, and then the most cells.
+
+    DuckDB's own search takes a ragged data row for the header and silently drops the rows above it.
+    """
+    keys = set(map(column_key, expected))
+
+    def merit(layout: _Layout) -> tuple[int, int]:
+        names = set(map(column_key, layout.header)) - {""}
+        return len(keys & names), sum(name[0].isalpha() for name in names)
+
+    candidates = (
+        _Layout(number, separator, _cells(line, separator))
+        for number, line in enumerate(lines[: MAX_TITLE_LINES + 1])
+        for separator in _SEPARATORS
+    )
+    return max(candidates, key=merit)
+
+
+def _decimal_mark(lines: Sequence[str], separator: str) -> _Mark:
+    cells = (cell.strip() for line in lines[:500] for cell in _cells(line, separator))
+    marks = {proof[1] for cell in cells if len(cell) < 40 and (proof := _DECIMAL_PROOF.fullmatch(cell))}
+    if len(marks) == 1:
+        return "." if "." in marks else ","
+    return "unknown" if separator == "," else "either"
+
+
+def _sample(path: Path, label: str, is_gzip: bool, max_bytes: int) -> list[str]:
+    """The first lines. A gzip file is read to its end, because DuckDB takes a cut-off one for whole."""
+    with gzip.open(path) if is_gzip else path.open("rb") as stream:
+        start = stream.read(_SAMPLE_BYTES)
+        while is_gzip and stream.read(2**20) and stream.tell() <= max_bytes:
+            pass
+        if (stream.tell() if is_gzip else path.stat().st_size) > max_bytes:
+            raise InputError(f"{label} holds over {max_bytes / 2**20:,.0f} MiB of text. Split it up.")
+    if b"\0" in start:
+        raise InputError(f"{label} is neither UTF-8 text nor Parquet. Save it as CSV in UTF-8.")
+    text = start.decode("utf-8-sig", errors="replace")
+    if not text.strip():
+        raise InputError(f"{label} is empty.")
+    return re.split(r"\r\n|\r|\n", text)
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _open_csv(
+    connection: duckdb.DuckDBPyConnection,
+    file: str,
+    label: str,
+    lines: list[str],
+    layout: _Layout,
+    codec: str,
+) -> Table:
+    if len(layout.header) > MAX_COLUMNS:
+        raise InputError(f"{label} has {len(layout.header):,} columns; the limit is {MAX_COLUMNS:,}.")
+    names = [f"c{i}" for i in range(len(layout.header))]
+    columns = ", ".join(f"{name}: 'VARCHAR'" for name in [*names, "surplus"])
+    # Padding short rows in parallel fails on a line break inside quotes.
+    has_quotes = any('"' in line for line in lines[layout.skip + 1 :])
+    connection.execute(f"""
+        CREATE VIEW source AS SELECT {", ".join(names)}
+        FROM read_csv({file}, auto_detect = false, header = false, skip = {layout.skip + 1},
+            delim = {_literal(layout.separator)}, quote = '"', escape = '"', columns = {{{columns}}},
+            null_padding = true, strict_mode = false, parallel = {not has_quotes},
+            compression = '{codec}', hive_partitioning = false)
+        WHERE CASE
+            WHEN trim(surplus) <> '' THEN error('the row that starts with "' || left(coalesce(c0, ''), 40)
+                || '" has more cells than the header. Put quotes around values that hold the separator')
+            WHEN c0 > ' ~' THEN true
+            ELSE trim(concat({", ".join(names)})) <> '' END""")
+    mark = _decimal_mark(lines[layout.skip + 1 :], layout.separator)
+    return Table(label, connection, tuple(layout.header), ("VARCHAR",) * len(names), mark)
+
+
+def _open_parquet(connection: duckdb.DuckDBPyConnection, file: str, label: str) -> Table:
+    scan = f"read_parquet({file}, hive_partitioning = false)"
+    rows = connection.sql(f"FROM {scan}")
+    names = ", ".join(f"c{i}" for i in range(len(rows.columns)))
+    connection.execute(f"CREATE VIEW source AS FROM {scan} AS file({names})")
+    return Table(label, connection, tuple(rows.columns), tuple(map(str, rows.types)), "unknown")
+
+
+def _explain(error: duckdb.Error) -> str:
+    message = str(error)
+    if "not utf-8 encoded" in message:
+        return "it is not UTF-8 text. Save it as CSV in UTF-8"
+    return message.splitlines()[0].split("Error: ", 1)[-1].rstrip(".")
+
+
+@contextlib.contextmanager
+def open_table(
+    path: str | PathLike[str],
+    expected: Iterable[str] = (),
+    *,
+    label: str | None = None,
+    max_bytes: int = MAX_TEXT_BYTES,
+) -> Iterator[Table]:
+    """Open one local file. Its content, not its name, tells the format.
+
+    `expected` are names that the header may hold, which tell it from a title. `label` names the file in
+    messages. Rows are read when a query needs them, so a fault that DuckDB meets inside the `with` block
+    also becomes an `InputError`.
+    """
+    path, label = Path(path), label or str(path)
+    try:
+        with path.open("rb") as stream:
+            magic = stream.read(4)
+        is_gzip = magic.startswith(b"\x1f\x8b")
+        lines = [] if magic == b"PAR1" else _sample(path, label, is_gzip, max_bytes)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}.") from None
+    file = _literal(glob.escape(str(path.absolute())))
+    offline = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
+    with (
+        tempfile.TemporaryDirectory(prefix="waylore-") as spill,
+        duckdb.connect(config={**offline, "temp_directory": spill}) as connection,
+    ):
+        try:
+            connection.execute("SET enable_progress_bar = false")
+            if lines:
+                layout = _find_header(lines, expected)
+                yield _open_csv(connection, file, label, lines, layout, "gzip" if is_gzip else "none")
+            else:
+                yield _open_parquet(connection, file, label)
+        except (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException):
+            raise  # A fault of the query, not of the file.
+        except duckdb.Error as error:
+            reason = _explain(error).replace(str(path.absolute()), label)
+            raise InputError(f"Cannot read {label}: {reason}.") from None
