@@ -104,10 +104,11 @@ def inlined(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
-def _bridge(name: str) -> None:
+def _bridge(name: str, example: Callable[..., Any]) -> None:
     def find_method(self: Any, *args: Any) -> Any:
         return getattr(self.instance_class, name, None) if self.instance_class in _compiled_classes else None
 
+    find_method.__signature__ = inspect.signature(example)  # type: ignore[attr-defined]
     options = {**_OPTIONS, "_nrt": False, "forceinline": True}
     overload_method(types.BaseNamedTuple, name, strict=False, jit_options=options)(find_method)
 
@@ -116,10 +117,11 @@ def compiled_methods(cls: Class) -> Class:
     """Let kernels call the methods of a `NamedTuple`. They compile as `inlined` functions do.
 
     Numba tells named tuples apart by class name, so each such class needs a name of its own.
+    Methods that share a name must share their parameters.
     """
     _compiled_classes.add(cls)
     for name, member in vars(cls).items():
         if inspect.isfunction(member) and not name.startswith("_") and name not in _bridged_names:
             _bridged_names.add(name)
-            _bridge(name)
+            _bridge(name, member)
     return cls

@@ -1,0 +1,191 @@
+"""Independent Gaussian beliefs with known noise: plain, rectified and on the logarithm."""
+
+import math
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from waylore.arrays import Floats, Ints
+from waylore.beliefs.base import CompiledBelief
+from waylore.checks import finite_vector, indices, per_item, positive
+from waylore.compiled import compiled_methods, inlined, lean_kernel
+from waylore.draws import MEAN, CostTable, Draw, score
+
+# Columns of a table's rows. One array costs kernels less than several.
+CENTRE, SD, NOISE_SD, FLOOR = range(4)
+
+_EXCESS_STEPS, _EXCESS_REACH = 128, 7
+_EXCESS = np.array(
+    [
+        math.exp(-t * t / 2) / math.sqrt(2 * math.pi) - t * math.erfc(t / math.sqrt(2)) / 2
+        for t in np.arange(_EXCESS_STEPS * _EXCESS_REACH + 2) / _EXCESS_STEPS
+    ]
+)
+
+
+class GaussianRows(CostTable, Protocol):
+    @property
+    def rows(self) -> Floats: ...
+
+    def learn(self, item: int, cost: float, weight: float) -> None:
+        """Take in a cost that counts as `weight` samples."""
+
+    def moments(self, item: int) -> tuple[float, float, float]:
+        """The expected cost, the variance of that estimate, and the variance of one sample around it."""
+
+
+@inlined
+def _condition(rows: Floats, item: int, sample: float, weight: float) -> None:
+    """Precisions add, and the new mean is the precision-weighted average."""
+    prior, noise = rows[item, SD] ** 2 * weight, rows[item, NOISE_SD] ** 2
+    gain = prior / (prior + noise)
+    rows[item, CENTRE] += gain * (sample - rows[item, CENTRE])
+    rows[item, SD] *= math.sqrt(noise / (prior + noise))
+
+
+@inlined
+def _plain_moments(rows: Floats, item: int) -> tuple[float, float, float]:
+    return rows[item, CENTRE], rows[item, SD] ** 2, rows[item, NOISE_SD] ** 2
+
+
+@inlined
+def rectify(mean: float, sd: float) -> float:
+    """E[max(0, N(mean, sd^2))] = mean Phi(mean/sd) + sd phi(mean/sd), from a table, to 4e-6 sd."""
+    position = min(abs(mean) / sd, _EXCESS_REACH) * _EXCESS_STEPS
+    step = np.uint32(position)
+    excess = _EXCESS[step] + (position - step) * (_EXCESS[step + np.uint32(1)] - _EXCESS[step])
+    return float(max(mean, 0.0) + sd * excess)
+
+
+@compiled_methods
+class GaussianTable(NamedTuple):
+    rows: Floats
+
+    def size(self) -> int:
+        return len(self.rows)
+
+    def prepare(self, draw: Draw) -> None:
+        pass
+
+    def cost(self, draw: Draw, item: int) -> float:
+        return float(self.rows[item, CENTRE] + self.rows[item, SD] * score(draw, item))
+
+    def learn(self, item: int, cost: float, weight: float) -> None:
+        _condition(self.rows, item, cost, weight)
+
+    def moments(self, item: int) -> tuple[float, float, float]:
+        return _plain_moments(self.rows, item)
+
+
+@compiled_methods
+class RectifiedTable(NamedTuple):
+    rows: Floats
+
+    def size(self) -> int:
+        return len(self.rows)
+
+    def prepare(self, draw: Draw) -> None:
+        pass
+
+    def cost(self, draw: Draw, item: int) -> float:
+        mean = self.rows[item, CENTRE] + self.rows[item, SD] * score(draw, item)
+        return rectify(mean, self.rows[item, NOISE_SD])
+
+    def learn(self, item: int, cost: float, weight: float) -> None:
+        _condition(self.rows, item, cost, weight)
+
+    def moments(self, item: int) -> tuple[float, float, float]:
+        return _plain_moments(self.rows, item)
+
+
+@compiled_methods
+class LogGaussianTable(NamedTuple):
+    rows: Floats
+
+    def size(self) -> int:
+        return len(self.rows)
+
+    def prepare(self, draw: Draw) -> None:
+        pass
+
+    def cost(self, draw: Draw, item: int) -> float:
+        sd = self.rows[item, SD]
+        return math.exp(self.rows[item, CENTRE] + sd * (sd / 2 if draw.kind == MEAN else score(draw, item)))
+
+    def learn(self, item: int, cost: float, weight: float) -> None:
+        sample = math.log(max(cost, self.rows[item, FLOOR])) + self.rows[item, NOISE_SD] ** 2 / 2
+        _condition(self.rows, item, sample, weight)
+
+    def moments(self, item: int) -> tuple[float, float, float]:
+        centre, variance, noise = _plain_moments(self.rows, item)
+        mean = math.exp(centre + variance / 2)
+        return mean, mean**2 * math.expm1(variance), mean**2 * math.expm1(noise)
+
+
+@lean_kernel
+def _learn_each(table: GaussianRows, items: Ints, costs: Floats) -> None:
+    for index in range(len(items)):
+        table.learn(items[index], costs[index], 1.0)
+
+
+class Gaussian(CompiledBelief):
+    """Item i has a mean cost believed to be N(mean[i], sd[i]^2), and is seen with noise `noise_sd[i]`."""
+
+    compiled: GaussianRows
+
+    def __init__(self, mean: ArrayLike, sd: ArrayLike, noise_sd: ArrayLike) -> None:
+        means = finite_vector(mean, "mean")
+        self.n_items = len(means)
+        rows = np.zeros((self.n_items, 4))
+        rows[:, CENTRE] = means
+        rows[:, SD] = positive(per_item(sd, "sd", self.n_items), "sd", or_zero=True)
+        rows[:, NOISE_SD] = positive(per_item(noise_sd, "noise_sd", self.n_items), "noise_sd")
+        self.compiled = self._compile(rows)
+
+    def _compile(self, rows: Floats) -> GaussianRows:
+        return GaussianTable(rows)
+
+    def update(self, items: Ints, costs: Floats) -> None:
+        items = indices(items, "items", self.n_items)
+        _learn_each(self.compiled, items, finite_vector(costs, "costs", len(items)))
+
+    @property
+    def mean(self) -> Floats:
+        return self.compiled.rows[:, CENTRE].copy()
+
+    @property
+    def sd(self) -> Floats:
+        """The posterior deviation of each item's mean cost."""
+        return self.compiled.rows[:, SD].copy()
+
+
+class Rectified(Gaussian):
+    """The Gaussian posterior, searched on E[max(0, cost)], which is never negative."""
+
+    def _compile(self, rows: Floats) -> GaussianRows:
+        return RectifiedTable(rows)
+
+
+class LogGaussian(Gaussian):
+    """A Gaussian belief on the logarithm of positive costs, with the same moments as the arguments.
+
+    A cost under a tenth of the prior mean counts as that tenth: one sample near zero would otherwise
+    drag the logarithm down for dozens of rounds.
+    """
+
+    def _compile(self, rows: Floats) -> GaussianRows:
+        mean = positive(rows[:, CENTRE], "mean").copy()
+        rows[:, SD : NOISE_SD + 1] = np.sqrt(np.log1p((rows[:, SD : NOISE_SD + 1] / mean[:, None]) ** 2))
+        rows[:, CENTRE] = np.log(mean) - rows[:, SD] ** 2 / 2
+        rows[:, FLOOR] = mean / 10
+        return LogGaussianTable(rows)
+
+    @property
+    def mean(self) -> Floats:
+        return np.exp(super().mean + super().sd ** 2 / 2)
+
+    @property
+    def sd(self) -> Floats:
+        spread: Floats = np.sqrt(np.expm1(super().sd ** 2))
+        return self.mean * spread

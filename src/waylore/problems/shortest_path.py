@@ -1,0 +1,117 @@
+"""The cheapest path between two nodes of a directed graph."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse.csgraph import connected_components
+
+from waylore.arrays import Floats, Ints
+from waylore.checks import indices, whole_number
+from waylore.draws import AT_MEAN, CostTable, Draw, FixedCosts, all_costs
+from waylore.errors import InputError, NoRoute
+from waylore.problems.base import Problem
+from waylore.search.finder import PathFinder
+from waylore.search.graph import adjacency, group_by, plain_graph, reachable
+from waylore.search.signed import bellman_ford
+
+
+class PathProblem(Problem):
+    """A checked graph with two ends. Nodes are renumbered from 0, so labels may be sparse."""
+
+    def __init__(self, tail: ArrayLike, head: ArrayLike, source: int, target: int) -> None:
+        tails, heads = indices(tail, "tail"), indices(head, "head")
+        if len(tails) != len(heads):
+            raise InputError(
+                f"tail has {len(tails)} values and head {len(heads)}; give both for each edge."
+            )
+        self.n_items = len(tails)
+        self.node_labels, nodes = np.unique(np.concatenate([tails, heads]), return_inverse=True)
+        self.n_nodes = len(self.node_labels)
+        self.tail: Ints = nodes[: self.n_items]
+        self.head: Ints = nodes[self.n_items :]
+        self.source, self.target = self._node(source, "source"), self._node(target, "target")
+
+    def _node(self, label: int, name: str) -> int:
+        label = whole_number(label, name)
+        if not self.n_nodes > 0 or label > self.node_labels[-1]:
+            raise InputError(f"{name} is node {label}, which no edge touches; give a node of the graph.")
+        node = int(np.searchsorted(self.node_labels, label))
+        if self.node_labels[node] != label:
+            raise NoRoute(f"No path: {name} is node {label}, which no edge touches.")
+        return node
+
+    def _no_route(self) -> NoRoute:
+        source, target = self.node_labels[[self.source, self.target]]
+        return NoRoute(f"No path leads from node {source} to node {target}; check the edges' directions.")
+
+
+class ShortestPath(PathProblem):
+    """Edge i leads from `tail[i]` to `head[i]` and is item i. Solutions list their edges in driving order.
+
+    `solve` takes negative costs. A learner on a graph with cycles floors its drawn costs at zero.
+    """
+
+    def __init__(self, tail: ArrayLike, head: ArrayLike, source: int, target: int) -> None:
+        super().__init__(tail, head, source, target)
+        from_source = reachable(self.n_nodes, self.tail, self.head, self.source)
+        to_target = reachable(self.n_nodes, self.head, self.tail, self.target)
+        self._has_route = bool(from_source[self.target])
+        self._arcs = np.flatnonzero(from_source[self.tail] & to_target[self.head])
+        tails, heads = self.tail[self._arcs], self.head[self._arcs]
+        n_parts = connected_components(adjacency(self.n_nodes, tails, heads), connection="strong")[0]
+        self.is_acyclic = bool(n_parts == self.n_nodes and (tails != heads).all())
+        """Whether no cycle lies between the source and the target."""
+        if self.is_acyclic:
+            self._arcs = self._arcs[_topological_order(self.n_nodes, tails, heads, self.source)]
+
+    @cached_property
+    def _finder(self) -> PathFinder:
+        return PathFinder(plain_graph(self.n_nodes, self.tail, self.head))
+
+    def _solve(self, costs: Floats) -> Ints:
+        return self._between(self.source, self.target, costs)
+
+    def decide(self, table: CostTable, draw: Draw) -> Ints:
+        if self.is_acyclic:
+            return self._solve(all_costs(table, draw))
+        return self._finder.path(table, draw, (self.source, 0.0), (self.target, 0.0))[0]
+
+    def usable_items(self) -> Ints:
+        tails, heads = self.tail[self._arcs], self.head[self._arcs]
+        return np.sort(self._arcs[(tails != heads) & (heads != self.source) & (tails != self.target)])
+
+    def solve_containing(self, item: int, costs: Floats) -> Ints:
+        """The cheapest walk over the edge. On a graph with cycles it may repeat an edge."""
+        costs = costs if self.is_acyclic else np.maximum(costs, 0.0)
+        before = self._between(self.source, self.tail[item], costs)
+        return np.concatenate([before, [item], self._between(self.head[item], self.target, costs)])
+
+    def _between(self, start: int, end: int, costs: Floats) -> Ints:
+        if not self._has_route:
+            raise self._no_route()
+        if not self.is_acyclic and costs.min() >= 0:
+            return self._finder.path(FixedCosts(costs), AT_MEAN, (start, 0.0), (end, 0.0))[0]
+        items, is_cycle = bellman_ford(
+            self.n_nodes, self.tail, self.head, self._arcs, costs, start, end, self.is_acyclic
+        )
+        if is_cycle:
+            shown = ", ".join(map(str, items[:12])) + (", ..." if len(items) > 12 else "")
+            raise InputError(
+                f"Edges {shown} form a negative cycle (total {costs[items].sum():g}), so no path is "
+                "cheapest. Raise one of their costs, or floor the costs at zero."
+            )
+        return items
+
+
+def _topological_order(n_nodes: int, tail: Ints, head: Ints, source: int) -> list[int]:
+    """The arcs of an acyclic graph, each after all arcs into its tail."""
+    first, order = (array.tolist() for array in group_by(tail, n_nodes))
+    heads, waiting = head.tolist(), np.bincount(head, minlength=n_nodes).tolist()
+    arcs: list[int] = order[first[source] : first[source + 1]]
+    for arc in arcs:
+        node = heads[arc]
+        waiting[node] -= 1
+        if not waiting[node]:
+            arcs.extend(order[first[node] : first[node + 1]])
+    return arcs

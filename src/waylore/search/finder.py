@@ -1,0 +1,37 @@
+"""Cheapest paths under drawn costs. The one door to the searches for non-negative costs."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from waylore.arrays import Ints
+from waylore.draws import CostTable, Draw
+from waylore.search.graph import Graph
+from waylore.search.lazy import lazy_path, make_workspace
+
+Path: TypeAlias = tuple[Ints, float, float, float]
+"""The items in order, how far along the first one the path enters, how far along the last one it leaves,
+and its cost. The cost is infinite where there is no path."""
+
+
+class PathFinder:
+    """Costs below zero count as zero, and an infinite cost closes its item. Places are not checked."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._workspace = make_workspace(graph)
+
+    def path(
+        self, table: CostTable, draw: Draw, origin: tuple[int, float], destination: tuple[int, float]
+    ) -> Path:
+        """The cheapest path between two places, each a `(terminal, fraction)`."""
+        return lazy_path(self.graph, self._workspace, table, draw, *origin, *destination)
+
+    def paths(
+        self,
+        table: CostTable,
+        draws: Sequence[Draw],
+        origins: Sequence[tuple[int, float]],
+        destinations: Sequence[tuple[int, float]],
+    ) -> list[Path]:
+        """One path for each draw."""
+        return [self.path(table, *request) for request in zip(draws, origins, destinations, strict=True)]
