@@ -1,10 +1,12 @@
 """Cheapest paths under drawn costs. The one door to the searches for non-negative costs."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TypeAlias
 
-from waylore.arrays import Ints
-from waylore.draws import CostTable, Draw
+from waylore.arrays import Floats, Ints
+from waylore.draws import AT_MEAN, CostTable, Draw, FixedCosts
+from waylore.search.fixed import FixedPaths
 from waylore.search.graph import Graph
 from waylore.search.lazy import lazy_path, make_workspace
 
@@ -35,3 +37,16 @@ class PathFinder:
     ) -> list[Path]:
         """One path for each draw."""
         return [self.path(table, *request) for request in zip(draws, origins, destinations, strict=True)]
+
+    def paths_apart(
+        self,
+        tables: Sequence[CostTable],
+        draws: Sequence[Draw],
+        origins: Sequence[tuple[int, float]],
+        destinations: Sequence[tuple[int, float]],
+    ) -> list[Path]:
+        """One path for each draw, each from a table of its own."""
+        return [self.path(*request) for request in zip(tables, draws, origins, destinations, strict=True)]
+
+    def fixed(self, costs: Floats) -> FixedPaths:
+        return FixedPaths(partial(self.path, FixedCosts(costs.astype(float)), AT_MEAN))
