@@ -1,0 +1,219 @@
+"""What `Fleet` answers. Fields are plain JSON values, and `document` gives what the CLI and HTTP send."""
+
+from dataclasses import dataclass, is_dataclass
+from typing import Any
+
+
+def document(result: Any) -> Any:
+    """A result as dicts and lists. Long lists of numbers are shared with it, not copied."""
+    if is_dataclass(result):
+        return {name: document(value) for name, value in vars(result).items()}
+    if isinstance(result, list) and result and is_dataclass(result[0]):
+        return [document(value) for value in result]
+    return result
+
+
+@dataclass(frozen=True)
+class Leg:
+    """The drive from one requested place to the next."""
+
+    energy_wh: float
+    length_m: float
+    duration_s: float
+    arrival_soc_percent: float | None
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A charging stop, `distance_m` from the start."""
+
+    station: str
+    name: str
+    lat: float
+    lon: float
+    distance_m: float
+    arrival_soc_percent: float
+    departure_soc_percent: float
+    energy_kwh: float
+    queue_s: float
+    charge_s: float
+
+
+@dataclass(frozen=True)
+class RouteProfile:
+    """One value for each coordinate of the geometry. The charge's band is a 90% interval."""
+
+    distance_m: list[float]
+    elevation_m: list[float]
+    energy_wh: list[float]
+    soc_percent: list[float] | None
+    soc_low_percent: list[float] | None
+    soc_high_percent: list[float] | None
+
+
+@dataclass(frozen=True)
+class RouteResult:
+    """Expected values. `low_wh` and `high_wh` bound a 90% interval; `duration_s` includes charging stops."""
+
+    energy_wh: float
+    low_wh: float
+    high_wh: float
+    length_m: float
+    duration_s: float
+    geometry: dict[str, Any]
+    explored: bool
+    """Whether this is another route than the best known, chosen to learn from."""
+    extra_wh: float
+    """What that choice is expected to cost."""
+    legs: list[Leg]
+    arrival_soc_percent: float | None
+    arrival_low_percent: float | None
+    arrival_high_percent: float | None
+    reserve_probability: float | None
+    stops: list[Stop]
+    profile: RouteProfile | None
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Rejection:
+    file: str
+    vehicle: str
+    trip: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class LearnResult:
+    """Counts of trips."""
+
+    learned: int
+    duplicates: int
+    rejected: int
+    rejections: list[Rejection]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    vehicle: str
+    trip: str
+    start: str
+    energy_wh: float
+    low_wh: float
+    high_wh: float
+    length_m: float
+    duration_s: float
+    matched_share: float
+    """How much of the length lies on the map's roads."""
+    measured_wh: float | None
+    """The log's own energy, if it has it for the whole trip."""
+
+
+@dataclass(frozen=True)
+class PredictResult:
+    trips: list[Prediction]
+    rejections: list[Rejection]
+    error: float | None
+    """Over the measured trips: the sum of absolute errors over the sum of absolute energies."""
+    coverage: float | None
+    """The share of the measured trips that lie inside their interval."""
+
+
+@dataclass(frozen=True)
+class ReportResult:
+    stored: int
+    duplicates: int
+
+
+@dataclass(frozen=True)
+class Status:
+    trips: int
+    trips_unmatched: int
+    """Stored trips that teach nothing on the present map."""
+    samples: int
+    vehicles: int
+    distance_km: float
+    first_trip: str | None
+    last_trip: str | None
+    nodes: int
+    edges: int
+    edges_driven: int
+    stations: int
+    charging_reports: int
+    timezone: str
+    model: str
+    default_vehicle: str
+    has_heights: bool
+    bounds: list[float]
+    """West, south, east and north."""
+    map: str
+    revision: int
+    map_revision: int
+
+
+@dataclass(frozen=True)
+class VehicleInfo:
+    id: str
+    type: str
+    trips: int
+    battery_kwh: float
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TripInfo:
+    id: int
+    """The store's own number, which no other trip ever has."""
+    vehicle: str
+    trip: str
+    start: str
+    end: str
+    samples: int
+    length_m: float | None
+    energy_wh: float | None
+    fault: str | None
+    """Why it teaches nothing on the present map."""
+
+
+@dataclass(frozen=True)
+class StationInfo:
+    id: str
+    name: str
+    lat: float
+    lon: float
+    power_kw: float | None
+    expected_queue_s: float
+    expected_power_kw: float
+    reports: int
+
+
+@dataclass(frozen=True)
+class ForgetResult:
+    trips: int
+    samples: int
+    charging_reports: int
+
+
+@dataclass(frozen=True)
+class SurveyDrive:
+    """A test drive. `extra_wh` is what it is expected to cost over the best known route."""
+
+    energy_wh: float
+    extra_wh: float
+    length_m: float
+    duration_s: float
+    critical_edges: int
+    geometry: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SurveyResult:
+    """The best known route first, then the drives that would rule out every other."""
+
+    drives: list[SurveyDrive]
+    critical_edges: int
+    energy_wh: float
+    extra_wh: float
+    length_m: float
+    duration_s: float

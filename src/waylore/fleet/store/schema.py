@@ -1,0 +1,105 @@
+"""The tables of today's version. Only the migrations create or change them; a test holds the two equal."""
+
+import sqlalchemy as sa
+
+VERSION = "0001"
+
+metadata = sa.MetaData()
+
+store = sa.Table(
+    "store",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    # Rises with every change. Trips and reports are numbered from it, so that no number is used twice.
+    sa.Column("revision", sa.BigInteger, nullable=False),
+    # Rises when a belief cannot be brought up to date by adding trips, and must be rebuilt.
+    sa.Column("epoch", sa.BigInteger, nullable=False),
+    sa.Column("map_revision", sa.BigInteger, nullable=False),
+    sa.Column("map_name", sa.Text, nullable=False),
+    sa.Column("timezone", sa.Text, nullable=False),
+    # NULL stands for the best model of whichever release opens the store.
+    sa.Column("model", sa.Text),
+    sa.Column("vehicle_type", sa.Text, nullable=False),
+    sa.Column("vehicle_parameters", sa.JSON, nullable=False),
+    # True from the deletion of personal rows until the files have been rewritten.
+    sa.Column("needs_scrub", sa.Boolean, nullable=False),
+)
+
+maps = sa.Table(
+    "maps",
+    metadata,
+    sa.Column("revision", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("network", sa.LargeBinary, nullable=False),
+)
+
+vehicles = sa.Table(
+    "vehicles",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("type", sa.Text, nullable=False),
+    sa.Column("parameters", sa.JSON, nullable=False),
+)
+
+trips = sa.Table(
+    "trips",
+    metadata,
+    sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("vehicle", sa.Text, sa.ForeignKey("vehicles.id"), nullable=False),
+    sa.Column("label", sa.Text, nullable=False),
+    sa.Column("start_s", sa.Double, nullable=False),
+    sa.Column("end_s", sa.Double, nullable=False),
+    sa.Column("n_samples", sa.Integer, nullable=False),
+    sa.Column("samples", sa.LargeBinary, nullable=False),
+    sa.Index("trips_by_vehicle_and_end", "vehicle", "end_s", "start_s"),
+)
+
+# A cache of map matching. A row whose basis is not today's is worked out again from the trip.
+observations = sa.Table(
+    "observations",
+    metadata,
+    sa.Column("trip", sa.BigInteger, sa.ForeignKey("trips.id"), primary_key=True, autoincrement=False),
+    sa.Column("basis", sa.Text, nullable=False),
+    sa.Column("length_m", sa.Double, nullable=False),
+    sa.Column("energy_wh", sa.Double, nullable=False),
+    # Why the trip teaches nothing on this map, if it does not.
+    sa.Column("fault", sa.Text),
+    sa.Column("arrays", sa.LargeBinary),
+)
+
+# A cache of the belief after all trips up to `last_trip`.
+snapshots = sa.Table(
+    "snapshots",
+    metadata,
+    sa.Column("basis", sa.Text, primary_key=True),
+    sa.Column("last_trip", sa.BigInteger, nullable=False),
+    sa.Column("arrays", sa.LargeBinary, nullable=False),
+)
+
+stations = sa.Table(
+    "stations",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("position", sa.Integer, nullable=False),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("lat", sa.Double, nullable=False),
+    sa.Column("lon", sa.Double, nullable=False),
+    sa.Column("power_kw", sa.Double),
+    sa.Column("from_map", sa.Boolean, nullable=False),
+)
+
+# A report outlives its station's row, so that it counts again if a later list brings the station back.
+charging_reports = sa.Table(
+    "charging_reports",
+    metadata,
+    sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("station", sa.Text, nullable=False),
+    sa.Column("vehicle", sa.Text, sa.ForeignKey("vehicles.id"), nullable=False),
+    sa.Column("time_s", sa.Double, nullable=False),
+    sa.Column("queue_s", sa.Double),
+    sa.Column("energy_kwh", sa.Double),
+    sa.Column("charge_s", sa.Double),
+    sa.Column("start_soc_percent", sa.Double),
+    sa.Index("reports_by_vehicle_and_time", "vehicle", "time_s", "station", unique=True),
+)
+
+PERSONAL_TABLES = (snapshots, observations, charging_reports, trips, vehicles)
