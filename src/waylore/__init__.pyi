@@ -3,6 +3,7 @@ from .beliefs.gaussian import Gaussian as Gaussian
 from .beliefs.gaussian import LogGaussian as LogGaussian
 from .beliefs.gaussian import Rectified as Rectified
 from .draws import Draw as Draw
+from .energy.vehicle import Vehicle as Vehicle
 from .errors import InputError as InputError
 from .errors import NoRoute as NoRoute
 from .errors import NoSolution as NoSolution
@@ -17,4 +18,8 @@ from .policies.posterior import Thompson as Thompson
 from .problems.base import Problem as Problem
 from .problems.custom import CustomProblem as CustomProblem
 from .problems.shortest_path import ShortestPath as ShortestPath
+from .roads.build import build_network as build_network
 from .roads.network import Network as Network
+from .roads.read import read_network as read_network
+from .routing.route import Route as Route
+from .routing.router import Router as Router

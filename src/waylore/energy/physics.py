@@ -1,0 +1,63 @@
+"""Battery energy at constant speed, from the forces on the vehicle."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from waylore.arrays import Floats
+from waylore.energy.vehicle import Vehicle
+from waylore.roads.network import Network
+
+GRAVITY_MPS2 = 9.81
+AIR_DENSITY_KG_M3 = 1.2
+
+Rise = TypeVar("Rise", float, Floats)
+
+
+def potential_wh(mass_kg: float, rise_m: Rise) -> Rise:
+    return rise_m * (mass_kg * GRAVITY_MPS2 / 3600)
+
+
+def travel_time_s(length_m: Floats, speed_kph: Floats) -> Floats:
+    return length_m * 3.6 / speed_kph
+
+
+def stretch_energy_wh(vehicle: Vehicle, length_m: Floats, rise_m: Floats, speed_kph: Floats) -> Floats:
+    """Net battery energy on stretches of even slope a, with auxiliary power.
+
+    The work at the wheels is W = l (m g sin a + Cr m g cos a + rho A Cd v^2 / 2) / 3600. The battery
+    gives W / drive_efficiency, or takes back W regen_efficiency where W is negative.
+    """
+    level_m = np.sqrt(np.maximum(length_m**2 - rise_m**2, 0.0))
+    drag_n = (
+        AIR_DENSITY_KG_M3 * vehicle.frontal_area_m2 * vehicle.drag_coefficient * (speed_kph / 3.6) ** 2 / 2
+    )
+    work_wh = potential_wh(vehicle.mass_kg, rise_m + vehicle.rolling_coefficient * level_m)
+    work_wh += drag_n * length_m / 3600
+    battery_wh = work_wh * np.where(work_wh > 0, 1 / vehicle.drive_efficiency, vehicle.regen_efficiency)
+    return battery_wh + vehicle.auxiliary_w * travel_time_s(length_m, speed_kph) / 3600
+
+
+def edge_energy_wh(network: Network, vehicle: Vehicle, speed_kph: Floats | None = None) -> Floats:
+    """Net battery energy of each edge, summed along its height profile, at its limit or the given speed."""
+    speeds = np.repeat(network.speed_kph if speed_kph is None else speed_kph, np.diff(network.shape_start))
+    steps_wh = stretch_energy_wh(
+        vehicle, np.diff(network.shape_distance_m), np.diff(network.shape_elevation_m), speeds[:-1]
+    )
+    return sum_steps(network, steps_wh)
+
+
+def sum_steps(network: Network, steps: Floats) -> Floats:
+    """Per edge, the sum of a value given between each two neighbouring shape points."""
+    padded = np.append(steps, 0.0)
+    padded[network.shape_start[1:] - 1] = 0.0  # From one edge's last point to the next edge's first.
+    return np.add.reduceat(padded, network.shape_start[:-1])
+
+
+def edge_rise_m(network: Network) -> Floats:
+    return network.elevation_m[network.head] - network.elevation_m[network.tail]
+
+
+def edge_loss_wh(network: Network, vehicle: Vehicle, speed_kph: Floats | None = None) -> Floats:
+    """What turns into heat on each edge: battery energy less the gain in height. It is never negative."""
+    return edge_energy_wh(network, vehicle, speed_kph) - potential_wh(vehicle.mass_kg, edge_rise_m(network))

@@ -1,0 +1,113 @@
+"""What a router knows about energy and time on its network."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from waylore.arrays import Array, Floats
+from waylore.energy.physics import edge_energy_wh, potential_wh
+from waylore.energy.vehicle import Vehicle
+from waylore.errors import InputError
+from waylore.roads.network import Network
+from waylore.routing.conditions import Conditions
+from waylore.routing.edge_model import EdgeModel
+from waylore.routing.models import MODELS
+from waylore.routing.observations import Parts, Totals
+from waylore.routing.route import Route
+from waylore.routing.tracing import Tracer
+
+SNAPSHOT_VERSION = 1
+"""Raise this whenever a model's state changes its meaning: stores then relearn from their trips."""
+
+
+class EdgeEstimates(NamedTuple):
+    """One value per edge."""
+
+    energy_wh: Floats
+    sd_wh: Floats
+    """The uncertainty of `energy_wh`."""
+    noise_sd_wh: Floats
+    """How far one traversal strays from the mean."""
+    loss_wh: Floats
+    """`energy_wh` less the gain in height."""
+    physics_wh: Floats
+    duration_s: Floats
+    samples: Floats
+
+
+class Knowledge:
+    """A model of energy and one of time. Arguments are trusted: the router checks them."""
+
+    def __init__(self, network: Network, vehicle: Vehicle, model: str) -> None:
+        self._network, self._vehicle, self._name = network, vehicle, model
+        self._learns_loss = MODELS[model].learns_loss
+        self.tracer = Tracer(network)
+        self.energy = MODELS[model].energy(network, vehicle)
+        self._has_times = False
+
+    @cached_property
+    def time(self) -> EdgeModel:
+        return MODELS[self._name].time(self._network)
+
+    def route(self, parts: Parts, conditions: Conditions) -> Route:
+        edges, _, fractions = parts
+        energy = self.energy.expect(edges, fractions, conditions)
+        duration_s = self.time.expect(edges, fractions, conditions)[0] if self._has_times else None
+        return Route(self.tracer, parts, conditions, energy, self._learns_loss, duration_s)
+
+    def learn_energy(self, parts: Parts, totals: Totals, conditions: Conditions) -> None:
+        if self._learns_loss:
+            totals = totals.less(potential_wh(conditions.mass_kg, self.tracer.rise_m(*parts)))
+        self.energy.learn(parts.edges, parts.fractions, totals, conditions)
+
+    def learn_time(self, parts: Parts, totals: Totals, conditions: Conditions) -> None:
+        self.time.learn(parts.edges, parts.fractions, totals, conditions)
+        self._has_times = True
+
+    def edge_estimates(self, conditions: Conditions) -> EdgeEstimates:
+        mean, mean_variance, noise_variance = self.energy.moments(conditions)
+        climb_wh = potential_wh(conditions.mass_kg, self.tracer.edge_rise_m)
+        energy_wh = mean + climb_wh if self._learns_loss else mean
+        loaded = replace(conditions.vehicle, mass_kg=conditions.mass_kg)
+        return EdgeEstimates(
+            energy_wh=energy_wh,
+            sd_wh=np.sqrt(mean_variance),
+            noise_sd_wh=np.sqrt(noise_variance),
+            loss_wh=energy_wh - climb_wh,
+            physics_wh=edge_energy_wh(self._network, loaded),
+            duration_s=self.time.moments(conditions).mean,
+            samples=self.energy.samples.copy(),
+        )
+
+    @cached_property
+    def _identity(self) -> Array:
+        network = self._network
+        digest = hashlib.sha256(f"{SNAPSHOT_VERSION} {self._name} {self._vehicle}".encode())
+        for array in (network.tail, network.head, network.length_m, network.speed_kph, network.elevation_m):
+            digest.update(array.tobytes())
+        return np.frombuffer(digest.digest(), dtype=np.uint8)
+
+    def snapshot(self) -> dict[str, Array]:
+        models = {"energy": self.energy} | ({"time": self.time} if self._has_times else {})
+        arrays = {f"{name}.{key}": array for name in models for key, array in models[name].snapshot().items()}
+        return {"identity": self._identity, **arrays}
+
+    def restore(self, snapshot: Mapping[str, Array]) -> None:
+        if not np.array_equal(snapshot.get("identity", ()), self._identity):
+            raise InputError(
+                "This snapshot is of another network, vehicle, model or version; observe its trips again."
+            )
+        energy, time = (
+            {key.removeprefix(prefix): snapshot[key] for key in snapshot if key.startswith(prefix)}
+            for prefix in ("energy.", "time.")
+        )
+        self.energy.restore(energy)
+        self._has_times = bool(time)
+        if time:
+            self.time.restore(time)
+        else:
+            vars(self).pop("time", None)

@@ -1,0 +1,111 @@
+"""Models that learn each edge alone, as in Åkerblom's thesis."""
+
+import numpy as np
+
+from waylore.arrays import Array, Floats, Ints
+from waylore.beliefs.gaussian import Gaussian, GaussianRows
+from waylore.compiled import kernel, lean_kernel
+from waylore.draws import CostTable
+from waylore.energy.vehicle import Vehicle
+from waylore.errors import InputError
+from waylore.routing.conditions import Conditions
+from waylore.routing.edge_model import EdgeMoments
+from waylore.routing.observations import Totals
+
+PRIOR_SD_SHARE, NOISE_SD_SHARE = 0.25, 0.1
+LEAST_SD = 0.01
+"""Added to both deviations, because the estimate can be 0."""
+
+
+@kernel
+def _expect(table: GaussianRows, edges: Ints, fractions: Floats) -> tuple[Floats, float]:
+    means, variance = np.empty(len(edges)), 0.0
+    for part in range(len(edges)):
+        share = fractions[part] if len(fractions) else 1.0
+        mean, mean_variance, noise_variance = table.moments(edges[part])
+        means[part] = share * mean
+        variance += share * (share * mean_variance + noise_variance)
+    return means, variance
+
+
+@kernel
+def _moments(table: GaussianRows, edges: Ints) -> Floats:
+    moments = np.empty((3, len(edges)))
+    for part in range(len(edges)):
+        moments[0, part], moments[1, part], moments[2, part] = table.moments(edges[part])
+    return moments
+
+
+@lean_kernel
+def _learn(
+    table: GaussianRows,
+    samples: Floats,
+    edges: Ints,
+    fractions: Floats,
+    values: Floats,
+    stretch: Ints,
+    sd: Floats,
+) -> None:
+    """Each edge of a total takes it in with the doubt about the others as added noise."""
+    end = 0
+    for total in range(len(values)):
+        begin, end = end, end + 1
+        while end < len(stretch) and stretch[end] == total:
+            end += 1
+        surprise, variance = values[total], sd[total] ** 2 if len(sd) else 0.0
+        for part in range(begin, end):
+            share = fractions[part] if len(fractions) else 1.0
+            mean, mean_variance, noise_variance = table.moments(edges[part])
+            surprise -= share * mean
+            variance += share * (share * mean_variance + noise_variance)
+        for part in range(begin, end):
+            share = fractions[part] if len(fractions) else 1.0
+            if share > 0:
+                mean, mean_variance, noise_variance = table.moments(edges[part])
+                others = max(variance - share**2 * mean_variance, share * noise_variance)
+                table.learn(edges[part], mean + surprise / share, share**2 * noise_variance / others)
+                samples[edges[part]] += share
+
+
+class PerEdgeModel:
+    """An independent belief for each edge, for one vehicle. It knows neither weather nor time of day."""
+
+    def __init__(self, family: type[Gaussian], estimate: Floats, vehicle: Vehicle | None) -> None:
+        size = np.abs(estimate)
+        belief = family(estimate, PRIOR_SD_SHARE * size + LEAST_SD, NOISE_SD_SHARE * size + LEAST_SD)
+        self._table, self._vehicle = belief.compiled, vehicle
+        self.samples: Floats = np.zeros(len(estimate))
+
+    def _rows(self, conditions: Conditions) -> GaussianRows:
+        vehicle = self._vehicle
+        if vehicle and (
+            conditions.payload_kg or not (conditions.vehicle is vehicle or conditions.vehicle == vehicle)
+        ):
+            raise InputError(
+                "A per-edge model learns one vehicle at one mass. Leave out vehicle and payload_kg, "
+                'or use model="pooled".'
+            )
+        return self._table
+
+    def table(self, conditions: Conditions) -> CostTable:
+        return self._rows(conditions)
+
+    def expect(self, edges: Ints, fractions: Floats, conditions: Conditions) -> tuple[Floats, float]:
+        return _expect(self._rows(conditions), edges, fractions)
+
+    def running_variance(self, edges: Ints, fractions: Floats, conditions: Conditions) -> Floats:
+        shares = fractions if len(fractions) else 1.0
+        _, mean_variance, noise_variance = _moments(self._rows(conditions), edges)
+        return np.cumsum(shares * (shares * mean_variance + noise_variance))
+
+    def moments(self, conditions: Conditions) -> EdgeMoments:
+        return EdgeMoments(*_moments(self._rows(conditions), np.arange(len(self.samples))))
+
+    def learn(self, edges: Ints, fractions: Floats, totals: Totals, conditions: Conditions) -> None:
+        _learn(self._rows(conditions), self.samples, edges, fractions, *totals)
+
+    def snapshot(self) -> dict[str, Array]:
+        return {"rows": self._table.rows.copy(), "samples": self.samples.copy()}
+
+    def restore(self, snapshot: dict[str, Array]) -> None:
+        self._table.rows[:], self.samples[:] = snapshot["rows"], snapshot["samples"]

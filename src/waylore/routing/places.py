@@ -1,0 +1,75 @@
+"""From the ends that users give to places on the search graph."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from waylore.arrays import Array, Bools
+from waylore.checks import number_between, whole_number
+from waylore.errors import InputError
+from waylore.roads.driving_graph import connected_terminals
+from waylore.roads.network import Network
+from waylore.search.graph import Graph, Place
+
+if TYPE_CHECKING:
+    from waylore.roads.snapping import Snap, Snapper
+
+End: TypeAlias = int | np.integer[Any] | Sequence[float] | Array | Place
+"""A node index, a (lat, lon) pair, or a place that was located before."""
+
+AT_NODE_M = 0.05
+"""A point this near to an edge's end is that node, so that no route starts with a sliver of an edge."""
+
+
+class Locator:
+    def __init__(self, network: Network, graph: Graph) -> None:
+        self._network, self._graph = network, graph
+
+    @cached_property
+    def connected(self) -> Bools:
+        """Per node and then per edge, whether it lies in the main part of the map."""
+        return connected_terminals(self._graph)
+
+    @cached_property
+    def snapper(self) -> "Snapper":
+        from waylore.roads.snapping import Snapper
+
+        return Snapper(self._network, self.connected[self._graph.n_nodes :])
+
+    def locate(self, end: End, name: str) -> Place:
+        if isinstance(end, Place):
+            terminal = whole_number(end.terminal, name, 0, len(self._graph.start_state) - 1)
+            return Place(terminal, number_between(end.fraction, f"the fraction of {name}", 0, 1))
+        if _is_point(end):
+            return self._place(self.snapper.snap(*self._point(end, name), name))
+        if isinstance(end, bool | str):
+            raise InputError(f"{name} must be a node index or a (lat, lon) pair, not {end!r}.")
+        return Place(whole_number(end, f"{name}, as a node index,", 0, self._graph.n_nodes - 1))
+
+    def locate_pair(self, origin: End, destination: End) -> tuple[Place, Place]:
+        if _is_point(origin) and _is_point(destination):
+            points = self._point(origin, "origin"), self._point(destination, "destination")
+            start, end = self.snapper.snap_pair(*points)
+            return self._place(start), self._place(end)
+        return self.locate(origin, "origin"), self.locate(destination, "destination")
+
+    def _point(self, end: Any, name: str) -> tuple[float, float]:
+        if not self._network.has_positions:
+            raise InputError(f"This network has no coordinates on Earth; give {name} as a node index.")
+        try:
+            lat, lon = end
+            return float(lat), float(lon)
+        except (TypeError, ValueError):
+            raise InputError(f"{name} must be a node index or a (lat, lon) pair, not {end!r}.") from None
+
+    def _place(self, snap: "Snap") -> Place:
+        network, edge, fraction = self._network, int(snap.edge), float(snap.fraction)
+        if min(fraction, 1 - fraction) * network.length_m[edge] < AT_NODE_M:
+            return Place(int(network.tail[edge] if fraction < 0.5 else network.head[edge]))
+        return Place(network.n_nodes + edge, fraction)
+
+
+def _is_point(end: End) -> bool:
+    return (isinstance(end, tuple | list) and not isinstance(end, Place)) or bool(getattr(end, "ndim", 0))

@@ -1,0 +1,116 @@
+"""A route, with what it was expected to cost when it was made."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from waylore.arrays import Floats, Ints
+from waylore.energy.physics import potential_wh, travel_time_s
+from waylore.routing.conditions import Conditions
+from waylore.routing.observations import Parts
+from waylore.routing.tracing import Tracer
+
+INTERVAL_SCORE = 1.6448536269514722
+"""A normal variable stays within this many deviations 90% of the time."""
+
+
+class Bottleneck(NamedTuple):
+    """The slowest stretch of a route, and how probable it is that this one proves slowest."""
+
+    edge: int
+    name: str
+    speed_kph: float
+    probability: float
+
+
+class Route:
+    """Edges in driving order. Later learning does not change a route's figures."""
+
+    explored: bool | None = None
+    """Whether this differs from the best known route. Only a router with a cap compares the two."""
+    extra_wh: float = 0.0
+    """What exploring is expected to cost, where `explored` is true."""
+    bottleneck: Bottleneck | None = None
+    place: tuple[int, float] | None = None
+    """Where a route without edges stands."""
+
+    def __init__(
+        self,
+        tracer: Tracer,
+        parts: Parts,
+        conditions: Conditions,
+        energy: tuple[Floats, float],
+        energy_is_loss: bool,
+        duration_s: Floats | None,
+    ) -> None:
+        self.tracer, self.parts, self.conditions = tracer, parts, conditions
+        self._energy, self._energy_is_loss, self._duration_s = energy, energy_is_loss, duration_s
+
+    @property
+    def edges(self) -> Ints:
+        return self.parts.edges
+
+    @property
+    def fractions(self) -> Floats:
+        """How much of each edge is driven."""
+        return self.parts.fractions if len(self.parts.fractions) else np.ones(len(self.edges))
+
+    @property
+    def starts(self) -> Floats:
+        """How far along each edge the driven part begins."""
+        return self.parts.entries if len(self.parts.entries) else np.zeros(len(self.edges))
+
+    @property
+    def edge_energy_wh(self) -> Floats:
+        if not self._energy_is_loss:
+            return self._energy[0]
+        return self._energy[0] + potential_wh(self.conditions.mass_kg, self.tracer.rise_m(*self.parts))
+
+    @property
+    def edge_length_m(self) -> Floats:
+        return self.tracer.network.length_m[self.edges] * self.fractions
+
+    @property
+    def edge_duration_s(self) -> Floats:
+        if self._duration_s is None:
+            return travel_time_s(self.edge_length_m, self.tracer.network.speed_kph[self.edges])
+        return self._duration_s
+
+    @property
+    def energy_wh(self) -> float:
+        """Expected net battery energy."""
+        return float(self.edge_energy_wh.sum())
+
+    @property
+    def sd_wh(self) -> float:
+        return float(self._energy[1] ** 0.5)
+
+    @property
+    def low_wh(self) -> float:
+        """With `high_wh`, a 90% interval for the energy of one trip."""
+        return self.energy_wh - INTERVAL_SCORE * self.sd_wh
+
+    @property
+    def high_wh(self) -> float:
+        return self.energy_wh + INTERVAL_SCORE * self.sd_wh
+
+    @property
+    def length_m(self) -> float:
+        return float(self.edge_length_m.sum())
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.edge_duration_s.sum())
+
+    @property
+    def points(self) -> Floats:
+        """Rows of latitude, longitude and height. A route without edges has its one place twice."""
+        if len(self.edges):
+            return self.tracer.trace(self.edges, self.starts, self.fractions).points
+        return np.empty((0, 3)) if self.place is None else np.tile(self.tracer.point(*self.place), (2, 1))
+
+    def __repr__(self) -> str:
+        return (
+            f"Route({len(self.edges)} edges, {self.length_m:.0f} m, {self.duration_s:.0f} s, "
+            f"{self.energy_wh:.0f} Wh, 90% in {self.low_wh:.0f} to {self.high_wh:.0f})"
+        )
