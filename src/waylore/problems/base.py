@@ -1,14 +1,24 @@
 """What every problem offers, and the extras that some policies ask for."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from waylore.arrays import Floats, Ints
-from waylore.checks import finite_vector
+from waylore.checks import finite_vector, whole_number
 from waylore.draws import CostTable, Draw, all_costs
+from waylore.errors import InputError, NoSolution
+from waylore.highs import Formulation
+
+MAX_SOLUTIONS = 100_000
+
+
+class TooLarge(InputError):
+    """The problem is above the stated size of a method, such as one that lists every solution."""
 
 
 class Problem(ABC):
@@ -24,6 +34,10 @@ class Problem(ABC):
     def _solve(self, costs: Floats) -> Ints:
         """`solve`, for costs that are already checked."""
 
+    def cheapest(self, costs: Floats) -> Ints:
+        """An unchecked `solve` for costs that a cover made up, which a user cannot be asked to mend."""
+        return self._solve(costs)
+
     def decide(self, table: CostTable, draw: Draw) -> Ints:
         """The solution that a learner plays under a draw of its belief."""
         return self._solve(all_costs(table, draw))
@@ -31,6 +45,14 @@ class Problem(ABC):
     def value(self, items: Ints, costs: Floats) -> float:
         """The expected cost of a solution when the items have these means."""
         return float(np.sum(costs[items]))
+
+    @property
+    def sums_costs(self) -> bool:
+        """Whether a solution costs the sum of its items."""
+        return type(self).value is Problem.value
+
+    def _check_steering(self, item: int, costs: ArrayLike) -> tuple[int, Floats]:
+        return whole_number(item, "item", 0, self.n_items - 1), finite_vector(costs, "costs", self.n_items)
 
 
 @runtime_checkable
@@ -42,3 +64,57 @@ class Steerable(Protocol):
 
     def solve_containing(self, item: int, costs: Floats) -> Ints:
         """A cheapest solution among those that hold the item."""
+
+
+@runtime_checkable
+class Enumerable(Protocol):
+    """A problem that can list its solutions."""
+
+    def all_solutions(self, limit: int = MAX_SOLUTIONS) -> list[Ints]:
+        """Every solution, once. Raises `TooLarge` if there are more than `limit`."""
+
+
+@runtime_checkable
+class Formulated(Protocol):
+    """A problem that can be written as an integer program."""
+
+    def formulation(self) -> Formulation:
+        """Its whole points, cut down to the first `n_items` columns, are exactly the solutions."""
+
+
+def unusable_item(item: int) -> NoSolution:
+    return NoSolution(f"No solution holds item {item}; pick one of `usable_items()`.")
+
+
+def too_many_solutions(limit: int) -> TooLarge:
+    return TooLarge(f"The problem has more than {limit:,} solutions, which is too many to list.")
+
+
+def require_summed_costs(problem: Problem, who: str) -> None:
+    if not problem.sums_costs:
+        raise InputError(
+            f"{who} needs a problem whose solutions cost the sum of their items, and "
+            f"{type(problem).__name__} is not one. Learn it with thompson or bayes-ucb."
+        )
+
+
+def list_solutions(problem: Problem, who: str, instead: str, limit: int = MAX_SOLUTIONS) -> list[Ints]:
+    """All solutions, or an error that says why `who` cannot have them and to use `instead`."""
+    if not isinstance(problem, Enumerable):
+        raise InputError(
+            f"{who} needs a list of all solutions, which {type(problem).__name__} cannot give. "
+            f"Give it `all_solutions`, or use {instead}."
+        )
+    try:
+        return problem.all_solutions(limit)
+    except TooLarge as error:
+        raise TooLarge(f"{who} needs a list of all solutions. {error} Use {instead}.") from None
+
+
+def incidence(solutions: Sequence[Ints], n_items: int) -> csr_array:
+    """One row per solution, which counts how often it holds each item."""
+    starts = np.cumsum([0, *map(len, solutions)])
+    items = np.concatenate([np.empty(0, dtype=np.int64), *solutions])
+    matrix = csr_array((np.ones(len(items)), items, starts), shape=(len(solutions), n_items))
+    matrix.sum_duplicates()
+    return matrix

@@ -10,10 +10,19 @@ from waylore.arrays import Floats, Ints
 from waylore.checks import indices, whole_number
 from waylore.draws import AT_MEAN, CostTable, Draw, FixedCosts, all_costs
 from waylore.errors import InputError, NoRoute
-from waylore.problems.base import Problem
+from waylore.highs import Formulation
+from waylore.problems.base import MAX_SOLUTIONS, Problem, unusable_item
+from waylore.problems.program import ProgramOracle
+from waylore.problems.simple_paths import PathGraph, all_paths, path_formulation, split_flow
 from waylore.search.finder import PathFinder
 from waylore.search.graph import adjacency, group_by, plain_graph, reachable
 from waylore.search.signed import bellman_ford
+
+MAX_EDGES_WITH_NEGATIVE_CYCLES = 300
+
+
+class NegativeCycle(InputError):
+    """Driving round a cycle would gain without end."""
 
 
 class PathProblem(Problem):
@@ -22,9 +31,7 @@ class PathProblem(Problem):
     def __init__(self, tail: ArrayLike, head: ArrayLike, source: int, target: int) -> None:
         tails, heads = indices(tail, "tail"), indices(head, "head")
         if len(tails) != len(heads):
-            raise InputError(
-                f"tail has {len(tails)} values and head {len(heads)}; give both for each edge."
-            )
+            raise InputError(f"tail has {len(tails)} values and head {len(heads)}; give both for each edge.")
         self.n_items = len(tails)
         self.node_labels, nodes = np.unique(np.concatenate([tails, heads]), return_inverse=True)
         self.n_nodes = len(self.node_labels)
@@ -69,8 +76,31 @@ class ShortestPath(PathProblem):
     def _finder(self) -> PathFinder:
         return PathFinder(plain_graph(self.n_nodes, self.tail, self.head))
 
+    @cached_property
+    def graph(self) -> PathGraph:
+        if not self._has_route:
+            raise self._no_route()
+        return PathGraph(self.n_nodes, self.tail, self.head, self.usable_items(), self.source, self.target)
+
+    @cached_property
+    def _oracle(self) -> ProgramOracle:
+        return ProgramOracle(self.formulation(), self.n_items)
+
     def _solve(self, costs: Floats) -> Ints:
         return self._between(self.source, self.target, costs)
+
+    def cheapest(self, costs: Floats) -> Ints:
+        """Among paths that visit no node twice one is always cheapest, but finding it is NP-hard."""
+        try:
+            return self._solve(costs)
+        except NegativeCycle as error:
+            if len(self.graph.arcs) > MAX_EDGES_WITH_NEGATIVE_CYCLES:
+                raise NegativeCycle(
+                    f"{error} A cover takes negative cycles, in the means or the lower bounds, only on "
+                    f"graphs of up to {MAX_EDGES_WITH_NEGATIVE_CYCLES} edges."
+                ) from None
+        flow = np.bincount(self._oracle.solve(costs), minlength=self.n_items)
+        return split_flow(self.graph, flow)[0] if flow.any() else np.empty(0, dtype=np.int64)
 
     def decide(self, table: CostTable, draw: Draw) -> Ints:
         if self.is_acyclic:
@@ -78,11 +108,32 @@ class ShortestPath(PathProblem):
         return self._finder.path(table, draw, (self.source, 0.0), (self.target, 0.0))[0]
 
     def usable_items(self) -> Ints:
-        tails, heads = self.tail[self._arcs], self.head[self._arcs]
-        return np.sort(self._arcs[(tails != heads) & (heads != self.source) & (tails != self.target)])
+        """The edges on a walk that leaves the source once and stops on reaching the target."""
+        return self._usable.copy()
+
+    @cached_property
+    def _usable(self) -> Ints:
+        arcs = np.flatnonzero(
+            (self.tail != self.head) & (self.head != self.source) & (self.tail != self.target)
+        )
+        tails, heads = self.tail[arcs], self.head[arcs]
+        from_source = reachable(self.n_nodes, tails, heads, self.source)
+        to_target = reachable(self.n_nodes, heads, tails, self.target)
+        usable: Ints = arcs[from_source[tails] & to_target[heads]]
+        return usable
+
+    def all_solutions(self, limit: int = MAX_SOLUTIONS) -> list[Ints]:
+        """The paths that visit no node twice."""
+        return all_paths(self.graph, limit)
+
+    def formulation(self) -> Formulation:
+        return path_formulation(self.graph, self.is_acyclic)
 
     def solve_containing(self, item: int, costs: Floats) -> Ints:
         """The cheapest walk over the edge. On a graph with cycles it may repeat an edge."""
+        item, costs = self._check_steering(item, costs)
+        if item not in self.graph.arcs:
+            raise unusable_item(item)
         costs = costs if self.is_acyclic else np.maximum(costs, 0.0)
         before = self._between(self.source, self.tail[item], costs)
         return np.concatenate([before, [item], self._between(self.head[item], self.target, costs)])
@@ -97,7 +148,7 @@ class ShortestPath(PathProblem):
         )
         if is_cycle:
             shown = ", ".join(map(str, items[:12])) + (", ..." if len(items) > 12 else "")
-            raise InputError(
+            raise NegativeCycle(
                 f"Edges {shown} form a negative cycle (total {costs[items].sum():g}), so no path is "
                 "cheapest. Raise one of their costs, or floor the costs at zero."
             )
