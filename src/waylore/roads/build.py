@@ -1,5 +1,6 @@
 """A valid `Network` from plain arrays. Every reader ends here."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -130,6 +131,7 @@ def build_network(
     lanes: ArrayLike | None = None,
     signals: ArrayLike | None = None,
     access_only: ArrayLike = False,
+    off_ground: ArrayLike = False,
     reverse: ArrayLike | None = None,
     edge_id: ArrayLike | None = None,
     name: ArrayLike = "",
@@ -189,7 +191,6 @@ def build_network(
     classes = indices(_column(road_class, "road_class", n_edges, np.int64), "road_class", len(ROAD_CLASSES))
     links = _column(is_link, "is_link", n_edges, np.bool_)
     lights = _column(traffic_signal, "traffic_signal", n_nodes, np.bool_)
-    restrictions = [whole_numbers(edges, "forbidden") for edges in forbidden]
     network = Network(
         lat=lats,
         lon=lons,
@@ -209,6 +210,7 @@ def build_network(
         ),
         signals=_column(lights[heads] if signals is None else signals, "signals", n_edges, np.int64),
         access_only=_column(access_only, "access_only", n_edges, np.bool_),
+        off_ground=_column(off_ground, "off_ground", n_edges, np.bool_),
         reverse=_column(reverse, "reverse", n_edges, np.int64),
         edge_id=_labels(edge_id, "edge_id", n_edges),
         name=_short(_column(name, "name", n_edges, np.str_)),
@@ -217,8 +219,8 @@ def build_network(
         shape_lon=shape_lon,
         shape_elevation_m=shape_heights,
         shape_distance_m=share,
-        forbidden_start=starts([len(edges) for edges in restrictions]),
-        forbidden_edges=np.concatenate([np.empty(0, dtype=np.int64), *restrictions]),
+        forbidden_start=starts([]),
+        forbidden_edges=np.empty(0, dtype=np.int64),
         weight=numbers(weight, "weight"),
         charger_id=np.array([charger.id for charger in chargers], dtype=np.str_),
         charger_lat=numbers([charger.lat for charger in chargers], "charger_lat"),
@@ -227,6 +229,17 @@ def build_network(
         charger_name=np.array([charger.name[:MAX_NAME_CHARACTERS] for charger in chargers], dtype=np.str_),
         has_heights=elevation_m is not None,
         has_positions=has_positions and lat is not None,
-        account=tuple(account),
     )
-    return validate(network)
+    return with_restrictions(network, forbidden, account)
+
+
+def with_restrictions(
+    network: Network, forbidden: Iterable[Sequence[int]], account: Iterable[str]
+) -> Network:
+    """The network with these forbidden runs of edges and this account in place of its own."""
+    sequences = list(forbidden)
+    start = starts([len(edges) for edges in sequences])
+    edges = whole_numbers([edge for edges in sequences for edge in edges], "forbidden")
+    return validate(
+        dataclasses.replace(network, forbidden_start=start, forbidden_edges=edges, account=tuple(account))
+    )

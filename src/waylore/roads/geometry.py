@@ -25,6 +25,11 @@ def distances_along(start: Ints, lat: Floats, lon: Floats) -> Floats:
     return running_totals(start, distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:]))
 
 
+def road_edges(network: Network) -> Ints:
+    """One edge for each road: of a two-way road, the direction that comes first."""
+    return np.flatnonzero((network.reverse < 0) | (network.reverse >= np.arange(network.n_edges)))
+
+
 def point_at(network: Network, edge: int, fraction: float) -> Floats:
     """Latitude, longitude and height at that share of the edge's length."""
     shape = slice(network.shape_start[edge], network.shape_start[edge + 1])

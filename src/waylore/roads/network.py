@@ -46,6 +46,8 @@ class Network:
     """Traffic signals met on the edge, one at its head included."""
     access_only: Bools
     """Usable to reach a stop, but not as a through route."""
+    off_ground: Bools
+    """A tunnel or a bridge."""
     reverse: Ints
     """The edge that runs the other way along the same road, or -1."""
     edge_id: Array

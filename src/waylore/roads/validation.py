@@ -12,7 +12,8 @@ MIN_ELEVATION_M, MAX_ELEVATION_M = -500.0, 9000.0
 _GROUPS = (
     {"lat": "f", "lon": "f", "elevation_m": "f", "traffic_signal": "b", "node_id": "iU"},
     {"tail": "i", "head": "i", "length_m": "f", "speed_kph": "f", "road_class": "i", "is_link": "b"}
-    | {"lanes": "i", "signals": "i", "access_only": "b", "reverse": "i", "edge_id": "iU", "name": "U"},
+    | {"lanes": "i", "signals": "i", "access_only": "b", "reverse": "i", "edge_id": "iU", "name": "U"}
+    | {"off_ground": "b"},
     {"shape_lat": "f", "shape_lon": "f", "shape_elevation_m": "f", "shape_distance_m": "f"},
     {"charger_id": "U", "charger_lat": "f", "charger_lon": "f", "charger_power_kw": "f", "charger_name": "U"},
     {"shape_start": "i"},

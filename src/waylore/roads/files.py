@@ -1,0 +1,106 @@
+"""Map files on disk: unpacking them within limits, and telling their format from their first bytes."""
+
+import bz2
+import contextlib
+import gzip
+import lzma
+import re
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from waylore.errors import InputError
+
+MAX_UNPACKED_BYTES = 16 * 2**30
+MAX_PACKING_RATIO = 200
+"""Maps shrink to a twentieth at best. The ratio counts only beyond the first 64 MiB."""
+
+_ALWAYS_ALLOWED_BYTES = 64 * 2**20
+_OPENERS: dict[bytes, Callable[[Path], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_XML_FORMATS = {"osm": "osm", "net": "sumo", "graphml": "graphml"}
+_XML_ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:\w+:)?([A-Za-z][\w.-]*)", re.DOTALL)
+_KNOWN = (
+    "Give OpenStreetMap (.osm.pbf, .osm), SUMO (.net.xml), GraphML, GeoJSON, TNTP, DIMACS, "
+    "an edge list, or a folder with nodes.csv and edges.csv."
+)
+
+
+def first_bytes(path: Path, count: int) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(count)
+
+
+def check_size(path: Path, max_bytes: int, remedy: str = "Cut out a smaller area.") -> None:
+    """Refuse a file that is too large to be held in memory."""
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"It holds over {max_bytes / 2**20:,.0f} MiB, the limit for its format. {remedy}")
+
+
+@contextlib.contextmanager
+def unpacked(path: Path) -> Iterator[Path]:
+    """The file itself, or a temporary copy of its content if it is packed with gzip, bzip2 or xz."""
+    start = first_bytes(path, 8)
+    opener = next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None)
+    if opener is None:
+        yield path
+        return
+    limit = min(max(path.stat().st_size * MAX_PACKING_RATIO, _ALWAYS_ALLOWED_BYTES), MAX_UNPACKED_BYTES)
+    with tempfile.TemporaryDirectory(prefix="waylore-") as folder:
+        plain = Path(folder) / path.stem
+        with opener(path) as source, plain.open("wb") as target:
+            while chunk := _next_chunk(source):
+                if target.tell() + len(chunk) > limit:
+                    raise InputError(
+                        f"It unpacks to over {limit / 2**20:,.0f} MiB. If that is right, unpack it first."
+                    )
+                target.write(chunk)
+        yield plain
+
+
+def _next_chunk(source: Any) -> bytes:
+    try:
+        chunk: bytes = source.read(2**20)
+    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        raise damaged(error) from None
+    return chunk
+
+
+def damaged(cause: object) -> InputError:
+    return InputError(f"It is cut off or damaged ({cause}). Download or export it again.")
+
+
+def map_format(path: Path) -> str:
+    """The format of an unpacked file, whatever its name."""
+    start = first_bytes(path, 2**18)
+    if b"OSMHeader" in start[:20]:
+        return "pbf"
+    if start.startswith(b"PK") and b"waylore-network" in start[:60]:
+        return "packed"
+    if start.startswith(b"PAR1"):
+        return "edge list"
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise InputError("It is UTF-16 text. Save it as UTF-8.")
+    if b"\0" in start:
+        hint = "If it holds heights, give it as the elevation; if it is an archive, unpack it."
+        raise InputError(f"It is not a map. {hint} {_KNOWN}")
+    text = start.decode("utf-8-sig", errors="replace").strip()
+    if not text:
+        raise InputError("It is empty.")
+    if text.startswith(("{", "[")):
+        return "geojson"
+    if re.search(
+        r"^\s*<(NUMBER OF (ZONES|NODES|LINKS)|END OF METADATA)>", text[:4096], re.MULTILINE | re.IGNORECASE
+    ):
+        return "tntp"
+    if text.startswith("<"):
+        root = next((found[1] for found in _XML_ROOT.finditer(text) if found[1]), "")
+        if root not in _XML_FORMATS:
+            raise InputError(f"It is XML, but <{root[:40]}> is not the start of a map. {_KNOWN}")
+        return _XML_FORMATS[root]
+    return "dimacs" if re.search(r"^[ \t]*p[ \t]+\w+[ \t]+\d+[ \t]+\d+", text, re.MULTILINE) else "edge list"

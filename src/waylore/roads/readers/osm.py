@@ -1,0 +1,170 @@
+"""OpenStreetMap files, as PBF or XML."""
+
+from array import array
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import osmium
+
+from waylore.arrays import Floats, Ints
+from waylore.roads.account import counted
+from waylore.roads.build import Charger, with_restrictions
+from waylore.roads.classes import CLASS_OF_HIGHWAY
+from waylore.roads.files import damaged
+from waylore.roads.network import Network
+from waylore.roads.ragged import owners
+from waylore.roads.readers import osm_tags
+from waylore.roads.readers.lines import Attributes, Marks, Points, join_lines
+from waylore.roads.readers.osm_restrictions import Restriction, forbidden_runs
+from waylore.roads.readers.osm_tags import Access, Tags
+
+_UNITS_PER_DEGREE = 1e7
+_CHARGER = ("amenity", "charging_station")
+
+
+def _tags(element: Any) -> dict[str, str]:
+    # The tag list's own iterator costs several times as much as asking by key.
+    return dict(element.tags)
+
+
+class _Lines:
+    """The nodes of ways, in flat arrays."""
+
+    def __init__(self) -> None:
+        self.start, self._rows = array("q", [0]), array("q")
+
+    def add(self, way: Any) -> None:
+        for node in way.nodes:
+            place = node.location
+            self._rows.extend((node.ref, place.y, place.x))
+        self.start.append(len(self._rows) // 3)
+
+    def located(self, drafts: dict[int, tuple[int, int]]) -> tuple[Ints, Ints, Floats, Floats]:
+        """Each point's way, node id, latitude and longitude; NaN where the file lacks the node."""
+        rows = np.array(self._rows).reshape(-1, 3)
+        for point in np.flatnonzero(rows[:, 0] < 0):
+            rows[point, 1:] = drafts.get(rows[point, 0], rows[point, 1:])
+        lat, lon = rows[:, 1] / _UNITS_PER_DEGREE, rows[:, 2] / _UNITS_PER_DEGREE
+        lat[(np.abs(lat) > 90) | (np.abs(lon) > 180)] = np.nan
+        return owners(np.array(self.start)), rows[:, 0], lat, lon
+
+    def has_drafts(self) -> bool:
+        return bool((np.array(self._rows)[::3] < 0).any())
+
+
+class _Collector:
+    """Osmium calls `node`, `way` and `relation` for the elements that pass its filters."""
+
+    def __init__(self) -> None:
+        self.roads, self.attributes, self.way_ids = _Lines(), Attributes(), array("q")
+        self.barriers: dict[int, Access] = {}
+        self.signals: dict[str, list[int]] = {"forward": [], "backward": []}
+        self.restrictions: list[Restriction] = []
+        self.chargers: dict[str, Charger] = {}
+        self.charger_outlines = _Lines()
+        self.outlined_chargers: list[str] = []
+        self.n_closed = self.n_unbinding = 0
+        self._seen_ways: set[int] = set()
+
+    def _add_charger(self, key: str, tags: Tags, lat: float = np.nan, lon: float = np.nan) -> None:
+        self.chargers[key] = Charger(key, lat, lon, osm_tags.charging_power_kw(tags), tags.get("name", ""))
+
+    def node(self, node: Any) -> None:
+        if node.deleted or not node.location.valid():
+            return
+        tags = _tags(node)
+        if "barrier" in tags:
+            self.barriers[node.id] = osm_tags.barrier_access(tags)
+        if "traffic_signals" in (tags.get("highway"), tags.get("crossing")):
+            facing = tags.get("traffic_signals:direction") or tags.get("direction", "")
+            for side in [facing] if facing in self.signals else self.signals:
+                self.signals[side].append(node.id)
+        if _CHARGER in tags.items() and osm_tags.charges_cars(tags):
+            self._add_charger(f"node/{node.id}", tags, node.lat, node.lon)
+
+    def way(self, way: Any) -> None:
+        if way.deleted or way.id in self._seen_ways:  # Merged extracts repeat the ways on their border.
+            return
+        self._seen_ways.add(way.id)
+        tags = _tags(way)
+        if _CHARGER in tags.items() and osm_tags.charges_cars(tags):
+            self._add_charger(f"way/{way.id}", tags)
+            self.outlined_chargers.append(f"way/{way.id}")
+            self.charger_outlines.add(way)
+        if tags.get("highway") not in CLASS_OF_HIGHWAY or tags.get("area") == "yes":
+            return
+        if self.attributes.add(tags):
+            self.way_ids.append(way.id)
+            self.roads.add(way)
+        else:
+            self.n_closed += 1
+
+    def relation(self, relation: Any) -> None:
+        rule = "" if relation.deleted else osm_tags.restriction_rule(_tags(relation))
+        if not rule:
+            self.n_unbinding += 1
+            return
+        members = [(member.role, member.type, member.ref) for member in relation.members]
+        roles = (("from", "w"), ("via", "n"), ("via", "w"), ("to", "w"))
+        ids = ([member[2] for member in members if member[:2] == role] for role in roles)
+        self.restrictions.append(Restriction(rule, *ids))
+
+    def placed_chargers(self, drafts: dict[int, tuple[int, int]]) -> list[Charger]:
+        """A station that is drawn as an area stands in the middle of its bounds."""
+        outline, _, lat, lon = self.charger_outlines.located(drafts)
+        for number, key in enumerate(self.outlined_chargers):
+            points = np.arange(*outline.searchsorted([number, number + 1]))
+            if len(points := points[~np.isnan(lat[points])]):
+                middle = [(values[points].min() + values[points].max()) / 2 for values in (lat, lon)]
+                self.chargers[key] = self.chargers[key]._replace(lat=middle[0], lon=middle[1])
+        return [charger for charger in self.chargers.values() if not np.isnan(charger.lat)]
+
+
+def _scan(file: Any, collector: _Collector) -> None:
+    """Nodes are read in a pass of their own, because query results may list them after the ways."""
+    kinds, filters = osmium.osm, osmium.filter
+    locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
+    locations.ignore_errors()
+    marked = filters.KeyFilter("barrier", "highway", "crossing", "amenity")
+    with osmium.io.Reader(file, kinds.NODE) as reader:
+        osmium.apply(reader, locations, marked, collector)
+    roads = filters.TagFilter(_CHARGER, *(("highway", name) for name in CLASS_OF_HIGHWAY))
+    types = ("restriction", *(f"restriction:{mode}" for mode in osm_tags.CAR_MODES))
+    rules = filters.TagFilter(*(("type", name) for name in types))
+    with osmium.io.Reader(file, kinds.WAY | kinds.RELATION) as reader:
+        osmium.apply(
+            reader, roads.enable_for(kinds.WAY), rules.enable_for(kinds.RELATION), locations, collector
+        )
+
+
+def _draft_nodes(file: Any) -> dict[int, tuple[int, int]]:
+    """Nodes with the negative ids that editors give, which Osmium's own index drops."""
+    nodes: Any = osmium.FileProcessor(file, osmium.osm.NODE)
+    return {node.id: (node.location.y, node.location.x) for node in nodes if node.id < 0}
+
+
+def read_osm(path: Path, encoding: str) -> Network:
+    """The roads for cars in an uncompressed file. `encoding` is "pbf" or "osm"."""
+    file, found = osmium.io.File(str(path.absolute()), encoding), _Collector()
+    try:
+        _scan(file, found)
+        drafts = _draft_nodes(file) if found.roads.has_drafts() or found.charger_outlines.has_drafts() else {}
+    except (RuntimeError, ValueError, IndexError, osmium.InvalidLocationError) as error:
+        raise damaged(error) from None
+    points = Points(*found.roads.located(drafts))
+    chargers = found.placed_chargers(drafts)
+    marks = Marks(found.barriers, found.signals["forward"], found.signals["backward"])
+    network = join_lines(points, found.attributes, np.array(found.way_ids), marks, chargers)
+    forbidden, n_unplaced = forbidden_runs(network, found.restrictions)
+    shut = [node for node, access in found.barriers.items() if access == Access.CLOSED]
+    account = counted(
+        ("Kept {} that cars must obey.", len(found.restrictions) - n_unplaced, "turn restriction"),
+        ("Kept {}.", len(chargers), "charging station"),
+        ("Cut roads at {}.", int(np.isin(shut, network.node_id).sum()), "barrier"),
+        ("Cut roads at {} that the file lacks.", len(np.unique(points.id[np.isnan(points.lat)])), "node"),
+        ("Dropped {} closed to cars.", found.n_closed, "way"),
+        ("Dropped {} whose roads are absent, closed or apart.", n_unplaced, "turn restriction"),
+        ("Dropped {} for other vehicles or certain hours.", found.n_unbinding, "turn restriction"),
+    )
+    return with_restrictions(network, forbidden, account)
