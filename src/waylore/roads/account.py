@@ -17,3 +17,8 @@ def summary(network: Network) -> str:
     if not network.has_positions:
         return f"{size}."
     return f"{size} on {network.length_m[road_edges(network)].sum() / 1000:,.1f} km of road."
+
+
+def ignored_columns(names: list[str]) -> list[str]:
+    """Shows up a misspelt column."""
+    return [f"Ignored the columns {', '.join(repr(name[:40]) for name in names[:20])}."] if names else []

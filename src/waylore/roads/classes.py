@@ -19,6 +19,14 @@ CLASS_OF_HIGHWAY = {
 """The values of OpenStreetMap's `highway` tag that cars drive on."""
 
 
+NOT_ROADS = frozenset(
+    ("footway", "path", "pedestrian", "steps", "cycleway", "bridleway", "corridor", "elevator", "platform")
+) | frozenset(
+    ("track", "busway", "bus_guideway", "raceway", "escape", "construction", "proposed", "abandoned")
+)
+"""For formats in which a line without a known `highway` counts as a road."""
+
+
 def classify(highway: ArrayLike) -> tuple[Ints, Bools]:
     """The class of each name, and whether it is a slip road. An unknown name counts as unclassified."""
     spellings, which = np.unique(np.asarray(highway, dtype=np.str_), return_inverse=True)

@@ -25,7 +25,7 @@ _OPENERS: dict[bytes, Callable[[Path], Any]] = {
 }
 _XML_FORMATS = {"osm": "osm", "net": "sumo", "graphml": "graphml"}
 _XML_ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:\w+:)?([A-Za-z][\w.-]*)", re.DOTALL)
-_KNOWN = (
+KNOWN_FORMATS = (
     "Give OpenStreetMap (.osm.pbf, .osm), SUMO (.net.xml), GraphML, GeoJSON, TNTP, DIMACS, "
     "an edge list, or a folder with nodes.csv and edges.csv."
 )
@@ -71,6 +71,12 @@ def _next_chunk(source: Any) -> bytes:
     return chunk
 
 
+def sibling(path: Path, *names: str) -> Path | None:
+    """A file beside `path` with one of these names, in any letter case and perhaps compressed."""
+    wanted = {name.lower() + suffix for name in names for suffix in ("", ".gz", ".bz2", ".xz")}
+    return min((file for file in path.parent.iterdir() if file.name.lower() in wanted), default=None)
+
+
 def damaged(cause: object) -> InputError:
     return InputError(f"It is cut off or damaged ({cause}). Download or export it again.")
 
@@ -88,7 +94,7 @@ def map_format(path: Path) -> str:
         raise InputError("It is UTF-16 text. Save it as UTF-8.")
     if b"\0" in start:
         hint = "If it holds heights, give it as the elevation; if it is an archive, unpack it."
-        raise InputError(f"It is not a map. {hint} {_KNOWN}")
+        raise InputError(f"It is not a map. {hint} {KNOWN_FORMATS}")
     text = start.decode("utf-8-sig", errors="replace").strip()
     if not text:
         raise InputError("It is empty.")
@@ -101,6 +107,8 @@ def map_format(path: Path) -> str:
     if text.startswith("<"):
         root = next((found[1] for found in _XML_ROOT.finditer(text) if found[1]), "")
         if root not in _XML_FORMATS:
-            raise InputError(f"It is XML, but <{root[:40]}> is not the start of a map. {_KNOWN}")
+            raise InputError(f"It is XML, but <{root[:40]}> is not the start of a map. {KNOWN_FORMATS}")
         return _XML_FORMATS[root]
+    if path.suffix == ".tntp":
+        raise InputError("It is not a TNTP network. Give the file whose name ends in _net.tntp.")
     return "dimacs" if re.search(r"^[ \t]*p[ \t]+\w+[ \t]+\d+[ \t]+\d+", text, re.MULTILINE) else "edge list"

@@ -25,6 +25,12 @@ def distances_along(start: Ints, lat: Floats, lon: Floats) -> Floats:
     return running_totals(start, distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:]))
 
 
+def on_a_plane(x_m: Floats, y_m: Floats) -> tuple[Floats, Floats]:
+    """Stand-in latitudes and longitudes near (0, 0), which keep the shape of a map that lies nowhere."""
+    metres_per_degree = max(METRES_PER_DEGREE, np.ptp(x_m) / 80, np.ptp(y_m) / 80)
+    return (y_m - y_m.min()) / metres_per_degree, (x_m - x_m.min()) / metres_per_degree
+
+
 def road_edges(network: Network) -> Ints:
     """One edge for each road: of a two-way road, the direction that comes first."""
     return np.flatnonzero((network.reverse < 0) | (network.reverse >= np.arange(network.n_edges)))

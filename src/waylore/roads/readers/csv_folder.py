@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from waylore.arrays import Array, Bools, Floats, Ints
 from waylore.errors import InputError
+from waylore.roads.account import ignored_columns
 from waylore.roads.build import build_network
-from waylore.roads.labels import compact_labels
+from waylore.roads.labels import compact_labels, table_labels
 from waylore.roads.network import Network
 from waylore.tables import Table, open_table
 
@@ -24,20 +24,12 @@ def _find(folder: Path, stem: str) -> Path:
     for suffix in (".csv", ".csv.gz", ".parquet"):
         if stem + suffix in files:
             return files[stem + suffix]
-    raise InputError(f"The folder {folder} has no {stem}.csv. A map folder holds nodes.csv and edges.csv.")
+    raise InputError(f"It has no {stem}.csv. A map folder holds nodes.csv and edges.csv.")
 
 
 def _refuse(table: Table, name: str, wrong: Bools, remedy: str) -> None:
     if wrong.any():
         raise table.bad_cell(name, int(np.argmax(wrong)), remedy)
-
-
-def _ids(table: Table, name: str) -> NDArray[np.str_]:
-    """Labels, where the 7.0 of a spreadsheet or a data frame is 7."""
-    labels = table.texts(name)
-    whole = np.strings.replace(labels, ".0", "") if len(labels) else labels
-    is_float = np.strings.endswith(labels, ".0") & (np.strings.count(labels, ".") == 1)
-    return np.where(is_float & np.strings.isdigit(whole), whole, labels)
 
 
 def _between(table: Table, name: str, low: float, high: float, *, required: bool = False) -> Floats:
@@ -53,7 +45,7 @@ def _flags(table: Table, name: str) -> Bools:
 
 
 def _node_rows(edges: Table, name: str, node_id: Array, order: Ints) -> Ints:
-    labels = _ids(edges, name)
+    labels = table_labels(edges, name)
     rows: Ints = order[np.searchsorted(node_id, labels, sorter=order).clip(max=len(order) - 1)]
     _refuse(edges, name, node_id[rows] != labels, "No node has that id")
     return rows
@@ -63,7 +55,7 @@ def read_csv_folder(folder: Path) -> Network:
     """Nodes and edges keep the order of the files' rows."""
     with open_table(_find(folder, "nodes"), _NODE_COLUMNS) as nodes:
         nodes.require("id", "lat", "lon")
-        node_id = _ids(nodes, "id")
+        node_id = table_labels(nodes, "id")
         if len(node_id) == 0:
             raise InputError(f"{nodes.label} has no rows.")
         order = np.argsort(node_id, kind="stable")
@@ -93,11 +85,11 @@ def read_csv_folder(folder: Path) -> Network:
             node_id=compact_labels(node_id),
             tail=_node_rows(edges, "source", node_id, order),
             head=_node_rows(edges, "target", node_id, order),
-            edge_id=compact_labels(_ids(edges, "id")) if "id" in edges else None,
+            edge_id=compact_labels(table_labels(edges, "id")) if "id" in edges else None,
             length_m=_between(edges, "length_m", 0, 2e7),
             speed_kph=np.where(speed_kph > 0, speed_kph, np.nan),
             highway=edges.texts("highway", required=False),
             lanes=_between(edges, "lanes", 0, 99),
             name=edges.texts("name", required=False),
-            account=[f"Ignored the columns {', '.join(map(repr, unused))}."] if unused else [],
+            account=ignored_columns(unused),
         )

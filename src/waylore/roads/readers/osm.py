@@ -23,11 +23,6 @@ _UNITS_PER_DEGREE = 1e7
 _CHARGER = ("amenity", "charging_station")
 
 
-def _tags(element: Any) -> dict[str, str]:
-    # The tag list's own iterator costs several times as much as asking by key.
-    return dict(element.tags)
-
-
 class _Lines:
     """The nodes of ways, in flat arrays."""
 
@@ -73,7 +68,7 @@ class _Collector:
     def node(self, node: Any) -> None:
         if node.deleted or not node.location.valid():
             return
-        tags = _tags(node)
+        tags = dict(node.tags)
         if "barrier" in tags:
             self.barriers[node.id] = osm_tags.barrier_access(tags)
         if "traffic_signals" in (tags.get("highway"), tags.get("crossing")):
@@ -87,7 +82,7 @@ class _Collector:
         if way.deleted or way.id in self._seen_ways:  # Merged extracts repeat the ways on their border.
             return
         self._seen_ways.add(way.id)
-        tags = _tags(way)
+        tags = dict(way.tags)
         if _CHARGER in tags.items() and osm_tags.charges_cars(tags):
             self._add_charger(f"way/{way.id}", tags)
             self.outlined_chargers.append(f"way/{way.id}")
@@ -101,7 +96,7 @@ class _Collector:
             self.n_closed += 1
 
     def relation(self, relation: Any) -> None:
-        rule = "" if relation.deleted else osm_tags.restriction_rule(_tags(relation))
+        rule = "" if relation.deleted else osm_tags.restriction_rule(dict(relation.tags))
         if not rule:
             self.n_unbinding += 1
             return

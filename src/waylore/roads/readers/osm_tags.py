@@ -74,6 +74,11 @@ def _access(tags: Tags, default: Access, side: str = "") -> Access:
     return default
 
 
+def car_access(tags: Tags) -> Access:
+    """Who may use a road, whatever the direction."""
+    return _access(tags, Access.OPEN)
+
+
 def barrier_access(tags: Tags) -> Access:
     """Who passes a node with a `barrier` tag."""
     is_passable = _word(tags, "barrier") in _PASSABLE_BARRIERS
@@ -156,7 +161,7 @@ def charges_cars(tags: Tags) -> bool:
     is_for_bicycles = _word(tags, "bicycle") in ("yes", "designated") and not any(
         key in CAR_MODES or key.startswith(("socket:type", "socket:chademo", "socket:tesla")) for key in tags
     )
-    return not is_for_bicycles and _access(tags, Access.OPEN) != Access.CLOSED
+    return not is_for_bicycles and car_access(tags) != Access.CLOSED
 
 
 def charging_power_kw(tags: Tags) -> float:
