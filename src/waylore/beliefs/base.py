@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 
-from waylore.arrays import Floats, Ints
+from waylore.arrays import Bools, Floats, Ints
+from waylore.checks import finite_vector
 from waylore.draws import AT_MEAN, CostTable, Draw, FixedCosts, all_costs
 
 
@@ -10,6 +11,8 @@ class Belief(ABC):
     """What is known about the mean cost of each item. Subclass it to bring your own."""
 
     n_items: int
+    lower: Floats | None = None
+    """Per item, a cost that it never falls below, if such bounds are known."""
 
     @abstractmethod
     def costs(self, draw: Draw) -> Floats:
@@ -19,9 +22,20 @@ class Belief(ABC):
     def update(self, items: Ints, costs: Floats) -> None:
         """Take in one finite cost per entry of `items`, which may repeat. On an error, change nothing."""
 
+    def check(self, items: Ints, costs: Floats) -> None:  # noqa: B027 - most beliefs take any finite cost
+        """Raise the `InputError` that `update` would, for a policy that passes costs on later."""
+
+    def unknown(self) -> Bools | None:
+        """The items of which nothing can be said before a first sample. A learner tries those first."""
+        return None
+
     def table(self, draw: Draw) -> CostTable:
         """The costs as a compiled search reads them."""
-        return FixedCosts(self.costs(draw))
+        return FixedCosts(self.checked_costs(draw))
+
+    def checked_costs(self, draw: Draw) -> Floats:
+        """`costs`, made safe for kernels, which test no bounds."""
+        return finite_vector(self.costs(draw), "The belief's costs", self.n_items)
 
     @property
     def mean(self) -> Floats:

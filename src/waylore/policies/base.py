@@ -3,8 +3,11 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from waylore.arrays import Floats, Ints
+import numpy as np
+
+from waylore.arrays import Bools, Floats, Ints
 from waylore.beliefs.base import Belief
+from waylore.checks import indices
 from waylore.draws import Draw
 from waylore.problems.base import Problem
 
@@ -15,6 +18,12 @@ class Decision:
 
     id: int
     items: Ints
+
+
+def frozen(items: Ints) -> Ints:
+    copy = np.array(items, dtype=np.int64)
+    copy.setflags(write=False)
+    return copy
 
 
 class Policy(ABC):
@@ -28,10 +37,28 @@ class Policy(ABC):
     def choose(self, turn: int, key: int) -> Ints:
         """The items of decision number `turn`, counted from 1. All randomness comes from `key`."""
 
+    def checked_choice(self, turn: int, key: int) -> Ints:
+        """`choose`, as a read-only array of its own. A user's policy has its indices checked."""
+        items = self.choose(turn, key)
+        if not type(self).choose.__module__.startswith("waylore."):
+            items = indices(items, f"The choice of {type(self).__name__}", self.problem.n_items)
+        return frozen(items)
+
+    def must_see(self) -> Bools | None:
+        """The items that need a sample before `choose` can work. The learner first plays a cover of them."""
+        return self.belief.unknown()
+
+    def opened(self, decision: Decision) -> None:  # noqa: B027 - most policies keep no open decisions
+        """A decision was handed out, be it this policy's choice or one of the first cover."""
+
+    def check(self, decision: Decision, costs: Floats) -> None:
+        """Raise the `InputError` that `learn` would, and change nothing."""
+        self.belief.check(decision.items, costs)
+
     def learn(self, decision: Decision, costs: Floats) -> None:
         self.belief.update(decision.items, costs)
 
-    def cancel(self, decision: Decision) -> None:  # noqa: B027 - most policies keep no open decisions
+    def cancel(self, decision: Decision) -> None:  # noqa: B027
         """The decision will never be told."""
 
 

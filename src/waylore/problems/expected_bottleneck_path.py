@@ -72,7 +72,7 @@ class ExpectedBottleneckPath(BottleneckPath):
         if found.gap:
             warnings.warn(
                 f"The search stopped at its limit, and a path may be better by up to {found.gap:.3g}. "
-                f"Raise work_limit above {self.work_limit}, or call `search` to get the gap without a warning.",
+                f"Raise work_limit above {self.work_limit}, or call `search`, which returns the gap.",
                 SearchLimitWarning,
                 stacklevel=3,
             )

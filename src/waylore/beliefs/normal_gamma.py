@@ -1,0 +1,114 @@
+"""Gaussian costs whose means and noise are both unknown."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, stdtrit
+
+from waylore.arrays import Bools, Floats
+from waylore.beliefs.sampling import student
+from waylore.beliefs.tallied import AVERAGE, COUNT, FLOOR, SQUARES, TalliedBelief
+from waylore.checks import per_item, positive
+from waylore.compiled import lean_kernel
+from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
+from waylore.errors import InputError
+
+# Rows of a prior and of a posterior. Only a posterior has COST, which holds one draw.
+CENTRE, WEIGHT, SHAPE, RATE, COST = range(5)
+
+
+@lean_kernel
+def _typical_variance(tally: Floats) -> float:
+    """The variance within items, pooled. The variance between them counts as one more sample of it."""
+    seen = repeats = squares = centre = between = 0.0
+    for item in range(tally.shape[1]):
+        if tally[COUNT, item]:
+            seen += 1
+            repeats += tally[COUNT, item] - 1
+            squares += tally[SQUARES, item]
+            surprise = tally[AVERAGE, item] - centre
+            centre += surprise / seen
+            between += surprise * (tally[AVERAGE, item] - centre)
+    total = squares + between / max(seen - 1, 1.0)
+    return (total if total > 0 else centre**2 if centre else 1.0) / (repeats + 1)
+
+
+@lean_kernel
+def _condition(tally: Floats, prior: Floats, key: int, spread: float, posterior: Floats) -> None:
+    borrowed = _typical_variance(tally) if prior[RATE, 0] == 0 else 0.0
+    for item in range(tally.shape[1]):
+        count, prior_weight = tally[COUNT, item], prior[WEIGHT, item]
+        weight = prior_weight + count if prior_weight + count else 1.0
+        surprise = tally[AVERAGE, item] - prior[CENTRE, item]
+        centre = prior[CENTRE, item] + surprise * count / weight
+        # Without a prior on the mean, the first sample says nothing about the noise.
+        shape = prior[SHAPE, item] + (count if prior_weight else max(count - 1, 0.0)) / 2
+        squares = tally[SQUARES, item] + surprise**2 * count * prior_weight / weight
+        rate = prior[RATE, item] + prior[SHAPE, item] * borrowed + squares / 2
+        posterior[CENTRE, item], posterior[WEIGHT, item] = centre, weight
+        posterior[SHAPE, item], posterior[RATE, item] = shape, rate
+        if spread:
+            centre += spread * math.sqrt(rate / (shape * weight)) * student(key, item, 2 * shape)
+        posterior[COST, item] = max(centre, tally[FLOOR, item])
+
+
+class NormalGamma(TalliedBelief):
+    """An item's precision is Gamma(shape, rate), and its mean N(mean, 1 / (weight * precision)).
+
+    The mean's posterior is a Student t with 2 shape degrees of freedom. A `weight` of 0 leaves the means
+    open. Without a `rate`, an item's noise starts at the noise seen over all items, worth 2 `shape` samples.
+    """
+
+    def __init__(
+        self,
+        n_items: int,
+        mean: ArrayLike = 0.0,
+        weight: ArrayLike = 0.0,
+        shape: ArrayLike = 1.0,
+        rate: ArrayLike | None = None,
+        lower: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(n_items)
+        self._prior = prior = np.zeros((4, self.n_items))
+        prior[CENTRE] = per_item(mean, "mean", self.n_items)
+        prior[WEIGHT] = positive(per_item(weight, "weight", self.n_items), "weight", or_zero=True)
+        prior[SHAPE] = positive(per_item(shape, "shape", self.n_items), "shape")
+        if rate is not None:
+            prior[RATE] = positive(per_item(rate, "rate", self.n_items), "rate")
+        self.vague = not prior[WEIGHT].all()
+        if prior[CENTRE].any() and not prior[WEIGHT].any():
+            raise InputError("A prior mean needs a weight: the number of samples that it is worth.")
+        if lower is not None:
+            self._set_lower(per_item(lower, "lower", self.n_items))
+            below = (prior[CENTRE] < self._tally[FLOOR]) & (prior[WEIGHT] > 0)
+            if below.any():
+                raise InputError(f"mean[{np.argmax(below)}] lies below its lower bound; correct one of them.")
+
+    def _posterior(self, draw: Draw = AT_MEAN) -> Floats:
+        posterior = np.empty((5, self.n_items))
+        _condition(self._tally, self._prior, draw.key, draw.level if draw.kind == SAMPLE else 0.0, posterior)
+        return posterior
+
+    def unknown(self) -> Bools | None:
+        return self._tally[COUNT] + self._prior[WEIGHT] == 0 if self.vague else None
+
+    @property
+    def weight(self) -> Floats:
+        weight: Floats = self._posterior()[WEIGHT]
+        return weight
+
+    @property
+    def noise_sd(self) -> Floats:
+        posterior = self._posterior()
+        variance: Floats = posterior[RATE] / posterior[SHAPE]
+        return np.sqrt(variance)
+
+    def costs(self, draw: Draw) -> Floats:
+        posterior = self._posterior(draw)
+        costs: Floats = posterior[COST]
+        if draw.kind == QUANTILE:
+            centre, weight, shape, rate = posterior[:COST]
+            scores = stdtrit(2 * shape, ndtr(draw.level))
+            np.maximum(centre + np.sqrt(rate / (shape * weight)) * scores, self._tally[FLOOR], out=costs)
+        return costs

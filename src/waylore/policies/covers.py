@@ -1,0 +1,136 @@
+"""The cover policies of Modaresi, Sauré and Vielma: explore in cycles that grow exponentially."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from waylore.arrays import Bools, Floats, Ints
+from waylore.beliefs.base import Belief
+from waylore.checks import number_between, per_item, unknown_name
+from waylore.covers.cover import Cover, certifies
+from waylore.covers.optimality import METHODS, cover_finder
+from waylore.covers.solution import solution_cover
+from waylore.draws import AT_MEAN
+from waylore.errors import InputError
+from waylore.policies.base import Decision
+from waylore.policies.counting import CountingPolicy
+from waylore.problems.base import Problem, incidence
+
+
+class CyclePolicy(CountingPolicy):
+    """In cycle i, brings every critical item up to i tries, and then plays the best known solution.
+
+    Cycle 1 starts at turn 1, and cycle i at max(floor(exp(i / cycle)), the previous start + 1).
+    """
+
+    def __init__(self, cycle: float = 5.0) -> None:
+        self.cycle = number_between(cycle, "cycle", 0.1, 1e6)
+
+    def start(self, problem: Problem, belief: Belief) -> None:
+        super().start(problem, belief)
+        self._number, self._next_start, self._is_exploring = 0, 1, True
+
+    @abstractmethod
+    def _revise(self, means: Floats) -> None:
+        """At a cycle's start, call `_explore_with` if the cover changes."""
+
+    def _explore_with(self, solutions: list[Ints], critical: Ints) -> None:
+        self._solutions, self._critical = solutions, critical
+        self._holds = incidence(solutions, self.problem.n_items)[:, critical] > 0
+
+    def choose(self, turn: int, key: int) -> Ints:
+        if turn >= self._next_start:
+            self._start_cycle(turn)
+        if self._is_exploring:
+            wanted = self._holds @ (self.tries[self._critical] < self._number).astype(float)
+            if wanted.any():
+                fullest = (self._solutions[row] for row in np.flatnonzero(wanted == wanted.max()))
+                return min(fullest, key=lambda items: self.problem.value(items, self._means))
+            self._is_exploring = False
+        return self._best
+
+    def _start_cycle(self, turn: int) -> None:
+        self._means = self.belief.checked_costs(AT_MEAN)
+        self._best = self.problem.decide(self.belief.table(AT_MEAN), AT_MEAN)
+        self._revise(self._means)
+        self._is_exploring = True
+        while turn >= self._next_start:
+            self._number += 1
+            self._next_start = max(int(math.exp((self._number + 1) / self.cycle)), self._next_start + 1)
+
+    def cancel(self, decision: Decision) -> None:
+        super().cancel(decision)
+        self._is_exploring = True
+
+
+class SolutionCover(CyclePolicy):
+    """Explores every usable item, through one minimal cover (the authors' Algorithm 1)."""
+
+    def start(self, problem: Problem, belief: Belief) -> None:
+        super().start(problem, belief)
+        solutions = solution_cover(problem)
+        self._explore_with(solutions, np.flatnonzero(incidence(solutions, problem.n_items).sum(axis=0)))
+
+    def _revise(self, means: Floats) -> None:
+        pass
+
+
+class OptimalityCover(CyclePolicy):
+    """Explores only the items that prove the best solution best (the authors' Algorithm 2).
+
+    The cover is found anew in each cycle, or with `keep`, only once it no longer proves that.
+    `lower` is for a belief that has no lower bounds of its own.
+    """
+
+    def __init__(
+        self,
+        method: str = "greedy",
+        cycle: float = 5.0,
+        keep: bool = False,
+        time_limit_s: float = 60.0,
+        lower: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(cycle)
+        if method not in METHODS:
+            raise unknown_name("method", method, METHODS)
+        self.method, self.keep, self.lower = method, bool(keep), lower
+        self.time_limit_s = number_between(time_limit_s, "time_limit_s", 0, math.inf)
+        self.cover: Cover | None = None
+        """The cover of the current cycle."""
+
+    def start(self, problem: Problem, belief: Belief) -> None:
+        super().start(problem, belief)
+        self._find = cover_finder(problem, self.method, self.time_limit_s)
+        lower = belief.lower if self.lower is None else self.lower
+        if lower is None:
+            raise InputError(
+                f"optimality-cover needs a lower bound on each cost, and this {type(belief).__name__} has "
+                "none. Use Empirical(n_items, lower), or pass the policy as OptimalityCover(lower=...)."
+            )
+        self._lower, self.cover = per_item(lower, "lower", problem.n_items), None
+
+    def must_see(self) -> Bools | None:
+        return self.belief.unknown()  # With a prior, even the first cover can be an optimality cover.
+
+    def _revise(self, means: Floats) -> None:
+        means = np.maximum(means, self._lower)
+        if self.keep and self.cover and certifies(self.problem, self.cover.critical, means, self._lower):
+            return
+        self.cover = self._find(means, self._lower)
+        self._explore_with(self.cover.solutions, self.cover.critical)
+
+    def check(self, decision: Decision, costs: Floats) -> None:
+        super().check(decision, costs)
+        if (below := costs < self._lower[decision.items]).any():
+            item = decision.items[below][0]
+            raise InputError(
+                f"Item {item} cost {costs[below][0]:g}, below its lower bound of {self._lower[item]:g}. "
+                "Give the policy a `lower` that no cost falls below."
+            )
+
+    def learn(self, decision: Decision, costs: Floats) -> None:
+        if self.lower is not None:
+            self.check(decision, costs)
+        super().learn(decision, costs)
