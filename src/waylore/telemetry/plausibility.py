@@ -1,0 +1,66 @@
+"""Checks that keep a wrong sign or unit out of the model."""
+
+import numpy as np
+
+from waylore.arrays import Bools, Floats
+from waylore.energy.physics import stretch_energy_wh
+from waylore.energy.vehicle import Vehicle
+from waylore.telemetry.meter import Meter
+from waylore.telemetry.trip import TripRejected
+
+_BIN_S = 4.0
+_MOST_TIMES_PHYSICS, _LEAST_TIMES_PHYSICS = 6.0, 0.05
+_MOST_HEATING_W = 10_000.0
+
+
+def _response(time_s: Floats, used_wh: Floats, gained_wh: Floats, is_driving: Bools) -> int:
+    """1 if the battery clearly drains when the vehicle gains speed or height, -1 if it fills, else 0."""
+    bins = ((time_s[:-1] - time_s[0]) // _BIN_S).astype(np.int64)[is_driving]
+    bins = np.unique(bins, return_inverse=True)[1]
+    if len(bins) == 0 or bins[-1] < 5:
+        return 0
+    used, gained = (np.bincount(bins, np.diff(values)[is_driving]) for values in (used_wh, gained_wh))
+    (used_wh2, shared_wh2), (_, gained_wh2) = np.cov(used, gained)
+    correlation = shared_wh2 / max(np.sqrt(used_wh2 * gained_wh2), 1e-9)
+    is_clear = abs(correlation) > max(0.4, 2 / np.sqrt(len(used))) and abs(shared_wh2) > 0.25 * gained_wh2
+    return int(np.sign(correlation)) if is_clear else 0
+
+
+def check_sign(
+    meter: Meter, time_s: Floats, gained_wh: Floats, is_driving: Bools, noise_wh: float
+) -> None:
+    """Refuse energy of the opposite sign. `gained_wh` is kinetic plus potential energy at each sample.
+
+    A real descent has a negative total too, so the total decides only where the response says nothing.
+    """
+    response = _response(time_s, meter.used_wh, gained_wh, is_driving)
+    total_wh, total_gain_wh = (np.diff(values)[is_driving].sum() for values in (meter.used_wh, gained_wh))
+    if response < 0:
+        symptom = "The battery fills when the vehicle speeds up or climbs"
+    elif response == 0 and total_wh < min(total_gain_wh, 0.0) - noise_wh:
+        symptom = f"The battery gains {-total_wh:,.0f} Wh, more than the way downhill explains"
+    else:
+        return
+    column = "current or power" if meter.column == "power" else meter.column
+    raise TripRejected(f"{symptom}, so {column} seems to have the opposite sign. Map it with scale = -1.")
+
+
+def check_size(
+    meter: Meter, is_driving: Bools, vehicle: Vehicle, length_m: float, duration_s: float, gain_wh: float
+) -> None:
+    """Refuse energy far beyond what this vehicle could use on that distance, or far below."""
+    steps_wh = np.diff(meter.used_wh)[is_driving]
+    way = np.array([[length_m], [0.0], [3.6 * length_m / duration_s]])
+    physics_wh = float(stretch_energy_wh(vehicle, *way)[0])
+    slack_wh = 2 * meter.rounding_wh + 3 * np.sqrt(meter.drift_wh2_per_s * duration_s) * (meter.resolution_s > 5)
+    most_wh = _MOST_TIMES_PHYSICS * physics_wh + _MOST_HEATING_W * duration_s / 3600 + 2 * abs(gain_wh)
+    if abs(steps_wh.sum()) > most_wh + min(slack_wh, most_wh + 2 * meter.rounding_wh):
+        cause = "Is it in watts or Wh, not kW or kWh, or is the vehicle a much heavier type?"
+    elif np.abs(steps_wh).sum() + 2 * meter.rounding_wh < _LEAST_TIMES_PHYSICS * physics_wh:
+        cause = "Is the sensor dead, or the unit wrong?"
+    else:
+        return
+    raise TripRejected(
+        f"{meter.column} gives {1000 * steps_wh.sum() / length_m:,.0f} Wh/km, where about "
+        f"{1000 * physics_wh / length_m:,.0f} are to be expected. {cause}"
+    )

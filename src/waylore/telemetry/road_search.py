@@ -1,0 +1,98 @@
+"""One bounded search from all of a fix's candidate places to all of the next one's."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from waylore.arrays import Floats, Ints
+from waylore.compiled import inlined, lean_kernel
+from waylore.roads.network import Network
+from waylore.roads.ragged import owners, runs
+from waylore.search.graph import group_by
+from waylore.search.heap import pop, push
+
+U_TURN_M = 60.0
+"""What turning round counts for. Without it, noise is explained by dips into side streets."""
+FORBIDDEN_TURN_M = 150.0
+"""Drivers do take forbidden turns, and maps do invent them, so they are dear rather than closed."""
+
+
+class Turns(NamedTuple):
+    """From edge e one can go on to `onto[first[e]:first[e + 1]]`, at a surcharge of `extra_m`."""
+
+    length_m: Floats
+    reverse: Ints
+    first: Ints
+    onto: Ints
+    extra_m: Floats
+
+
+class Workspace(NamedTuple):
+    """Labels at the tail of each edge. They hold only where `stamp` is that of the current search."""
+
+    cost_m: Floats
+    parent: Ints
+    """The edge before; or, for the edge after a start, -1 - the start's number."""
+    stamp: Ints
+    wanted: Ints
+    clock: Ints
+    heap_keys: Floats
+    heap_edges: Ints
+
+
+def turns_of(network: Network) -> Turns:
+    node_first, leaving = group_by(network.tail, network.n_nodes)
+    counts = np.diff(node_first)[network.head]
+    first = np.concatenate([[0], np.cumsum(counts)])
+    origin, onto = owners(first), leaving[runs(node_first[network.head], counts)]
+    pairs = network.forbidden_start[:-1][np.diff(network.forbidden_start) == 2]
+    forbidden = network.forbidden_edges[pairs] * network.n_edges + network.forbidden_edges[pairs + 1]
+    extra_m = U_TURN_M * (onto == network.reverse[origin])
+    extra_m += FORBIDDEN_TURN_M * np.isin(origin * network.n_edges + onto, forbidden)
+    return Turns(network.length_m, network.reverse, first, onto, extra_m)
+
+
+def workspace_for(turns: Turns, n_starts: int) -> Workspace:
+    n_edges = len(turns.length_m)
+    pushes = len(turns.onto) + n_starts * int(np.diff(turns.first).max()) + 2
+    labels = (np.zeros(n_edges, dtype=np.int64) for _ in range(3))
+    clock, heap_edges = np.zeros(1, dtype=np.int64), np.zeros(pushes, dtype=np.int64)
+    return Workspace(np.zeros(n_edges), *labels, clock, np.zeros(pushes), heap_edges)  # type: ignore[call-arg]
+
+
+@inlined
+def _leave(turns: Turns, work: Workspace, size: int, edge: int, cost_m: float, parent: int) -> int:
+    for turn in range(turns.first[edge], turns.first[edge + 1]):
+        onto, total_m = turns.onto[turn], cost_m + turns.extra_m[turn]
+        if work.stamp[onto] != work.clock[0] or total_m < work.cost_m[onto]:
+            work.stamp[onto], work.cost_m[onto], work.parent[onto] = work.clock[0], total_m, parent
+            size = push(work.heap_keys, work.heap_edges, size, total_m, onto)
+    return size
+
+
+@lean_kernel
+def spread(
+    turns: Turns,
+    work: Workspace,
+    start_edges: Ints,
+    start_places_m: Floats,
+    start_costs_m: Floats,
+    targets: Ints,
+    limit_m: float,
+) -> None:
+    """Label edges by Dijkstra's method, until all `targets` are settled or the cost passes the limit."""
+    work.clock[0] += 1
+    size, missing = 0, len(targets)
+    for target in targets:
+        work.wanted[target] = work.clock[0]
+    for start in range(len(start_edges)):
+        edge = start_edges[start]
+        if start_costs_m[start] < limit_m:
+            rest_m = turns.length_m[edge] - start_places_m[start]
+            size = _leave(turns, work, size, edge, start_costs_m[start] + rest_m, -1 - start)
+    while size > 0 and missing > 0 and work.heap_keys[0] < limit_m:
+        cost_m, edge = work.heap_keys[0], work.heap_edges[0]
+        size = pop(work.heap_keys, work.heap_edges, size)
+        if cost_m == work.cost_m[edge]:
+            missing -= work.wanted[edge] == work.clock[0]
+            size = _leave(turns, work, size, edge, cost_m + turns.length_m[edge], edge)
