@@ -65,7 +65,9 @@ def _name_sql(table: Table, mapping: LogMapping, name: str, default: str) -> str
 
 
 def _first_bad_row(table: Table, condition: str) -> int | None:
-    query = f"SELECT row FROM (SELECT row_number() OVER () - 1 AS row, * FROM source) WHERE {condition} LIMIT 1"
+    query = (
+        f"SELECT row FROM (SELECT row_number() OVER () - 1 AS row, * FROM source) WHERE {condition} LIMIT 1"
+    )
     found = table.connection.execute(query).fetchall()
     return found[0][0] if found else None
 

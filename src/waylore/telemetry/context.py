@@ -1,5 +1,6 @@
 """What a trip brings besides its roads, under the router's names."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -14,6 +15,10 @@ from waylore.telemetry.trip import Trip
 def _mean(values: Floats) -> float | None:
     known = values[np.isfinite(values)]
     return float(known.mean()) if len(known) else None
+
+
+def with_payload(vehicle: Vehicle, payload_kg: float) -> Vehicle:
+    return replace(vehicle, mass_kg=vehicle.mass_kg + payload_kg)
 
 
 def conditions_of(trip: Trip, vehicle: Vehicle, time_zone: str) -> dict[str, Any]:

@@ -53,7 +53,9 @@ def _unread(time_s: Floats, read_s: Floats) -> Bools:
 def _rounding(values: Floats) -> float:
     """The usual jump of a column that is held between jumps, or else the last digit that it is given in."""
     steps = np.abs(np.diff(values))
-    grid = next((grid for grid in _GRIDS if np.allclose(values / grid, np.round(values / grid), 0, 1e-3)), 0.0)
+    grid = next(
+        (grid for grid in _GRIDS if np.allclose(values / grid, np.round(values / grid), 0, 1e-3)), 0.0
+    )
     is_held = 0 < np.count_nonzero(steps) < 0.5 * len(steps)
     return float(np.percentile(steps[steps > 0], 25, method="lower")) if is_held else grid
 

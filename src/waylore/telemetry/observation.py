@@ -1,6 +1,5 @@
 """From a trip to what a router can learn: energy and time on each edge that was seen being driven."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from waylore.arrays import Bools, Floats, Ints
 from waylore.energy.physics import potential_wh
 from waylore.energy.vehicle import Vehicle
-from waylore.telemetry.context import conditions_of
+from waylore.telemetry.context import conditions_of, with_payload
 from waylore.telemetry.match import Match, Parts
 from waylore.telemetry.matcher import SHORTEST_TRIP_M, Matcher
 from waylore.telemetry.meter import PARK_S, Meter, meter_of
@@ -100,7 +99,7 @@ def observation_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: st
     """What the trip teaches. Raises `TripRejected` if that is nothing, or cannot be true."""
     match = matcher.match(trip.lat, trip.lon)
     conditions = conditions_of(trip, vehicle, time_zone)
-    loaded = replace(vehicle, mass_kg=min(vehicle.mass_kg + conditions["payload_kg"], 200_000))
+    loaded = with_payload(vehicle, conditions["payload_kg"])
     meter, motion, rows = meter_of(trip, loaded), motion_of(trip), _fix_rows(trip, match)
     seen = _seen_steps(trip, match, rows, meter, motion)
     parts = match.parts(seen)
@@ -111,7 +110,9 @@ def observation_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: st
     enter_s, leave_s = _part_times(trip, match, rows, seen, parts, motion)
     duration_s, length_m = leave_s - enter_s, float(parts.length_m.sum())
     if length_m > TOP_SPEED_MPS * duration_s.sum():
-        raise TripRejected(f"It averages {3.6 * length_m / duration_s.sum():,.0f} km/h. Check its times' unit.")
+        raise TripRejected(
+            f"It averages {3.6 * length_m / duration_s.sum():,.0f} km/h. Check its times' unit."
+        )
 
     kinetic_wh = loaded.mass_kg * motion.speed_mps**2 / 7200
     begin_m, end_m = parts.heights_m(matcher.network)
@@ -130,7 +131,7 @@ def observation_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: st
     rise_wh, stretching = potential_wh(loaded.mass_kg, end_m - begin_m), _road_per_driven(match, parts)
     resolution_s = max(meter.resolution_s, motion.resolution_s)
     stretch = _stretches(parts, duration_s, 3 * resolution_s if resolution_s > _FINE_S else 0.0)
-    stretching = (np.bincount(stretch, parts.length_m) / np.bincount(stretch, parts.length_m / stretching))
+    stretching = np.bincount(stretch, parts.length_m) / np.bincount(stretch, parts.length_m / stretching)
     loss_wh = np.bincount(stretch, part_wh - rise_wh) * stretching
     energy_wh, stretch_s = loss_wh + np.bincount(stretch, rise_wh), np.bincount(stretch, duration_s)
     border_wh = _PLACE_SD_M * abs(loss_wh.sum()) / length_m

@@ -26,9 +26,7 @@ def _response(time_s: Floats, used_wh: Floats, gained_wh: Floats, is_driving: Bo
     return int(np.sign(correlation)) if is_clear else 0
 
 
-def check_sign(
-    meter: Meter, time_s: Floats, gained_wh: Floats, is_driving: Bools, noise_wh: float
-) -> None:
+def check_sign(meter: Meter, time_s: Floats, gained_wh: Floats, is_driving: Bools, noise_wh: float) -> None:
     """Refuse energy of the opposite sign. `gained_wh` is kinetic plus potential energy at each sample.
 
     A real descent has a negative total too, so the total decides only where the response says nothing.
@@ -52,7 +50,9 @@ def check_size(
     steps_wh = np.diff(meter.used_wh)[is_driving]
     way = np.array([[length_m], [0.0], [3.6 * length_m / duration_s]])
     physics_wh = float(stretch_energy_wh(vehicle, *way)[0])
-    slack_wh = 2 * meter.rounding_wh + 3 * np.sqrt(meter.drift_wh2_per_s * duration_s) * (meter.resolution_s > 5)
+    slack_wh = 2 * meter.rounding_wh + 3 * np.sqrt(meter.drift_wh2_per_s * duration_s) * (
+        meter.resolution_s > 5
+    )
     most_wh = _MOST_TIMES_PHYSICS * physics_wh + _MOST_HEATING_W * duration_s / 3600 + 2 * abs(gain_wh)
     if abs(steps_wh.sum()) > most_wh + min(slack_wh, most_wh + 2 * meter.rounding_wh):
         cause = "Is it in watts or Wh, not kW or kWh, or is the vehicle a much heavier type?"
