@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import connected_components
 
 from waylore.arrays import Floats, Ints
-from waylore.checks import indices, whole_number
+from waylore.checks import whole_number
 from waylore.draws import AT_MEAN, CostTable, Draw, FixedCosts, all_costs
 from waylore.errors import InputError, NoRoute
 from waylore.highs import Formulation
 from waylore.problems.base import MAX_SOLUTIONS, Problem, unusable_item
+from waylore.problems.edge_list import edge_list
 from waylore.problems.program import ProgramOracle
 from waylore.problems.simple_paths import PathGraph, all_paths, path_formulation, split_flow
 from waylore.search.finder import PathFinder
@@ -29,14 +30,8 @@ class PathProblem(Problem):
     """A checked graph with two ends. Nodes are renumbered from 0, so labels may be sparse."""
 
     def __init__(self, tail: ArrayLike, head: ArrayLike, source: int, target: int) -> None:
-        tails, heads = indices(tail, "tail"), indices(head, "head")
-        if len(tails) != len(heads):
-            raise InputError(f"tail has {len(tails)} values and head {len(heads)}; give both for each edge.")
-        self.n_items = len(tails)
-        self.node_labels, nodes = np.unique(np.concatenate([tails, heads]), return_inverse=True)
-        self.n_nodes = len(self.node_labels)
-        self.tail: Ints = nodes[: self.n_items]
-        self.head: Ints = nodes[self.n_items :]
+        self.node_labels, self.tail, self.head = edge_list(tail, head)
+        self.n_items, self.n_nodes = len(self.tail), len(self.node_labels)
         self.source, self.target = self._node(source, "source"), self._node(target, "target")
 
     def _node(self, label: int, name: str) -> int:
