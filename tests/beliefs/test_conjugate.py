@@ -75,7 +75,7 @@ def test_vague_beliefs_give_sample_means_in_any_order_and_unit(kind):
 def test_noise_is_learned_per_item_far_from_zero():
     belief, rng = NormalGamma(2), np.random.default_rng(1)
     belief.update(np.tile([0, 1], 5_000), rng.normal(1e9, np.tile([1, 5], 5_000)))
-    assert belief.noise_sd == pytest.approx([1, 5], rel=0.05)
+    assert belief.sd * np.sqrt(5_000) == pytest.approx([1, 5], rel=0.05)
 
 
 def test_draws_respect_the_lower_bound():
@@ -107,7 +107,7 @@ def test_bad_costs_change_nothing(name, items, costs, message):
     [
         (lambda: Empirical(0), "n_items"),
         (lambda: Empirical(2, lower=[0, 0, 0]), "needs 2"),
-        (lambda: GammaExponential(2, shape=2), "both shape and rate"),
+        (lambda: GammaExponential(2, rate=2), "needs a shape"),
         (lambda: NormalGamma(2, mean=5), "needs a weight"),
         (lambda: NormalGamma(2, mean=-1, weight=1, lower=0), "below its lower bound"),
         (lambda: BetaBernoulli(2, costs=(1, 1)), "two values"),

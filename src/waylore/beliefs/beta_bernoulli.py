@@ -53,14 +53,10 @@ class BetaBernoulli(TalliedBelief):
         """The posterior's beta."""
         return self._beta + self.samples * (1 - self._hit_share)
 
-    @property
-    def weight(self) -> Floats:
-        weight: Floats = self._alpha + self._beta + self._tally[COUNT]
-        return weight
-
-    @property
-    def noise_sd(self) -> Floats:
-        return np.sqrt(self.alpha * self.beta) / self.weight * abs(self._hit - self._miss)
+    def evidence(self) -> tuple[Floats, Floats]:
+        alpha, beta = self.alpha, self.beta
+        weight = alpha + beta
+        return np.sqrt(alpha * beta / (weight + 1)) / weight * abs(self._hit - self._miss), weight
 
     def costs(self, draw: Draw) -> Floats:
         alpha, beta, step = self.alpha, self.beta, self._hit - self._miss

@@ -8,29 +8,64 @@ from waylore.arrays import Floats
 from waylore.beliefs.sampling import gamma
 from waylore.beliefs.tallied import AVERAGE, COUNT, FLOOR, TalliedBelief
 from waylore.checks import per_item, positive
-from waylore.compiled import lean_kernel
-from waylore.draws import MEAN, SAMPLE, Draw
+from waylore.compiled import inlined, lean_kernel
+from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
 from waylore.errors import InputError
+
+# Rows of a posterior. COST holds one draw.
+SHAPE, RATE, WEIGHT, COST = range(4)
+
+
+@inlined
+def _excess(tally: Floats, item: int) -> float:
+    return float(tally[COUNT, item] * max(tally[AVERAGE, item] - tally[FLOOR, item], 0.0))
 
 
 @lean_kernel
-def _sample(tally: Floats, shape: Floats, rate: Floats, key: int, spread: float, costs: Floats) -> None:
-    for item in range(len(costs)):
-        count, floor = tally[COUNT, item], tally[FLOOR, item]
-        total = rate[item] + count * max(tally[AVERAGE, item] - floor, 0.0)
-        weight = shape[item] + count
-        costs[item] = floor
-        if weight > 0:
-            ratio = weight / gamma(key, item, weight)
-            costs[item] += total / weight * (ratio if spread == 1 else min(ratio**spread, 1e150))
+def _likeliest_rate(tally: Floats, shape: Floats) -> float:
+    """The prior rate b under which the samples are likeliest: sum (a + n) b / (b + excess) = sum a.
+
+    The left side is concave in b, so Newton's method from 0 climbs to the root.
+    """
+    rate = 0.0
+    for _ in range(100):
+        short = slope = 0.0
+        for item in range(tally.shape[1]):
+            if (excess := _excess(tally, item)) > 0:
+                share = (shape[item] + tally[COUNT, item]) / (rate + excess)
+                short += shape[item] - share * rate
+                slope += share * (excess / (rate + excess))
+        if slope == 0:
+            return 1.0  # Nothing sets a scale yet, and any scale ranks the solutions alike.
+        rate += short / slope
+        if short / slope < 1e-6 * rate:
+            break
+    return rate
+
+
+@lean_kernel
+def _condition(tally: Floats, prior: Floats, key: int, spread: float, posterior: Floats) -> None:
+    shared_rate = _likeliest_rate(tally, prior[SHAPE]) if prior[SHAPE, 0] and not prior[RATE, 0] else 0.0
+    for item in range(tally.shape[1]):
+        shape = prior[SHAPE, item] + tally[COUNT, item]
+        shape = shape if shape else 1.0
+        rate = prior[RATE, item] + shared_rate + _excess(tally, item)
+        # With a shape of 1 or less the prior has no mean, so rate / shape stands in.
+        weight = shape - 1 if prior[SHAPE, item] > 1 else shape
+        ratio = weight / gamma(key, item, shape) if spread else 1.0
+        if spread and spread != 1:
+            ratio = min(ratio**spread, 1e150)
+        posterior[SHAPE, item], posterior[RATE, item], posterior[WEIGHT, item] = shape, rate, weight
+        posterior[COST, item] = tally[FLOOR, item] + rate / weight * ratio
 
 
 class GammaExponential(TalliedBelief):
     """Each cost is `lower` plus an exponential, whose rate is believed to be Gamma(shape, rate).
 
     A sample adds 1 to the shape and its excess over `lower` to the rate. The mean cost is then
-    lower + rate / (shape - 1). Without `shape` and `rate` the prior is Jeffreys', which knows no scale,
-    and the mean is that of the samples.
+    lower + rate / (shape - 1). Without `shape` and `rate` the prior is Jeffreys', which knows no scale, and
+    the mean is that of the samples. With a `shape` alone, the rate is fitted to the samples of all items,
+    so that those seen vouch for the rest; the larger the shape, the more alike the items are taken to be.
     """
 
     def __init__(
@@ -43,45 +78,27 @@ class GammaExponential(TalliedBelief):
         super().__init__(n_items)
         self._set_lower(per_item(lower, "lower", self.n_items))
         self.vague = shape is None
-        if shape is not None and rate is not None:
-            self._shape = positive(per_item(shape, "shape", self.n_items), "shape")
-            self._rate = positive(per_item(rate, "rate", self.n_items), "rate")
-        elif shape is None and rate is None:
-            self._shape, self._rate = np.zeros((2, self.n_items))
-        else:
-            raise InputError("Give both shape and rate for a prior, or neither for a vague one.")
-        # With a shape of 1 or less the prior has no mean, so its rate / shape stands in.
-        self._prior_weight = self._shape - (self._shape > 1)
+        self._prior = np.zeros((2, self.n_items))
+        if shape is not None:
+            self._prior[SHAPE] = positive(per_item(shape, "shape", self.n_items), "shape")
+        if rate is not None:
+            if shape is None:
+                raise InputError("A prior rate needs a shape; the prior mean is rate / (shape - 1).")
+            self._prior[RATE] = positive(per_item(rate, "rate", self.n_items), "rate")
 
-    @property
-    def shape(self) -> Floats:
-        """The posterior's shape."""
-        return self._shape + self.samples
+    def _posterior(self, draw: Draw = AT_MEAN) -> Floats:
+        posterior = np.empty((4, self.n_items))
+        _condition(self._tally, self._prior, draw.key, draw.level if draw.kind == SAMPLE else 0.0, posterior)
+        return posterior
 
-    @property
-    def rate(self) -> Floats:
-        """The posterior's rate."""
-        excess: Floats = np.maximum(self._tally[AVERAGE] - self._tally[FLOOR], 0.0) * self._tally[COUNT]
-        return self._rate + excess
-
-    @property
-    def weight(self) -> Floats:
-        return _or_one(self._prior_weight + self._tally[COUNT])
-
-    @property
-    def noise_sd(self) -> Floats:
-        return self.rate / self.weight
+    def evidence(self) -> tuple[Floats, Floats]:
+        _, rate, weight, _ = self._posterior()
+        return rate / weight**1.5, weight
 
     def costs(self, draw: Draw) -> Floats:
-        costs = np.empty(self.n_items)
-        if draw.kind == SAMPLE:
-            _sample(self._tally, self._shape, self._rate, draw.key, draw.level, costs)
-            return costs
-        if draw.kind == MEAN:
-            return np.add(self._tally[FLOOR], self.noise_sd, out=costs)
-        rates = np.maximum(gammainccinv(_or_one(self.shape), ndtr(draw.level)), 1e-150)
-        return np.add(self._tally[FLOOR], self.rate / rates, out=costs)
-
-
-def _or_one(weights: Floats) -> Floats:
-    return weights + (weights == 0)
+        posterior = self._posterior(draw)
+        costs: Floats = posterior[COST]
+        if draw.kind == QUANTILE:
+            gammas = np.maximum(gammainccinv(posterior[SHAPE], ndtr(draw.level)), 1e-150)
+            costs = self._tally[FLOOR] + posterior[RATE] / gammas
+        return costs

@@ -19,8 +19,8 @@ CENTRE, WEIGHT, SHAPE, RATE, COST = range(5)
 
 
 @lean_kernel
-def _typical_variance(tally: Floats) -> float:
-    """The variance within items, pooled. The variance between them counts as one more sample of it."""
+def _typical(tally: Floats) -> tuple[float, float]:
+    """The average of the items seen, and their pooled variance, with that between them as one more sample."""
     seen = repeats = squares = centre = between = 0.0
     for item in range(tally.shape[1]):
         if tally[COUNT, item]:
@@ -31,21 +31,22 @@ def _typical_variance(tally: Floats) -> float:
             centre += surprise / seen
             between += surprise * (tally[AVERAGE, item] - centre)
     total = squares + between / max(seen - 1, 1.0)
-    return (total if total > 0 else centre**2 if centre else 1.0) / (repeats + 1)
+    return centre, (total if total > 0 else centre**2 if centre else 1.0) / (repeats + 1)
 
 
 @lean_kernel
 def _condition(tally: Floats, prior: Floats, key: int, spread: float, posterior: Floats) -> None:
-    borrowed = _typical_variance(tally) if prior[RATE, 0] == 0 else 0.0
+    typical_mean, typical_variance = _typical(tally)
     for item in range(tally.shape[1]):
         count, prior_weight = tally[COUNT, item], prior[WEIGHT, item]
         weight = prior_weight + count if prior_weight + count else 1.0
-        surprise = tally[AVERAGE, item] - prior[CENTRE, item]
-        centre = prior[CENTRE, item] + surprise * count / weight
+        centre = typical_mean if math.isnan(prior[CENTRE, item]) else prior[CENTRE, item]
+        surprise = tally[AVERAGE, item] - centre
+        centre = tally[AVERAGE, item] - surprise * (1 - count / weight)
         # Without a prior on the mean, the first sample says nothing about the noise.
         shape = prior[SHAPE, item] + (count if prior_weight else max(count - 1, 0.0)) / 2
         squares = tally[SQUARES, item] + surprise**2 * count * prior_weight / weight
-        rate = prior[RATE, item] + prior[SHAPE, item] * borrowed + squares / 2
+        rate = (prior[RATE, item] or prior[SHAPE, item] * typical_variance) + squares / 2
         posterior[CENTRE, item], posterior[WEIGHT, item] = centre, weight
         posterior[SHAPE, item], posterior[RATE, item] = shape, rate
         if spread:
@@ -57,13 +58,14 @@ class NormalGamma(TalliedBelief):
     """An item's precision is Gamma(shape, rate), and its mean N(mean, 1 / (weight * precision)).
 
     The mean's posterior is a Student t with 2 shape degrees of freedom. A `weight` of 0 leaves the means
-    open. Without a `rate`, an item's noise starts at the noise seen over all items, worth 2 `shape` samples.
+    open. A prior that is left out is taken from all items together: `mean` is their average, and without a
+    `rate` an item's noise starts at their noise, worth 2 `shape` samples.
     """
 
     def __init__(
         self,
         n_items: int,
-        mean: ArrayLike = 0.0,
+        mean: ArrayLike | None = None,
         weight: ArrayLike = 0.0,
         shape: ArrayLike = 1.0,
         rate: ArrayLike | None = None,
@@ -71,13 +73,13 @@ class NormalGamma(TalliedBelief):
     ) -> None:
         super().__init__(n_items)
         self._prior = prior = np.zeros((4, self.n_items))
-        prior[CENTRE] = per_item(mean, "mean", self.n_items)
+        prior[CENTRE] = np.nan if mean is None else per_item(mean, "mean", self.n_items)
         prior[WEIGHT] = positive(per_item(weight, "weight", self.n_items), "weight", or_zero=True)
         prior[SHAPE] = positive(per_item(shape, "shape", self.n_items), "shape")
         if rate is not None:
             prior[RATE] = positive(per_item(rate, "rate", self.n_items), "rate")
         self.vague = not prior[WEIGHT].all()
-        if prior[CENTRE].any() and not prior[WEIGHT].any():
+        if mean is not None and not prior[WEIGHT].any():
             raise InputError("A prior mean needs a weight: the number of samples that it is worth.")
         if lower is not None:
             self._set_lower(per_item(lower, "lower", self.n_items))
@@ -93,16 +95,9 @@ class NormalGamma(TalliedBelief):
     def unknown(self) -> Bools | None:
         return self._tally[COUNT] + self._prior[WEIGHT] == 0 if self.vague else None
 
-    @property
-    def weight(self) -> Floats:
-        weight: Floats = self._posterior()[WEIGHT]
-        return weight
-
-    @property
-    def noise_sd(self) -> Floats:
-        posterior = self._posterior()
-        variance: Floats = posterior[RATE] / posterior[SHAPE]
-        return np.sqrt(variance)
+    def evidence(self) -> tuple[Floats, Floats]:
+        _, weight, shape, rate, _ = self._posterior()
+        return np.sqrt(rate / (shape * weight)), weight
 
     def costs(self, draw: Draw) -> Floats:
         posterior = self._posterior(draw)

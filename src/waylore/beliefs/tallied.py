@@ -50,22 +50,17 @@ class TalliedBelief(Belief):
     @property
     def samples(self) -> Ints:
         """How many costs of each item were seen."""
-        return self._tally[COUNT].astype(np.int64)
+        counts: Ints = self._tally[COUNT].astype(np.int64)
+        return counts
 
-    @property
     @abstractmethod
-    def weight(self) -> Floats:
-        """How many samples each item's mean is worth, the prior included."""
-
-    @property
-    @abstractmethod
-    def noise_sd(self) -> Floats:
-        """The estimated deviation of one cost around its item's mean."""
+    def evidence(self) -> tuple[Floats, Floats]:
+        """Per item, the standard error of its mean, and how many samples that is worth with the prior."""
 
     @property
     def sd(self) -> Floats:
         """The standard error of each item's mean."""
-        return self.noise_sd / np.sqrt(self.weight)
+        return self.evidence()[0]
 
     def unknown(self) -> Bools | None:
         return self._tally[COUNT] == 0 if self.vague else None

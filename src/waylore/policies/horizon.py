@@ -37,6 +37,6 @@ class HorizonPolicy(Policy):
         """Per item, the deviation of its mean, and how many samples that is worth."""
         belief = self._weighed
         if isinstance(belief, TalliedBelief):
-            return belief.sd, belief.weight
+            return belief.evidence()
         rows = belief.compiled.rows
         return belief.sd, (rows[:, NOISE_SD] / np.maximum(rows[:, SD], 1e-9 * rows[:, NOISE_SD])) ** 2
