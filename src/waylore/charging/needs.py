@@ -1,0 +1,78 @@
+"""What a trip asks of the battery, and the error for when that cannot be had."""
+
+import math
+from dataclasses import dataclass
+
+from waylore.checks import number_between
+from waylore.errors import InputError, NoRoute
+
+
+@dataclass(frozen=True)
+class Needs:
+    full_wh: float
+    start_wh: float
+    reserve_wh: float
+    arrival_wh: float
+    """Wanted at the end. It is at least the reserve."""
+    confidence: float
+
+    def percent(self, charge_wh: float) -> float:
+        return float(100 * charge_wh / self.full_wh)
+
+
+def checked_needs(
+    battery_kwh: float,
+    soc_percent: float | None,
+    reserve_percent: float,
+    arrival_soc_percent: float | None,
+    confidence: float,
+) -> Needs | None:
+    """None where there is no starting charge to plan with."""
+    reserve_percent = number_between(reserve_percent, "reserve_percent", 0, 99)
+    confidence = number_between(confidence, "confidence, as a share such as 0.95,", 0.5, 0.9999)
+    if soc_percent is None:
+        if arrival_soc_percent is not None:
+            raise InputError("arrival_soc_percent needs the starting charge; give soc_percent too.")
+        return None
+    start_percent = number_between(soc_percent, "soc_percent", 0, 100)
+    wanted = 0 if arrival_soc_percent is None else arrival_soc_percent
+    arrival_percent = max(number_between(wanted, "arrival_soc_percent", 0, 100), reserve_percent)
+    full_wh = 1000 * battery_kwh
+    start_wh, reserve_wh, arrival_wh = (
+        full_wh * (percent / 100) for percent in (start_percent, reserve_percent, arrival_percent)
+    )
+    return Needs(full_wh, start_wh, reserve_wh, arrival_wh, confidence)
+
+
+class NotEnoughCharge(NoRoute):
+    """No plan keeps the reserve with the confidence that was asked for."""
+
+    missing_kwh: float
+    needed_soc_percent: float | None
+    """A starting charge with which a plan exists, or None if a full battery is too little."""
+
+
+def shortfall(needs: Needs, needed_wh: float, has_stations: bool) -> NotEnoughCharge:
+    """The error for a trip that would have to start with `needed_wh`, which may be more than fits."""
+    missing_kwh = (needed_wh - needs.start_wh) / 1000
+    aim = f"keep the {needs.percent(needs.reserve_wh):g}% reserve"
+    if needs.arrival_wh > needs.reserve_wh:
+        aim += f" and arrive with {needs.percent(needs.arrival_wh):g}%"
+    aim += f" with {100 * needs.confidence:g}% confidence"
+    stations = (
+        "no charging station is within safe reach" if has_stations else "no charging stations are known"
+    )
+    needed_percent = None
+    if needed_wh <= needs.full_wh:
+        needed_percent = min(math.floor(10 * needs.percent(needed_wh) + 1.001) / 10, 100.0)
+        remedy = f"A starting charge of {needed_percent:g}% would do"
+    else:
+        beyond_kwh = (needed_wh - needs.full_wh) / 1000
+        remedy = f"Even a full battery is {beyond_kwh:.2f} kWh short without a stop"
+        stations = "the charging stations are too far apart" if has_stations else stations
+    error = NotEnoughCharge(
+        f"Not enough charge: {max(missing_kwh, 0.01):.2f} kWh is missing. {remedy}. The plan must {aim}, "
+        f"and {stations}. Charge first, add stations, or lower the reserve."
+    )
+    error.missing_kwh, error.needed_soc_percent = missing_kwh, needed_percent
+    return error

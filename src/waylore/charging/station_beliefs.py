@@ -1,0 +1,76 @@
+"""What is known about each station's queue and power."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from waylore.arrays import Floats
+from waylore.beliefs.gamma_exponential import GammaExponential
+from waylore.charging.reports import ChargeReport, station_power_kw
+from waylore.charging.stations import MAX_STATIONS, Station
+from waylore.draws import AT_MEAN, Draw
+from waylore.energy.vehicle import Vehicle
+from waylore.errors import InputError
+
+UNKNOWN_POWER_KW = 11.0
+"""Assumed where no rating is given: the usual kerbside post."""
+PRIOR_QUEUE_S = 180.0
+_VAGUE_SHAPE, _RATED_SHAPE = 3.0, 13.0
+# The time per kWh at a stop is a Gamma variable of this shape, which is the mean of as many exponential
+# ones. It strays by a fifth, and one report outweighs the rating two to one.
+_REPORT_SHAPE = 25
+
+
+@dataclass(frozen=True)
+class StationEstimate:
+    station: Station
+    queue_s: float
+    power_kw: float
+    """What it gives to a vehicle that could take more."""
+    reports: int
+
+
+class StationBeliefs:
+    """Gamma beliefs on the rate at which queues end, and on the power. Reports may come in any order."""
+
+    def __init__(self, stations: Sequence[Station]) -> None:
+        if len(stations) > MAX_STATIONS:
+            raise InputError(f"There are {len(stations):,} stations, and the limit is {MAX_STATIONS:,}.")
+        self._stations, self._index = stations, dict[str, int]()
+        for index, station in enumerate(stations):
+            if not isinstance(station, Station):
+                raise InputError(
+                    f"stations must hold Station objects, as from read_stations, not {station!r}."
+                )
+            if self._index.setdefault(station.id, index) != index:
+                raise InputError(f"Two stations have the id {station.id!r}; give each its own.")
+        # A belief needs an item, so there is one more than there are stations.
+        rated_kw = np.array([*(station.power_kw or np.nan for station in stations), np.nan])
+        self._rated_kw = np.nan_to_num(rated_kw, nan=UNKNOWN_POWER_KW)
+        shape = np.where(np.isnan(rated_kw), _VAGUE_SHAPE, _RATED_SHAPE)
+        self._queue_s = GammaExponential(len(rated_kw), _VAGUE_SHAPE, (_VAGUE_SHAPE - 1) * PRIOR_QUEUE_S)
+        self._hours_per_kwh = GammaExponential(len(rated_kw), shape, (shape - 1) / self._rated_kw)
+        self._reports = np.zeros(len(rated_kw), dtype=np.int64)
+
+    def learn(self, report: ChargeReport, vehicle: Vehicle) -> None:
+        if report.station not in self._index:
+            raise InputError(
+                f"No station has the id {report.station!r}. Use the id that a plan's stop gives."
+            )
+        index = self._index[report.station]
+        power_kw = station_power_kw(report, vehicle, self._rated_kw[index])
+        if report.queue_s is not None:
+            self._queue_s.update(np.array([index]), np.array([report.queue_s]))
+        if power_kw is not None:
+            self._hours_per_kwh.update(np.full(_REPORT_SHAPE, index), np.full(_REPORT_SHAPE, 1 / power_kw))
+        self._reports[index] += 1
+
+    def read(self, draw: Draw = AT_MEAN) -> tuple[Floats, Floats]:
+        """Each station's queue in seconds, and its power in kW."""
+        hours_per_kwh = self._hours_per_kwh.costs(draw._replace(key=draw.key ^ 0x5DEECE66D))
+        return self._queue_s.costs(draw)[:-1], 1 / hours_per_kwh[:-1]
+
+    def estimates(self) -> list[StationEstimate]:
+        columns = [column.tolist() for column in (*self.read(), self._reports[:-1])]
+        return [StationEstimate(*row) for row in zip(self._stations, *columns, strict=True)]
