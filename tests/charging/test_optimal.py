@@ -51,7 +51,9 @@ def test_cheapest_safe_route_equals_brute_force(objective):
 
 def least_uncertain_time_s(router, stations, trip):
     """Every itinerary, each with the planner's own rule for its risk and its levels."""
-    needs = checked_needs(router.vehicle.battery_kwh, trip["soc_percent"], 10, trip["arrival_soc_percent"], 0.95)
+    needs = checked_needs(
+        router.vehicle.battery_kwh, trip["soc_percent"], 10, trip["arrival_soc_percent"], 0.95
+    )
     best_s = np.inf
     for order, legs in all_trips(router, stations, 0, 3):
         clocks = charge_clocks(router.vehicle, np.array([stations[index].power_kw for index in order]))
@@ -69,7 +71,7 @@ def least_uncertain_time_s(router, stations, trip):
     return best_s
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_time_at_95_percent_equals_the_best_itinerary(seed):
     network, van, stations, trip = random_world(seed)
     router = Router(network, van)

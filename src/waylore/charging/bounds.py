@@ -14,7 +14,8 @@ class Bounds(NamedTuple):
     """Each table has a row per leg, one more for the trip's end, and a column per vertex."""
 
     loss_wh: Floats
-    cost: Floats
+    onward: Floats
+    """The least cost of driving on."""
     with_stop: Floats
     """The least cost if a station is still to be visited, without any charging."""
     with_charge: Floats

@@ -174,7 +174,7 @@ def cheapest_trip(
     store = _Store(
         labels=np.empty((_MAX_LABELS, 8)),
         links=np.empty((_MAX_LABELS, 4), dtype=np.int32),
-        settled=np.zeros(bounds.cost.shape, dtype=np.int32),
+        settled=np.zeros(bounds.onward.shape, dtype=np.int32),
         keys=np.empty(_MAX_LABELS),
         queue=np.empty(_MAX_LABELS, dtype=np.int32),
         levels_wh=np.empty(2 * CELLS),
@@ -187,6 +187,6 @@ def cheapest_trip(
     if not arcs:
         return None
     cost = least_total(
-        store.labels, last, len(bounds.cost) - 1, graph.head[arcs[0]], 0.0, bounds, sources, battery
+        store.labels, last, len(bounds.onward) - 1, graph.head[arcs[0]], 0.0, bounds, sources, battery
     )
     return np.array(arcs[::-1], dtype=np.int64), cost

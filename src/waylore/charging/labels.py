@@ -113,7 +113,7 @@ def least_total(
     safe_wh = needed_wh + margin_wh(battery, source, labels[label, LOSS] + loss_wh, labels[label, VARIANCE])
     best = np.inf
     if safe_wh <= min(top_wh(battery, source), room_wh):
-        best = clock(sources, battery, source, max(least_wh, safe_wh)) + bounds.cost[leg, vertex]
+        best = clock(sources, battery, source, max(least_wh, safe_wh)) + bounds.onward[leg, vertex]
     with_stop = bounds.with_stop[leg, vertex]
     if with_stop < np.inf:
         # The cost via the best station is concave in the charge taken, so a chord lies below it.
