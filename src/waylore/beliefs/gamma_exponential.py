@@ -31,7 +31,8 @@ def _likeliest_rate(tally: Floats, shape: Floats) -> float:
     for _ in range(100):
         short = slope = 0.0
         for item in range(tally.shape[1]):
-            if (excess := _excess(tally, item)) > 0:
+            excess = _excess(tally, item)
+            if excess > 0:
                 share = (shape[item] + tally[COUNT, item]) / (rate + excess)
                 short += shape[item] - share * rate
                 slope += share * (excess / (rate + excess))
