@@ -1,12 +1,14 @@
 """What can be asked of a `Fleet`, checked as it is made."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from datetime import datetime
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+from waylore.charging.reports import ChargeReport
 from waylore.checks import number_between, unknown_name
 from waylore.errors import InputError
+from waylore.telemetry.trip import DEFAULT_VEHICLE
 
 Point: TypeAlias = tuple[float, float]
 
@@ -21,12 +23,6 @@ _ROUTE_RANGES = {
     "confidence": (0.5, 0.9999),
     "arrival_soc_percent": (0, 100),
 }
-_REPORT_RANGES = {
-    "queue_s": (0, 86_400),
-    "energy_kwh": (0.001, 2000),
-    "charge_s": (1, 7 * 86_400),
-    "start_soc_percent": (0, 100),
-}
 
 
 def checked_name(name: str, what: str) -> str:
@@ -40,12 +36,6 @@ def checked_name(name: str, what: str) -> str:
 def _check_time(time: datetime, what: str) -> None:
     if not isinstance(time, datetime) or not 1970 <= time.year <= 2200:
         raise InputError(f"{what} must be a date and time between the years 1970 and 2200.")
-
-
-def _check_ranges(request: object, ranges: dict[str, tuple[float, float]]) -> None:
-    for name, (low, high) in ranges.items():
-        if (value := getattr(request, name)) is not None:
-            object.__setattr__(request, name, number_between(value, name, low, high))
 
 
 @dataclass(frozen=True)
@@ -75,7 +65,9 @@ class RouteRequest:
     profile: bool = False
 
     def __post_init__(self) -> None:
-        _check_ranges(self, _ROUTE_RANGES)
+        for name, (low, high) in _ROUTE_RANGES.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, number_between(value, name, low, high))
         if self.objective not in OBJECTIVES:
             raise unknown_name("objective", self.objective, OBJECTIVES)
         if len(self.via) > MAX_VIA:
@@ -89,33 +81,29 @@ class RouteRequest:
         if self.vehicle is not None:
             checked_name(self.vehicle, "vehicle")
 
-    @property
-    def places(self) -> list[Point]:
-        """Every place to visit, in order."""
-        destination = [] if self.destination is None else [self.destination]
-        return [self.origin, *self.via, *destination, *([self.origin] if self.round_trip else [])]
+
+_ROUTE_OPTIONS = [field.name for field in fields(RouteRequest) if field.kw_only]
 
 
-@dataclass(frozen=True)
-class ChargingReport:
-    """One stop at a station: the wait, the charge, or both. `time` is the arrival."""
+def route_request(origin: Point, destination: Point | None, options: dict[str, Any]) -> RouteRequest:
+    for name in options.keys() - _ROUTE_OPTIONS:
+        raise unknown_name("option", name, _ROUTE_OPTIONS)
+    return RouteRequest(origin, destination, **options)
 
-    station: str
+
+@dataclass(frozen=True, kw_only=True)
+class ChargingReport(ChargeReport):
+    """A charging stop with its vehicle and time of arrival, which tell a new report from a resent one."""
+
     time: datetime
-    _: KW_ONLY
-    vehicle: str = "default"
-    queue_s: float | None = None
-    energy_kwh: float | None = None
-    charge_s: float | None = None
-    start_soc_percent: float | None = None
-    """Tells a battery that tapered from a station that is weak."""
+    vehicle: str = DEFAULT_VEHICLE
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checked_name(self.station, "station")
         checked_name(self.vehicle, "vehicle")
         _check_time(self.time, "time")
-        _check_ranges(self, _REPORT_RANGES)
-        if (self.energy_kwh is None) != (self.charge_s is None):
-            raise InputError("energy_kwh and charge_s give the delivered power together. Give both.")
-        if self.queue_s is None and self.energy_kwh is None:
-            raise InputError("A report needs queue_s, or energy_kwh with charge_s.")
+
+    @property
+    def measurements(self) -> ChargeReport:
+        return ChargeReport(**{field.name: getattr(self, field.name) for field in fields(ChargeReport)})

@@ -95,6 +95,15 @@ class LearnResult:
 
 
 @dataclass(frozen=True)
+class LearnProgress:
+    files_read: int
+    files: int
+    learned: int
+    duplicates: int
+    rejected: int
+
+
+@dataclass(frozen=True)
 class Prediction:
     vehicle: str
     trip: str

@@ -29,6 +29,10 @@ class Address:
     """The file of an SQLite store."""
     url: URL = field(repr=False)
 
+    def require_other_file(self, path: PathLike) -> None:
+        if self.path and Path(path).exists() and self.path.samefile(path):
+            raise InputError(f"{path} is the store itself. Write to another name.")
+
     def without_password(self, text: str) -> str:
         for secret in (self.url.password, *self.url.normalized_query.get("password", ())):
             text = text.replace(secret, "***") if secret else text

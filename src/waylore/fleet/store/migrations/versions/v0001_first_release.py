@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text, primary_key=True),
         sa.Column("type", sa.Text, nullable=False),
         sa.Column("parameters", sa.JSON, nullable=False),
+        sa.Column("revision", sa.BigInteger, nullable=False, index=True),
     )
     op.create_table(
         "trips",
@@ -77,6 +78,7 @@ def upgrade() -> None:
         sa.Column("queue_s", sa.Double),
         sa.Column("energy_kwh", sa.Double),
         sa.Column("charge_s", sa.Double),
-        sa.Column("start_soc_percent", sa.Double),
+        sa.Column("arrival_soc_percent", sa.Double),
+        sa.Column("power_kw", sa.Double),
         sa.Index("reports_by_vehicle_and_time", "vehicle", "time_s", "station", unique=True),
     )

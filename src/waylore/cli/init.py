@@ -1,0 +1,45 @@
+"""`waylore init`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from waylore.cli.options import AsJson, Chargers, Db, Elevation, Flat, Map
+from waylore.cli.output import counted, print_json, say, warn
+from waylore.cli.stations import warn_of_skipped
+
+
+def command(
+    db: Db,
+    map: Map,
+    elevation: Elevation = None,
+    flat: Flat = False,
+    vehicle: Annotated[
+        str, Option(metavar="PRESET_OR_TOML", help="The default vehicle: car, van, truck or a file.")
+    ] = "van",
+    chargers: Chargers = None,
+    timezone: Annotated[
+        str | None, Option(metavar="ZONE", help="Such as Europe/Berlin. Default: the one nearest the map.")
+    ] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="Default: the best that there is.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a new store from a road map."""
+    from waylore.fleet.fleet import Fleet
+
+    with Fleet.create(
+        db, map, elevation=elevation or (), flat=flat, vehicle=vehicle, chargers=chargers, timezone=timezone,
+        model=model,
+    ) as fleet:  # fmt: skip
+        status = fleet.status()
+        for line in fleet.network.account:
+            warn(line)
+        warn_of_skipped(fleet)
+    if timezone is None:
+        warn(
+            f"Time zone: {status.timezone}, judged from the map. If that is wrong, start anew with --timezone."
+        )
+    if as_json:
+        print_json(status)
+    else:
+        say(f"Created {fleet.label}: {counted(status.edges, 'edge')}, {counted(status.stations, 'station')}.")

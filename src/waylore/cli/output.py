@@ -1,0 +1,54 @@
+"""Printing results. Names come from users' files, so none may send codes to the terminal."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+def print_json(result: Any) -> None:
+    """Print a result, or a dict that holds results."""
+    from waylore.fleet.results import document
+
+    print(json.dumps(result, default=document))
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1) -> None:
+    """The first `text_columns` are aligned left, and the figures after them right."""
+    lines = [list(header), *([printable(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (
+            cell.ljust(width) if index < text_columns else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(line, widths, strict=True))
+        )
+        print("  ".join(cells).rstrip())
+
+
+def warn_of_rejections(rejections: Iterable[Any]) -> None:
+    for each in rejections:
+        warn(f"Rejected trip {each.trip!r} of vehicle {each.vehicle!r} in {each.file}: {each.reason}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def kilo(value: float | None, decimals: int = 2) -> str:
+    return "" if value is None else f"{value / 1000:,.{decimals}f}"
+
+
+def minutes(duration_s: float) -> str:
+    return f"{duration_s / 60:,.1f}"

@@ -1,0 +1,31 @@
+"""`waylore update-map`."""
+
+from waylore.cli.options import AsJson, Db, Elevation, Flat, Map, Workers, open_fleet
+from waylore.cli.output import counted, print_json, say, warn
+from waylore.cli.stations import warn_of_skipped
+
+
+def command(
+    db: Db,
+    map: Map,
+    elevation: Elevation = None,
+    flat: Flat = False,
+    workers: Workers = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Move to a newer map and relearn the stored trips."""
+    with open_fleet(db) as fleet:
+        status = fleet.update_map(map, elevation=elevation or (), flat=flat, workers=workers)
+        for line in fleet.network.account:
+            warn(line)
+        warn_of_skipped(fleet)
+    if status.trips_unmatched:
+        warn(
+            f"This map does not fit {counted(status.trips_unmatched, 'stored trip')}; `waylore trips` says why. "
+            "They are kept, and count again on a map that fits."
+        )
+    if as_json:
+        print_json(status)
+    else:
+        relearned = counted(status.trips - status.trips_unmatched, "trip")
+        say(f"Moved to {status.map}, with {counted(status.edges, 'edge')}, and relearned {relearned}.")

@@ -1,0 +1,32 @@
+"""`waylore vehicles`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from waylore.cli.options import AsJson, Db, open_fleet
+from waylore.cli.output import print_json, print_table
+from waylore.errors import InputError
+
+
+def command(
+    db: Db,
+    vehicle: Annotated[str | None, Argument(metavar="[ID]", help="The vehicle to add or change.")] = None,
+    type: Annotated[str | None, Option(metavar="PRESET_OR_TOML", help="car, van, truck or a file.")] = None,
+    battery_kwh: Annotated[float | None, Option(metavar="KWH", help="The usable capacity.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the vehicles, or set one's type or battery size."""
+    if vehicle is None and (type is not None or battery_kwh is not None):
+        raise InputError("Name the vehicle to change: waylore vehicles DB ID --type van")
+    with open_fleet(db) as fleet:
+        if vehicle is not None:
+            fleet.set_vehicle(vehicle, type=type, battery_kwh=battery_kwh)
+        listed = [each for each in fleet.vehicles() if vehicle in (None, each.id)]
+    if as_json:
+        print_json({"vehicles": listed})
+        return
+    rows = (
+        (v.id, v.type, f"{v.parameters['mass_kg']:g}", f"{v.battery_kwh:g}", f"{v.trips:,}") for v in listed
+    )
+    print_table(("vehicle", "type", "kg", "kWh", "trips"), rows, text_columns=2)

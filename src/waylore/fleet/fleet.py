@@ -1,0 +1,276 @@
+"""A store and everything that can be done with it. The command line and the service both call this.
+
+What `route` does not need is imported on first use, so that a process that only routes starts quickly.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from waylore.charging.stations import Station, map_stations
+from waylore.errors import WayloreError
+from waylore.fleet import charging_reports, edges, forgetting, inventory, results, roster
+from waylore.fleet.files import format_of, replacing
+from waylore.fleet.planning import answer, warm_up
+from waylore.fleet.replica import Replica
+from waylore.fleet.requests import ChargingReport, Point, RouteRequest, route_request
+from waylore.fleet.store.address import PathLike, parse_address
+from waylore.fleet.store.database import Database
+from waylore.fleet.store.header import read_revision
+from waylore.fleet.store.versions import require_current
+from waylore.roads.network import Network
+
+if TYPE_CHECKING:
+    from waylore.telemetry.mapping import LogMapping
+
+_EXPORT_FORMATS = {".csv": "csv", ".geojson": "geojson", ".json": "geojson"}
+
+
+class Fleet:
+    """Routes and learning on a store, which is an SQLite file or a PostgreSQL URL.
+
+    Threads may share one `Fleet`, and processes may share one store. A change is durable when its call returns.
+    """
+
+    def __init__(self, db: PathLike, *, seed: int | None = None) -> None:
+        self._database = Database(parse_address(db))
+        try:
+            require_current(self._database)
+        except BaseException:
+            self._database.close()
+            raise
+        self._replica = Replica(self._database, seed)
+
+    @classmethod
+    def create(
+        cls,
+        db: PathLike,
+        map: PathLike | Network,
+        *,
+        elevation: PathLike | Iterable[PathLike] = (),
+        flat: bool = False,
+        vehicle: roster.VehicleSource = "van",
+        chargers: PathLike | Sequence[Station] | None = None,
+        timezone: str | None = None,
+        model: str | None = None,
+        seed: int | None = None,
+    ) -> Self:
+        """Make a store, never over an existing one. `chargers` take the place of the map's stations."""
+        from waylore.fleet.founding import create_store
+
+        settings = {"vehicle": vehicle, "chargers": chargers, "timezone": timezone, "model": model}
+        with contextlib.closing(Database(parse_address(db))) as database:
+            create_store(database, map, elevation=elevation, flat=flat, **settings)  # type: ignore[arg-type]
+        return cls(db, seed=seed)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Fleet({self.label!r})"
+
+    def close(self) -> None:
+        """Save the belief, so that the next process need not replay the latest trips, and disconnect."""
+        try:
+            self._replica.close()
+        finally:
+            self._database.close()
+
+    def follow(self) -> None:
+        """For servers: apply others' changes in the background, so that no route waits for the database."""
+        self._replica.follow(warm_up)
+
+    def ping(self) -> None:
+        """Raise `StoreError` unless the database answers."""
+        with self._database.statement() as connection:
+            read_revision(connection)
+
+    @property
+    def label(self) -> str:
+        """The store's name, without any password."""
+        return self._database.address.label
+
+    @property
+    def network(self) -> Network:
+        return self._replica.current().network
+
+    @property
+    def revision(self) -> int:
+        """Rises with every change to the store."""
+        return self._replica.current().revision
+
+    @property
+    def map_revision(self) -> int:
+        return self._replica.current().header.map_revision
+
+    def route(self, origin: Point, destination: Point | None = None, **options: Any) -> results.RouteResult:
+        """One route. The options are the fields of `RouteRequest`."""
+        request = route_request(origin, destination, options)
+        return answer(self._replica.current(), request)
+
+    def routes(self, requests: Sequence[RouteRequest]) -> list[results.RouteResult | WayloreError]:
+        """A route for each request, or the error that it ran into."""
+        state = self._replica.current()
+        answers: list[results.RouteResult | WayloreError] = []
+        for request in requests:
+            try:
+                answers.append(answer(state, request))
+            except WayloreError as error:
+                answers.append(error)
+        return answers
+
+    def learn(
+        self,
+        logs: PathLike | Iterable[PathLike],
+        *,
+        mapping: "PathLike | LogMapping | None" = None,
+        workers: int = 1,
+        progress: Callable[[results.LearnProgress], None] | None = None,
+        label: str | None = None,
+        max_bytes: int | None = None,
+    ) -> results.LearnResult:
+        """Store and learn the trips in files or folders. `label` stands for the file's name in messages."""
+        from waylore.fleet.crew import Crew
+        from waylore.fleet.learning import Intake
+        from waylore.fleet.logs import LogOptions, log_files
+        from waylore.telemetry.mapping import load_mapping
+
+        files, columns = log_files(logs), load_mapping(mapping)
+        with Crew(workers) as crew:
+            options = LogOptions(columns, self._replica.sync(crew).header.timezone, True, label, max_bytes)
+            return Intake(self._database, self._replica, crew, progress).run(files, options)
+
+    def learn_samples(self, rows: Sequence[Mapping[str, object]]) -> results.LearnResult:
+        """Learn from rows that have the standard columns of a log as their keys."""
+        from waylore.fleet.logs import rows_as_log
+
+        with rows_as_log(rows) as path:
+            return self.learn(path, label="samples")
+
+    def predict(
+        self, logs: PathLike | Iterable[PathLike], *, mapping: "PathLike | LogMapping | None" = None
+    ) -> results.PredictResult:
+        """Each trip's energy from its path, vehicle, payload, departure and temperature. Learns nothing."""
+        from waylore.fleet.logs import LogOptions, log_files
+        from waylore.fleet.predicting import predict_logs
+        from waylore.telemetry.mapping import load_mapping
+
+        files, columns, state = log_files(logs), load_mapping(mapping), self._replica.current()
+        return predict_logs(state, files, LogOptions(columns, state.header.timezone, needs_energy=False))
+
+    def survey(
+        self,
+        origin: Point,
+        destination: Point,
+        *,
+        confidence: float = 0.95,
+        vehicle: str | None = None,
+        payload_kg: float | None = None,
+        temperature_c: float | None = None,
+        departure: datetime | None = None,
+    ) -> results.SurveyResult:
+        """Test drives that would prove the best route, if no edge is cheaper than `confidence` allows."""
+        from waylore.fleet.survey import plan_survey
+
+        state = self._replica.current()
+        conditions = state.conditions(vehicle, payload_kg, temperature_c, departure)
+        return plan_survey(state, origin, destination, confidence, conditions)
+
+    def status(self) -> results.Status:
+        return inventory.read_status(self._database, self._replica.current())
+
+    def trips(self, *, vehicle: str | None = None) -> list[results.TripInfo]:
+        """The stored trips, in the order in which they were learned."""
+        return inventory.list_trips(self._database, vehicle)
+
+    def vehicles(self) -> list[results.VehicleInfo]:
+        return roster.list_vehicles(self._database)
+
+    def set_vehicle(
+        self, vehicle: str, *, type: roster.VehicleSource | None = None, battery_kwh: float | None = None
+    ) -> None:
+        """Add a vehicle or change one. Its stored trips are learned again with the new figures."""
+        roster.set_vehicle(self._database, vehicle, type, battery_kwh)
+        self._replica.sync()
+
+    def stations(self) -> list[results.StationInfo]:
+        return charging_reports.list_stations(self._replica.current())
+
+    def skipped_stations(self) -> list[Station]:
+        """Those that lie too far from a connected road to be used."""
+        state = self._replica.current()
+        with state.lock:
+            return list(state.planner.skipped)
+
+    def set_stations(self, chargers: PathLike | Sequence[Station] | None) -> None:
+        """Replace the stations; None goes back to the map's. Reports follow their station's id."""
+        from waylore.fleet.founding import load_stations, set_stations
+
+        stations = map_stations(self._replica.sync().network) if chargers is None else load_stations(chargers)
+        set_stations(self._database, stations, from_map=chargers is None)
+        self._replica.sync()
+
+    def report_charging(self, reports: Sequence[ChargingReport]) -> results.ReportResult:
+        """Learn queues and delivered power from stops. Resending a report is harmless."""
+        result = charging_reports.store_reports(self._database, self._replica.sync(), reports)
+        self._replica.sync()
+        return result
+
+    def edges(
+        self,
+        *,
+        vehicle: str | None = None,
+        payload_kg: float | None = None,
+        temperature_c: float | None = None,
+        departure: datetime | None = None,
+    ) -> edges.LearnedEdges:
+        state = self._replica.current()
+        return edges.learned_edges(state, state.conditions(vehicle, payload_kg, temperature_c, departure))
+
+    def export(self, path: PathLike, *, driven_only: bool = False, **conditions: Any) -> int:
+        """Write `edges(**conditions)` as CSV or GeoJSON, by the name's ending. Returns how many."""
+        write = edges.write_csv if format_of(path, _EXPORT_FORMATS) == "csv" else edges.write_geojson
+        self._database.address.require_other_file(path)
+        learned = self.edges(**conditions)
+        chosen = np.flatnonzero(learned.samples) if driven_only else np.arange(len(learned.samples))
+        with replacing(path) as file:
+            write(learned, chosen, file)
+        return len(chosen)
+
+    def write_tracks(self, result: results.RouteResult | results.SurveyResult, path: PathLike) -> None:
+        """Write a route or a survey as GeoJSON or GPX, by the name's ending."""
+        from waylore.fleet.route_files import write_tracks
+
+        self._database.address.require_other_file(path)
+        write_tracks(result, path)
+
+    def forget(
+        self, *, vehicle: str | None = None, trip: str | None = None, trip_id: int | None = None
+    ) -> results.ForgetResult:
+        """Erase one trip, by its label or id, or else the whole vehicle, and unlearn what it taught."""
+        result = forgetting.forget(self._database, vehicle, trip, trip_id)
+        self._replica.sync()
+        return result
+
+    def update_map(
+        self,
+        map: PathLike | Network,
+        *,
+        elevation: PathLike | Iterable[PathLike] = (),
+        flat: bool = False,
+        workers: int = 1,
+    ) -> results.Status:
+        """Move to another map, and learn the stored trips again on it."""
+        from waylore.fleet.crew import Crew
+        from waylore.fleet.founding import replace_map
+
+        with Crew(workers) as crew:
+            replace_map(self._database, map, elevation, flat)
+            self._replica.sync(crew)
+        return self.status()

@@ -1,0 +1,143 @@
+"""Making a store, and giving it another map or other stations."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import sqlalchemy as sa
+
+from waylore.charging.stations import Station, map_stations, read_stations
+from waylore.checks import unknown_name
+from waylore.errors import InputError
+from waylore.fleet.clock import nearest_zone
+from waylore.fleet.errors import StoreError
+from waylore.fleet.requests import checked_name
+from waylore.fleet.roster import VehicleSource, load_type
+from waylore.fleet.store import schema
+from waylore.fleet.store.address import PathLike
+from waylore.fleet.store.database import Database
+from waylore.fleet.store.header import Header, next_epoch
+from waylore.fleet.store.stations import has_own_stations, replace_stations
+from waylore.fleet.store.versions import migrate, require_vacant
+from waylore.roads.network import Network
+from waylore.roads.packing import pack_network
+from waylore.roads.read import read_network
+from waylore.routing.models import MODELS
+from waylore.telemetry.mapping import zone_named
+
+MAX_MAP_BYTES = 900_000_000  # SQLite and PostgreSQL both stop at about 1 GB for one value.
+
+
+def create_store(
+    database: Database,
+    source: PathLike | Network,
+    *,
+    elevation: PathLike | Iterable[PathLike],
+    flat: bool,
+    vehicle: VehicleSource,
+    chargers: PathLike | Sequence[Station] | None,
+    timezone: str | None,
+    model: str | None,
+) -> None:
+    """All is checked before anything is written, and the quick checks come before the map is read."""
+    path = database.address.path
+    if path is None or path.exists():
+        with database.reading() as connection:
+            require_vacant(database, connection)
+    if model is not None and model not in MODELS:
+        raise unknown_name("model", model, MODELS)
+    timezone = None if timezone is None else zone_named(timezone).key
+    type_name, default = load_type(vehicle)
+    own_stations = None if chargers is None else load_stations(chargers)
+    network = load_map(source, elevation, flat)
+    header = Header(
+        revision=0,
+        epoch=0,
+        map_revision=0,
+        map_name=_map_name(source),
+        timezone=timezone or nearest_zone(float(np.median(network.lat)), float(np.median(network.lon))),
+        model=model,
+        vehicle_type=type_name,
+        vehicle_parameters=asdict(default),
+        needs_scrub=False,
+    )
+    packed = _packed(network)
+    if path:
+        _make_file(database, path)
+    with database.writing() as connection:
+        require_vacant(database, connection)
+        migrate(connection)
+        connection.execute(schema.store.insert(), {"id": 1, **header._asdict()})
+        connection.execute(schema.maps.insert(), {"revision": 0, "network": packed})
+        stations = map_stations(network) if own_stations is None else own_stations
+        replace_stations(connection, stations, from_map=own_stations is None)
+
+
+def replace_map(
+    database: Database, source: PathLike | Network, elevation: PathLike | Iterable[PathLike], flat: bool
+) -> None:
+    """The trips stay as they are, so a wrong map is undone by giving the right one."""
+    network = load_map(source, elevation, flat)
+    packed = _packed(network)
+    with database.writing() as connection:
+        revision = next_epoch(connection, map_name=_map_name(source))
+        connection.execute(sa.update(schema.store).values(map_revision=revision))
+        connection.execute(sa.update(schema.maps).values(revision=revision, network=packed))
+        if not has_own_stations(connection):
+            replace_stations(connection, map_stations(network), from_map=True)
+
+
+def set_stations(database: Database, stations: Sequence[Station], *, from_map: bool) -> None:
+    with database.writing() as connection:
+        next_epoch(connection)
+        replace_stations(connection, stations, from_map=from_map)
+
+
+def load_stations(source: PathLike | Sequence[Station]) -> list[Station]:
+    stations = read_stations(source) if isinstance(source, str | os.PathLike) else list(source)
+    if len({checked_name(station.id, "A station's id") for station in stations}) < len(stations):
+        raise InputError("Two stations share an id. Give each its own.")
+    return stations
+
+
+def load_map(source: PathLike | Network, elevation: PathLike | Iterable[PathLike], flat: bool) -> Network:
+    if flat and elevation:
+        raise InputError("Give either heights with --elevation, or --flat, but not both.")
+    if isinstance(source, Network) and elevation:
+        raise InputError("A Network brings its own heights. Pass elevation to read_network instead.")
+    network = source if isinstance(source, Network) else read_network(source, elevation=elevation)
+    if not network.has_positions:
+        raise InputError("This map has no coordinates on Earth, so no log can be matched to it.")
+    if not network.has_heights and not flat:
+        raise InputError(
+            "This map has no heights, and slopes decide much of a route's energy. Add a raster with "
+            "--elevation FILE, or pass --flat to treat the land as level."
+        )
+    return network
+
+
+def _map_name(source: PathLike | Network) -> str:
+    name = "network" if isinstance(source, Network) else Path(source).absolute().name
+    return name.encode(errors="replace").decode()
+
+
+def _packed(network: Network) -> bytes:
+    packed = pack_network(network)
+    if len(packed) > MAX_MAP_BYTES:
+        raise InputError(
+            f"This map takes {len(packed) / 1e6:,.0f} MB, but a store holds up to {MAX_MAP_BYTES / 1e6:.0f}. "
+            "Cut the extract down to where the fleet drives."
+        )
+    return packed
+
+
+def _make_file(database: Database, path: Path) -> None:
+    """If init stops after this, the file has no tables, and the next init takes it over."""
+    try:
+        path.touch()
+    except OSError as error:
+        raise StoreError(f"Cannot create {database.address.label}: {error.strerror}.") from None
+    with database.statement() as connection:
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")

@@ -1,0 +1,93 @@
+"""What a store holds."""
+
+import numpy as np
+import sqlalchemy as sa
+
+from waylore.checks import whole_number
+from waylore.fleet.clock import time_text
+from waylore.fleet.requests import checked_name
+from waylore.fleet.results import Status, TripInfo
+from waylore.fleet.state import State
+from waylore.fleet.store.database import Database
+from waylore.fleet.store.header import read_header
+from waylore.fleet.store.schema import charging_reports, observations, trips, vehicles
+
+
+def trip_filter(vehicle: str | None, label: str | None, trip_id: int | None) -> sa.ColumnElement[bool]:
+    terms = []
+    if vehicle is not None:
+        terms.append(trips.c.vehicle == checked_name(vehicle, "A vehicle's name"))
+    if label is not None:
+        terms.append(trips.c.label == checked_name(label, "A trip's label"))
+    if trip_id is not None:
+        terms.append(trips.c.id == whole_number(trip_id, "A trip's id", 0, 2**63 - 1))
+    return sa.and_(sa.true(), *terms)
+
+
+def list_trips(database: Database, vehicle: str | None) -> list[TripInfo]:
+    columns = [*trips.c["id", "vehicle", "label", "start_s", "end_s", "n_samples"]]
+    query = (
+        sa.select(*columns, *observations.c["length_m", "energy_wh", "fault"])
+        .select_from(trips.outerjoin(observations))
+        .where(trip_filter(vehicle, None, None))
+        .order_by(trips.c.id)
+    )
+    with database.reading() as connection:
+        zone = read_header(connection).timezone
+        return [
+            TripInfo(
+                id=row.id,
+                vehicle=row.vehicle,
+                trip=row.label,
+                start=time_text(row.start_s, zone),
+                end=time_text(row.end_s, zone),
+                samples=row.n_samples,
+                length_m=None if row.fault else row.length_m,
+                energy_wh=None if row.fault else row.energy_wh,
+                fault=row.fault,
+            )
+            for row in connection.execute(query)
+        ]
+
+
+def read_status(database: Database, state: State) -> Status:
+    count, total = sa.func.count, sa.func.sum
+    with database.reading() as connection:
+        header = read_header(connection)
+        n_trips, n_samples, first_s, last_s = connection.execute(
+            sa.select(
+                count(), total(trips.c.n_samples), sa.func.min(trips.c.start_s), sa.func.max(trips.c.end_s)
+            )
+        ).one()
+        n_unmatched, length_m = connection.execute(
+            sa.select(count(observations.c.fault), total(observations.c.length_m))
+        ).one()
+        n_vehicles = connection.execute(sa.select(count()).select_from(vehicles)).scalar_one()
+        n_reports = connection.execute(sa.select(count()).select_from(charging_reports)).scalar_one()
+    with state.lock:
+        edges_driven = int(np.count_nonzero(state.router.edge_estimates().samples))
+        n_stations = len(state.planner.stations)
+    network = state.network
+    lat, lon = network.shape_lat, network.shape_lon
+    return Status(
+        trips=n_trips,
+        trips_unmatched=n_unmatched,
+        samples=n_samples or 0,
+        vehicles=n_vehicles,
+        distance_km=(length_m or 0.0) / 1000,
+        first_trip=time_text(first_s, header.timezone) if n_trips else None,
+        last_trip=time_text(last_s, header.timezone) if n_trips else None,
+        nodes=network.n_nodes,
+        edges=network.n_edges,
+        edges_driven=edges_driven,
+        stations=n_stations,
+        charging_reports=n_reports,
+        timezone=header.timezone,
+        model=state.router.model,
+        default_vehicle=header.vehicle_type,
+        has_heights=network.has_heights,
+        bounds=[float(lon.min()), float(lat.min()), float(lon.max()), float(lat.max())],
+        map=header.map_name,
+        revision=header.revision,
+        map_revision=header.map_revision,
+    )

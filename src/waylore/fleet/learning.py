@@ -1,0 +1,154 @@
+"""Storing the trips of logs: each whole or not at all, and each stretch of driving once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from waylore.errors import InputError
+from waylore.fleet.clock import time_text
+from waylore.fleet.crew import Crew
+from waylore.fleet.errors import StoreError
+from waylore.fleet.logs import LogOptions, read_trips
+from waylore.fleet.overlap import BREAK_S, Clash, new_parts
+from waylore.fleet.replica import Replica
+from waylore.fleet.results import LearnProgress, LearnResult, Rejection
+from waylore.fleet.state import State
+from waylore.fleet.store.database import Database
+from waylore.fleet.store.trips import Matched, add_trip, overlapping_trips
+from waylore.fleet.store.vehicles import enrol_vehicle
+from waylore.telemetry.trip import Trip
+
+# One transaction and one wait for the disk serve a batch. These are per worker.
+BATCH_TRIPS = 64
+BATCH_SAMPLES = 100_000
+_FAULTS_SHOWN = 10
+
+
+class _Arrival(NamedTuple):
+    file: str
+    trip: Trip
+
+
+@dataclass
+class Intake:
+    """One run of `learn`."""
+
+    database: Database
+    replica: Replica
+    crew: Crew
+    progress: Callable[[LearnProgress], None] | None
+    learned: int = 0
+    duplicates: int = 0
+    rejections: list[Rejection] = field(default_factory=list)
+    _files_read: int = 0
+    _file_faults: list[str] = field(default_factory=list)
+
+    def run(self, files: Sequence[Path], options: LogOptions) -> LearnResult:
+        try:
+            for batch in _batches(self._arrivals(files, options), self.crew.workers):
+                self._take(batch)
+                if self.progress:
+                    counts = self.learned, self.duplicates, len(self.rejections)
+                    self.progress(LearnProgress(self._files_read, len(files), *counts))
+        except StoreError as error:
+            raise StoreError(f"{error}{self._kept()}") from None
+        if self._file_faults:
+            more = len(self._file_faults) - _FAULTS_SHOWN
+            lines = self._file_faults[:_FAULTS_SHOWN] + [f"And {more} more files."] * (more > 0)
+            raise InputError("\n".join(lines) + self._kept())
+        return LearnResult(self.learned, self.duplicates, len(self.rejections), self.rejections, [])
+
+    def _kept(self) -> str:
+        return f" {self.learned:,} trips were stored, and a second run skips them." if self.learned else ""
+
+    def _arrivals(self, files: Sequence[Path], options: LogOptions) -> Iterator[_Arrival]:
+        for path in files:
+            try:
+                for item in read_trips(path, options):
+                    if isinstance(item, Rejection):
+                        self.rejections.append(item)
+                    else:
+                        yield _Arrival(options.label or str(path), item)
+            except InputError as error:  # One bad file must not hold up an archive.
+                self._file_faults.append(str(error))
+            self._files_read += 1
+
+    def _take(self, batch: Sequence[_Arrival]) -> None:
+        """Match outside the write lock, then judge again inside it: others may have written meanwhile."""
+        state = self.replica.sync(self.crew)
+        with self.database.reading() as connection:
+            judged = [(arrival, self._new_parts(connection, state, arrival)) for arrival in batch]
+        fresh = [(arrival, parts) for arrival, parts in judged if parts]
+        if not fresh:
+            return
+        jobs = [(part, state.vehicle(part.vehicle)) for _, parts in fresh for part in parts]
+        results = iter(self.crew.observe(state.matcher, jobs))
+        with self.database.writing() as connection:
+            stored = sum(
+                self._store(connection, state, arrival, {_span(part): next(results) for part in parts})
+                for arrival, parts in fresh
+            )
+        self.learned += stored
+        self.replica.sync(self.crew)
+
+    def _new_parts(self, connection: sa.Connection, state: State, arrival: _Arrival) -> list[Trip]:
+        """Counts the trip as a duplicate or a clash if it has none."""
+        try:
+            parts = new_parts(arrival.trip, overlapping_trips(connection, arrival.trip))
+        except Clash as clash:
+            zone, other = state.header.timezone, clash.stored
+            self._reject(
+                arrival,
+                f"It clashes with the stored trip {other.label!r} of this vehicle, from "
+                f"{time_text(other.start_s, zone)} to {time_text(other.end_s, zone)}, which has other samples "
+                "for the same time. Check the vehicle's name, or forget that trip first.",
+            )
+            return []
+        self.duplicates += not parts
+        return parts
+
+    def _store(
+        self,
+        connection: sa.Connection,
+        state: State,
+        arrival: _Arrival,
+        ready: dict[tuple[float, float], Matched],
+    ) -> bool:
+        parts = self._new_parts(connection, state, arrival)
+        usable = []
+        for part in parts:
+            matched = ready.get(_span(part)) or state.matcher.observe(part, state.vehicle(part.vehicle))
+            is_whole = len(part) == len(arrival.trip)
+            if matched.fault is None:
+                usable.append((part, matched))
+            # A few stray seconds beside a stored trip are no reason to complain.
+            elif is_whole or part.end_s - part.start_s > BREAK_S:
+                self._reject(arrival, matched.fault if is_whole else f"In its new part: {matched.fault}")
+                return False
+        self.duplicates += bool(parts) and not usable
+        for part, matched in usable:
+            enrol_vehicle(connection, part.vehicle)
+            add_trip(connection, part, matched)
+        return bool(usable)
+
+    def _reject(self, arrival: _Arrival, reason: str) -> None:
+        self.rejections.append(Rejection(arrival.file, arrival.trip.vehicle, arrival.trip.label, reason))
+
+
+def _span(trip: Trip) -> tuple[float, float]:
+    return trip.start_s, trip.end_s
+
+
+def _batches(arrivals: Iterable[_Arrival], workers: int) -> Iterator[list[_Arrival]]:
+    batch, n_samples = [], 0
+    for arrival in arrivals:
+        batch.append(arrival)
+        n_samples += len(arrival.trip)
+        if len(batch) >= BATCH_TRIPS * workers or n_samples >= BATCH_SAMPLES * workers:
+            yield batch
+            batch, n_samples = [], 0
+    if batch:
+        yield batch

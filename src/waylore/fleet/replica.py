@@ -1,0 +1,175 @@
+"""Keeps one process's belief equal to what the store's trips, in the store's order, give."""
+
+import contextlib
+import logging
+import threading
+import zipfile
+import zlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from waylore.errors import InputError
+from waylore.fleet.errors import StoreError
+from waylore.fleet.matching import unpack_keywords
+from waylore.fleet.state import State
+from waylore.fleet.store.arrays import pack_arrays, unpack_arrays
+from waylore.fleet.store.database import Database
+from waylore.fleet.store.header import Header, read_header, read_revision
+from waylore.fleet.store.schema import maps
+from waylore.fleet.store.snapshots import read_snapshot, write_snapshot
+from waylore.fleet.store.stations import read_reports, read_station_rows
+from waylore.fleet.store.trips import JournalEntry, read_journal, read_trip, replace_observation
+from waylore.fleet.store.vehicles import read_vehicles
+from waylore.roads.packing import unpack_network
+from waylore.telemetry.trip import Trip
+
+if TYPE_CHECKING:
+    from waylore.fleet.crew import Crew
+
+PAGE_TRIPS = 128
+POLL_S = 0.2
+SNAPSHOT_EVERY_TRIPS = 2000
+
+_log = logging.getLogger(__name__)
+
+
+class Replica:
+    def __init__(self, database: Database, seed: int | None) -> None:
+        self._database, self._seed = database, seed
+        self._state: State | None = None
+        self._syncing = threading.Lock()
+        self._closing = threading.Event()
+        self._follower: threading.Thread | None = None
+        self._warm_up: Callable[[State], None] | None = None
+
+    def current(self) -> State:
+        """The state to answer from. With a follower, this never waits for the database."""
+        return self._state if self._follower and self._state else self.sync()
+
+    def sync(self, crew: "Crew | None" = None) -> State:
+        """Apply all that the store holds by now.
+
+        After a change of epoch the new state is built aside, and the old one answers until it is ready.
+        """
+        if (state := self._state) is not None:
+            with self._database.statement() as connection:
+                if read_revision(connection) == state.revision:
+                    return state
+        with self._syncing:
+            state, is_done = self._state, False
+            while not is_done or state is None:
+                state, is_done = self._advance(state, crew)
+            if state is not self._state and self._warm_up:
+                self._warm_up(state)
+            self._state = state
+        if state.unsaved_trips >= SNAPSHOT_EVERY_TRIPS:
+            self.save()
+        return state
+
+    def follow(self, warm_up: Callable[[State], None]) -> None:
+        """Sync in the background from now on. `warm_up` sees each new state before requests do."""
+        if self._follower is None:
+            warm_up(self.sync())
+            self._warm_up = warm_up
+            self._follower = threading.Thread(target=self._keep_syncing, name="waylore-follower", daemon=True)
+            self._follower.start()
+
+    def save(self) -> None:
+        """Save the belief if it is ahead of the snapshot. Failing to do so costs only a later replay."""
+        with self._syncing, contextlib.suppress(StoreError):
+            state = self._state
+            if state is None or not state.unsaved_trips:
+                return
+            with state.lock:
+                arrays = state.router.snapshot()
+            packed, state.unsaved_trips = pack_arrays(arrays), 0
+            with self._database.writing() as connection:
+                # Otherwise it could bring back what has just been forgotten.
+                if read_header(connection).epoch == state.header.epoch:
+                    write_snapshot(connection, state.snapshot_basis, state.last_trip, packed)
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._follower:
+            self._follower.join()
+        self.save()
+
+    def _keep_syncing(self) -> None:
+        last_fault = None
+        while not self._closing.wait(POLL_S):
+            try:
+                self.sync()
+                last_fault = None
+            except Exception as error:  # The thread must outlive any outage.
+                if str(error) != last_fault:
+                    _log.warning("Answering from the last known state. %s", error)
+                last_fault = str(error)
+
+    def _advance(self, state: State | None, crew: "Crew | None") -> tuple[State, bool]:
+        """Apply one page of trips; true if it was the last. Short transactions keep nobody waiting."""
+        with self._database.reading() as connection:
+            header = read_header(connection)
+            if state is None or state.header.epoch != header.epoch:
+                state = self._open(connection, header, state)
+            state.vehicles.update(read_vehicles(connection, state.seen_revision))
+            reports = read_reports(connection, state.seen_revision)
+            page = read_journal(connection, state.last_trip, PAGE_TRIPS)
+            stale = {
+                entry.trip_id: read_trip(connection, entry.trip_id)
+                for entry in page
+                if entry.basis != state.matcher.basis(state.vehicle(entry.vehicle))
+            }
+        for vehicle_id, report in reports:
+            state.apply_report(vehicle_id, report)
+        state.seen_revision = header.revision
+        renewed = self._match_again(state, stale, crew) if stale else {}
+        for entry in page:
+            _apply(state, entry, renewed.get(entry.trip_id, entry.arrays))
+        if len(page) < PAGE_TRIPS:
+            state.revision = header.revision
+        return state, len(page) < PAGE_TRIPS
+
+    def _open(self, connection: sa.Connection, header: Header, old: State | None) -> State:
+        same_map = old if old and old.header.map_revision == header.map_revision else None
+        if same_map:
+            network = same_map.network
+        else:
+            network = unpack_network(connection.execute(sa.select(maps.c.network)).scalar_one())
+        state = State(header, network, read_station_rows(connection), self._seed)
+        if same_map:
+            state.matcher = same_map.matcher
+        if snapshot := read_snapshot(connection, state.snapshot_basis):
+            last_trip, packed = snapshot
+            try:
+                state.router.restore(unpack_arrays(packed))
+                state.last_trip = last_trip
+            except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+                _log.info("The saved belief is damaged or of another release; replaying the trips.")
+        return state
+
+    def _match_again(
+        self, state: State, trips: dict[int, Trip], crew: "Crew | None"
+    ) -> dict[int, bytes | None]:
+        jobs = [(trip, state.vehicle(trip.vehicle)) for trip in trips.values()]
+        results = crew.observe(state.matcher, jobs) if crew else [state.matcher.observe(*job) for job in jobs]
+        with contextlib.suppress(StoreError), self._database.writing() as connection:
+            if read_header(connection).epoch == state.header.epoch:
+                for trip_id, matched in zip(trips, results, strict=True):
+                    replace_observation(connection, trip_id, matched)
+        return {trip_id: matched.arrays for trip_id, matched in zip(trips, results, strict=True)}
+
+
+def _apply(state: State, entry: JournalEntry, arrays: bytes | None) -> None:
+    if arrays is not None:
+        keywords = unpack_keywords(arrays)
+        try:
+            with state.lock:
+                state.router.observe(
+                    vehicle=state.vehicle(entry.vehicle), vehicle_id=entry.vehicle, **keywords
+                )
+        except InputError as error:  # One trip must not keep the whole store from opening.
+            _log.warning("Stored trip %d teaches nothing: %s", entry.trip_id, error)
+    state.last_trip = entry.trip_id
+    state.unsaved_trips += 1

@@ -1,0 +1,46 @@
+"""The store's one row of settings and counters."""
+
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from waylore.fleet.store.schema import store
+
+
+class Header(NamedTuple):
+    revision: int
+    epoch: int
+    map_revision: int
+    map_name: str
+    timezone: str
+    model: str | None
+    vehicle_type: str
+    vehicle_parameters: dict[str, Any]
+    needs_scrub: bool
+
+
+_HEADER = sa.select(*(store.c[name] for name in Header._fields))
+_REVISION = sa.select(store.c.revision)
+_ADVANCE = sa.update(store).values(revision=store.c.revision + 1)
+
+
+def read_header(connection: sa.Connection) -> Header:
+    return Header(*connection.execute(_HEADER).one())
+
+
+def read_revision(connection: sa.Connection) -> int:
+    revision: int = connection.execute(_REVISION).scalar_one()
+    return revision
+
+
+def next_revision(connection: sa.Connection) -> int:
+    """Tell other processes that something has changed. The number is unique."""
+    connection.execute(_ADVANCE)
+    return read_revision(connection)
+
+
+def next_epoch(connection: sa.Connection, **settings: Any) -> int:
+    """Tell every process that its belief no longer follows from the stored trips."""
+    revision = next_revision(connection)
+    connection.execute(sa.update(store).values(epoch=revision, **settings))
+    return revision

@@ -1,0 +1,69 @@
+"""Trips, and what map matching made of them."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from waylore.fleet.store.header import next_revision
+from waylore.fleet.store.schema import observations, trips
+from waylore.telemetry.trip import Trip
+
+
+class Matched(NamedTuple):
+    """A row of `observations`. It has either `arrays` or a `fault`."""
+
+    basis: str
+    length_m: float
+    energy_wh: float
+    fault: str | None
+    arrays: bytes | None
+
+
+class JournalEntry(NamedTuple):
+    trip_id: int
+    vehicle: str
+    basis: str | None
+    arrays: bytes | None
+
+
+_SAMPLES = sa.select(trips.c.vehicle, trips.c.label, trips.c.samples)
+_OVERLAPPING = _SAMPLES.where(
+    trips.c.vehicle == sa.bindparam("vehicle"),
+    trips.c.end_s >= sa.bindparam("start_s"),
+    trips.c.start_s <= sa.bindparam("end_s"),
+).order_by(trips.c.start_s)
+
+
+def overlapping_trips(connection: sa.Connection, trip: Trip) -> list[Trip]:
+    """The stored trips of the same vehicle that share some of the trip's time."""
+    span = {"vehicle": trip.vehicle, "start_s": trip.start_s, "end_s": trip.end_s}
+    return [Trip.from_bytes(*row) for row in connection.execute(_OVERLAPPING, span)]
+
+
+def read_trip(connection: sa.Connection, trip_id: int) -> Trip:
+    return Trip.from_bytes(*connection.execute(_SAMPLES.where(trips.c.id == trip_id)).one())
+
+
+def add_trip(connection: sa.Connection, trip: Trip, matched: Matched) -> None:
+    trip_id = next_revision(connection)
+    row = {"id": trip_id, "vehicle": trip.vehicle, "label": trip.label, "samples": trip.to_bytes()}
+    span = {"start_s": trip.start_s, "end_s": trip.end_s, "n_samples": len(trip)}
+    connection.execute(trips.insert(), row | span)
+    connection.execute(observations.insert(), {"trip": trip_id, **matched._asdict()})
+
+
+def replace_observation(connection: sa.Connection, trip_id: int, matched: Matched) -> None:
+    connection.execute(observations.delete().where(observations.c.trip == trip_id))
+    connection.execute(observations.insert(), {"trip": trip_id, **matched._asdict()})
+
+
+def read_journal(connection: sa.Connection, after_id: int, limit: int) -> list[JournalEntry]:
+    """The next trips, in the order in which every process applies them."""
+    query = (
+        sa.select(trips.c.id, trips.c.vehicle, observations.c.basis, observations.c.arrays)
+        .select_from(trips.outerjoin(observations))
+        .where(trips.c.id > after_id)
+        .order_by(trips.c.id)
+        .limit(limit)
+    )
+    return [JournalEntry(*row) for row in connection.execute(query)]
