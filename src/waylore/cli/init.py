@@ -36,9 +36,7 @@ def command(
             warn(line)
         warn_of_skipped(fleet)
     if timezone is None:
-        warn(
-            f"Time zone: {status.timezone}, judged from the map. If that is wrong, start anew with --timezone."
-        )
+        warn(f"Time zone: {status.timezone}, judged from the map. If wrong, start anew with --timezone.")
     if as_json:
         print_json(status)
     else:

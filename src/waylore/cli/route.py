@@ -83,16 +83,17 @@ def _describe(route: "RouteResult") -> None:
     for stop in route.stops:
         say(
             f"Charge at {stop.name or stop.station} after {kilo(stop.distance_m, 1)} km: from "
-            f"{stop.arrival_soc_percent:.1f}% to {stop.departure_soc_percent:.1f}% in {minutes(stop.charge_s)} "
-            f"min, after a queue of {minutes(stop.queue_s)} min"
+            f"{stop.arrival_soc_percent:.1f}% to {stop.departure_soc_percent:.1f}% in "
+            f"{minutes(stop.charge_s)} min, after a queue of {minutes(stop.queue_s)} min"
         )
     if route.reserve_probability is not None:
         say(
             f"Arrives with {route.arrival_soc_percent:.1f}% (90% between {route.arrival_low_percent:.1f} and "
-            f"{route.arrival_high_percent:.1f}); chance of keeping the reserve: {route.reserve_probability:.1%}"
+            f"{route.arrival_high_percent:.1f}); chance of keeping the reserve: "
+            f"{route.reserve_probability:.1%}"
         )
     if route.explored:
         say(
-            f"This route explores: it is expected to take {route.extra_wh:+.0f} Wh against the best known one, "
-            "which --no-explore gives."
+            f"This route explores: it is expected to take {route.extra_wh:+.0f} Wh against the best "
+            "known one, which --no-explore gives."
         )

@@ -21,8 +21,8 @@ def command(
         warn_of_skipped(fleet)
     if status.trips_unmatched:
         warn(
-            f"This map does not fit {counted(status.trips_unmatched, 'stored trip')}; `waylore trips` says why. "
-            "They are kept, and count again on a map that fits."
+            f"This map does not fit {counted(status.trips_unmatched, 'stored trip')}; "
+            "`waylore trips` says why. They are kept, and count again on a map that fits."
         )
     if as_json:
         print_json(status)

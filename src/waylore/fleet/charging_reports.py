@@ -20,8 +20,8 @@ def store_reports(database: Database, state: State, reports: Sequence[ChargingRe
         for report in reports:
             if report.station not in known:
                 raise InputError(
-                    f"The store has no station {report.station!r} near a road. `waylore stations DB` lists its "
-                    "stations."
+                    f"The store has no station {report.station!r} near a road. `waylore stations DB` "
+                    "lists those that it has."
                 )
             time_s = local_time(report.time, state.header.timezone).timestamp()
             earlier = find_report(connection, report.station, report.vehicle, time_s)

@@ -15,7 +15,8 @@ from waylore.roads.network import ROAD_CLASSES, Network
 from waylore.routing.conditions import ConditionKeywords
 
 _FIGURES = (
-    "energy_wh", "sd_wh", "wh_per_km", "sd_wh_per_km", "physics_wh", "surprise_wh_per_km", "duration_s", "samples",
+    "energy_wh", "sd_wh", "wh_per_km", "sd_wh_per_km", "physics_wh", "surprise_wh_per_km",
+    "duration_s", "samples",
 )  # fmt: skip
 _COLUMNS = ("edge", "edge_id", "source", "target", "name", "highway", "length_m", *_FIGURES)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")

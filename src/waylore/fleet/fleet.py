@@ -32,7 +32,7 @@ _EXPORT_FORMATS = {".csv": "csv", ".geojson": "geojson", ".json": "geojson"}
 class Fleet:
     """Routes and learning on a store, which is an SQLite file or a PostgreSQL URL.
 
-    Threads may share one `Fleet`, and processes may share one store. A change is durable when its call returns.
+    Threads may share a `Fleet`, and processes a store. A change is durable when its call returns.
     """
 
     def __init__(self, db: PathLike, *, seed: int | None = None) -> None:

@@ -103,8 +103,8 @@ class Intake:
             self._reject(
                 arrival,
                 f"It clashes with the stored trip {other.label!r} of this vehicle, from "
-                f"{time_text(other.start_s, zone)} to {time_text(other.end_s, zone)}, which has other samples "
-                "for the same time. Check the vehicle's name, or forget that trip first.",
+                f"{time_text(other.start_s, zone)} to {time_text(other.end_s, zone)}, which has other "
+                "samples for the same time. Check the vehicle's name, or forget that trip first.",
             )
             return []
         self.duplicates += not parts

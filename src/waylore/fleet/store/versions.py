@@ -28,9 +28,10 @@ def require_vacant(database: Database, connection: sa.Connection) -> None:
     present = set(sa.inspect(connection).get_table_names())
     taken = present if database.address.path else present & {*schema.metadata.tables, _version_table.name}
     if taken:
+        content = "a store" if schema.snapshots.name in taken else "other tables"
         raise InputError(
-            f"{database.address.label} already holds {'a store' if schema.trips.name in taken else 'tables'}, "
-            "and init never overwrites. Choose another name, or use update-map to change a store's map."
+            f"{database.address.label} already holds {content}, and init never overwrites. "
+            "Choose another name, or use update-map to change a store's map."
         )
 
 
