@@ -1,8 +1,10 @@
 """The bridge to HiGHS: integer programs that stay loaded, and constraints that are added when violated."""
 
+import copy
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +17,7 @@ from waylore.errors import InputError, WayloreError
 SLACK = 1e-6
 """How far from a whole number, or beyond a cut, a value may be and still count as on it."""
 
+_QUICK_NODES = 200
 _OPTIONS = {
     "output_flag": False,
     "mip_rel_gap": 0.0,
@@ -73,6 +76,11 @@ class Formulation:
             row = int(np.argmax(self.lower > self.upper))
             raise InputError(f"Row {row} has lower {self.lower[row]:g} above upper {self.upper[row]:g}.")
 
+    def with_separator(self, separate: Separator) -> "Formulation":
+        twin = copy.copy(self)
+        twin.separate = separate
+        return twin
+
 
 def _spread(values: ArrayLike, name: str, length: int) -> Floats:
     try:
@@ -106,6 +114,7 @@ class Solver:
         self.formulation = formulation
         self._columns = np.arange(formulation.n_columns, dtype=np.int32)
         self._highs: Any = None
+        self._nodes_left = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Solver, (self.formulation,)  # A loaded model cannot be pickled.
@@ -128,11 +137,8 @@ class Solver:
             return self._search(cutoff, deadline)
         if form.most[forced] < 1:
             return Outcome(None, math.inf)
-        self._highs.changeColBounds(forced, 1.0, form.most[forced])
-        try:
+        with self._bounded(forced, 1.0, form.most[forced]):
             return self._search(cutoff, deadline)
-        finally:
-            self._highs.changeColBounds(forced, form.least[forced], form.most[forced])
 
     def _load(self) -> None:
         import highspy  # Most problems never need it.
@@ -147,20 +153,54 @@ class Solver:
         )
 
     def _search(self, cutoff: float, deadline: float) -> Outcome:
-        """The relaxation often has a whole optimum, and from a kept basis it takes a fraction of the time."""
-        relaxed = self._run_with_cuts(False, cutoff, deadline)
-        if relaxed.values is None or self._is_whole(relaxed.values):
-            return relaxed
+        """A relaxation from a kept basis takes a hundredth of the time that HiGHS needs to set up its own
+        branch and bound, and most solves end within a few of them."""
+        root = self._run_with_cuts(False, cutoff, deadline)
+        if root.values is None or self._branching_column(root.values) is None:
+            return root
+        self._nodes_left = _QUICK_NODES
+        found = self._branch(root, Outcome(None, cutoff), deadline)
+        if self._nodes_left > 0:
+            return found
         count, kinds = len(self._columns), self.formulation.integer.astype(np.uint8)
         self._highs.changeColsIntegrality(count, self._columns, kinds)
         try:
-            whole = self._run_with_cuts(True, cutoff, deadline)
+            whole = self._run_with_cuts(True, found.bound, deadline)
         finally:
             self._highs.changeColsIntegrality(count, self._columns, np.zeros_like(kinds))
-        return whole._replace(bound=max(whole.bound, relaxed.bound))
+        values = found.values if whole.values is None else whole.values
+        return Outcome(values, max(whole.bound, root.bound), whole.timed_out)
 
-    def _is_whole(self, values: Floats) -> bool:
-        return bool((np.abs(values - np.rint(values))[self.formulation.integer] <= 1e-8).all())
+    def _branching_column(self, values: Floats) -> int | None:
+        distance = np.abs(values - np.rint(values)) * self.formulation.integer
+        column = int(distance.argmax())
+        return column if distance[column] > 1e-8 else None
+
+    def _branch(self, node: Outcome, best: Outcome, deadline: float) -> Outcome:
+        """Depth first below `node`. The result is proved best only if nodes are left afterwards."""
+        if node.timed_out:
+            self._nodes_left = 0
+        if node.values is None:
+            return best
+        if (column := self._branching_column(node.values)) is None:
+            return node
+        _, _, least, most, _ = self._highs.getCol(column)
+        below = math.floor(node.values[column])
+        for bounds in ((below + 1, most), (least, below)):
+            if self._nodes_left > 0 and node.bound < best.bound and bounds[0] <= bounds[1]:
+                self._nodes_left -= 1
+                with self._bounded(column, *bounds):
+                    best = self._branch(self._run_with_cuts(False, best.bound, deadline), best, deadline)
+        return best
+
+    @contextmanager
+    def _bounded(self, column: int, least: float, most: float) -> Iterator[None]:
+        _, _, old_least, old_most, _ = self._highs.getCol(column)
+        self._highs.changeColBounds(column, least, most)
+        try:
+            yield
+        finally:
+            self._highs.changeColBounds(column, old_least, old_most)
 
     def _run_with_cuts(self, whole: bool, cutoff: float, deadline: float) -> Outcome:
         bound, separate = -math.inf, self.formulation.separate

@@ -42,6 +42,10 @@ class Problem(ABC):
         """The solution that a learner plays under a draw of its belief."""
         return self._solve(all_costs(table, draw))
 
+    def arrange(self, items: Ints) -> Ints:
+        """The sorted items of a solution, in the order that `solve` would give them."""
+        return items
+
     def value(self, items: Ints, costs: Floats) -> float:
         """The expected cost of a solution when the items have these means."""
         return float(np.sum(costs[items]))

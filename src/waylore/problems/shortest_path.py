@@ -94,8 +94,10 @@ class ShortestPath(PathProblem):
                     f"{error} A cover takes negative cycles, in the means or the lower bounds, only on "
                     f"graphs of up to {MAX_EDGES_WITH_NEGATIVE_CYCLES} edges."
                 ) from None
-        flow = np.bincount(self._oracle.solve(costs), minlength=self.n_items)
-        return split_flow(self.graph, flow)[0] if flow.any() else np.empty(0, dtype=np.int64)
+        return self.arrange(self._oracle.solve(costs))
+
+    def arrange(self, items: Ints) -> Ints:
+        return split_flow(self.graph, np.bincount(items, minlength=self.n_items))[0] if len(items) else items
 
     def decide(self, table: CostTable, draw: Draw) -> Ints:
         if self.is_acyclic:
