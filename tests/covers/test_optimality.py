@@ -10,6 +10,7 @@ from tests.problems.small import FAMILIES, MATROIDS, PATHS, as_set, cheapest_cos
 from waylore.covers.cover import certifies
 from waylore.covers.optimality import cover_finder, optimality_cover
 from waylore.problems.base import TooLarge
+from waylore.problems.bottleneck_path import BottleneckPath
 from waylore.problems.knapsack import Knapsack
 from waylore.problems.matroids import TopK
 
@@ -186,4 +187,4 @@ def test_bad_arguments(arguments, message):
 
 def test_bottlenecks_are_refused():
     with pytest.raises(wl.InputError, match="sum of their items"):
-        optimality_cover(wl.BottleneckPath([0, 0], [1, 1], 0, 1), [1, 2], method="greedy")
+        optimality_cover(BottleneckPath([0, 0], [1, 1], 0, 1), [1, 2], method="greedy")
