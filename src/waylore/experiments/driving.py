@@ -1,0 +1,84 @@
+"""`simulate_routes`: a router against a road world."""
+
+from typing import Any
+
+import numpy as np
+
+from waylore.arrays import Ints
+from waylore.compiled import lean_kernel
+from waylore.experiments.rounds import Play, Schedule, Simulation, play
+from waylore.experiments.streams import root_seed
+from waylore.experiments.trips import Trips
+from waylore.experiments.worlds import RoadWorld, sample_edges
+from waylore.routing.places import End
+from waylore.routing.router import Router
+
+
+@lean_kernel
+def _tally(counts: Ints, edges: Ints, best_edges: Ints, stamp: int) -> None:
+    """The rows of `counts` are tries, detours, and the last trip whose best route held the edge."""
+    for edge in best_edges:
+        counts[2, edge] = stamp
+    for edge in edges:
+        counts[0, edge] += 1
+        counts[1, edge] += counts[2, edge] != stamp
+
+
+class RouterPlayer:
+    def __init__(self, router: Router, trips: Trips, learns: bool = True) -> None:
+        self.router, self._trips, self._learns = router, trips, learns
+        self._counts = np.zeros((3, router.network.n_edges), dtype=np.int64)
+        self.tries, self.detours = self._counts[:2]
+
+    def decide(self, first: int, count: int) -> list[Play]:
+        objective = self._trips.objective
+        trips = [self._trips[number] for number in range(first, first + count)]
+        if count == 1:
+            routes = [self.router.route(trips[0].origin, trips[0].destination, objective=objective)]
+        else:
+            origins, destinations = [trip.origin for trip in trips], [trip.destination for trip in trips]
+            routes = self.router.route_many(origins, destinations, objective=objective)
+        plays = []
+        for stamp, (trip, route) in enumerate(zip(trips, routes, strict=True), first + 1):
+            _tally(self._counts, route.edges, trip.best_edges, stamp)
+            cost = self._trips.cost(route.edges)
+            if objective == "bottleneck":
+                predicted = 3.6 / route.bottleneck.speed_kph if route.bottleneck else 0.0
+            else:
+                predicted = route.energy_wh if objective == "energy" else route.duration_s
+            plays.append(Play(route, cost, trip.best_cost, abs(predicted - cost)))
+        return plays
+
+    def learn(self, decision: Any, key: int) -> None:
+        if self._learns:
+            samples = sample_edges(self._trips.world.rows, decision.edges, key)
+            if self._trips.objective == "energy":
+                self.router.observe(decision, samples[0])
+            else:
+                self.router.observe(decision, duration_s=samples[1])
+
+
+def simulate_routes(
+    router: Router,
+    world: RoadWorld,
+    *,
+    horizon: int,
+    trips: str | tuple[End, End] = "random",
+    objective: str = "energy",
+    learn: bool = True,
+    vehicles: int = 1,
+    batch: int = 1,
+    delay: float = 0,
+    random_delay: bool = False,
+    seed: int | None = None,
+    points: int | None = None,
+) -> Simulation:
+    """Let `router` plan trips in `world` and learn from them, in place, and measure its regret.
+
+    `trips` is "random", "commute" (one long trip, again and again) or a pair of ends. The seed fixes the
+    trips, the noise and the delays. Regret is in watt-hours, seconds, or for a bottleneck seconds per metre.
+    """
+    schedule, seed = Schedule(horizon, vehicles, batch, delay, random_delay), root_seed(seed)
+    return play(
+        RouterPlayer(router, Trips(router, world, objective, trips, seed), learn), schedule, seed, points
+    )
