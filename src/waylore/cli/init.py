@@ -21,16 +21,14 @@ def command(
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="Such as Europe/Berlin. Default: the one nearest the map.")
     ] = None,
-    model: Annotated[str | None, Option(metavar="NAME", help="Default: the best that there is.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a new store from a road map."""
     from waylore.fleet.fleet import Fleet
 
     with Fleet.create(
-        db, map, elevation=elevation or (), flat=flat, vehicle=vehicle, chargers=chargers, timezone=timezone,
-        model=model,
-    ) as fleet:  # fmt: skip
+        db, map, elevation=elevation or (), flat=flat, vehicle=vehicle, chargers=chargers, timezone=timezone
+    ) as fleet:
         status = fleet.status()
         for line in fleet.network.account:
             warn(line)

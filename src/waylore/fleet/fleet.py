@@ -55,15 +55,21 @@ class Fleet:
         vehicle: roster.VehicleSource = "van",
         chargers: PathLike | Sequence[Station] | None = None,
         timezone: str | None = None,
-        model: str | None = None,
         seed: int | None = None,
     ) -> Self:
         """Make a store, never over an existing one. `chargers` take the place of the map's stations."""
         from waylore.fleet.founding import create_store
 
-        settings = {"vehicle": vehicle, "chargers": chargers, "timezone": timezone, "model": model}
         with contextlib.closing(Database(parse_address(db))) as database:
-            create_store(database, map, elevation=elevation, flat=flat, **settings)  # type: ignore[arg-type]
+            create_store(
+                database,
+                map,
+                elevation=elevation,
+                flat=flat,
+                vehicle=vehicle,
+                chargers=chargers,
+                timezone=timezone,
+            )
         return cls(db, seed=seed)
 
     def __enter__(self) -> Self:

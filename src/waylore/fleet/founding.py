@@ -9,7 +9,6 @@ import numpy as np
 import sqlalchemy as sa
 
 from waylore.charging.stations import Station, map_stations, read_stations
-from waylore.checks import unknown_name
 from waylore.errors import InputError
 from waylore.fleet.clock import nearest_zone
 from waylore.fleet.errors import StoreError
@@ -24,7 +23,6 @@ from waylore.fleet.store.versions import migrate, require_vacant
 from waylore.roads.network import Network
 from waylore.roads.packing import pack_network
 from waylore.roads.read import read_network
-from waylore.routing.models import MODELS
 from waylore.telemetry.mapping import zone_named
 
 MAX_MAP_BYTES = 900_000_000  # SQLite and PostgreSQL both stop at about 1 GB for one value.
@@ -39,15 +37,12 @@ def create_store(
     vehicle: VehicleSource,
     chargers: PathLike | Sequence[Station] | None,
     timezone: str | None,
-    model: str | None,
 ) -> None:
     """All is checked before anything is written, and the quick checks come before the map is read."""
     path = database.address.path
     if path is None or path.exists():
         with database.reading() as connection:
             require_vacant(database, connection)
-    if model is not None and model not in MODELS:
-        raise unknown_name("model", model, MODELS)
     timezone = None if timezone is None else zone_named(timezone).key
     type_name, default = load_type(vehicle)
     own_stations = None if chargers is None else load_stations(chargers)
@@ -58,7 +53,6 @@ def create_store(
         map_revision=0,
         map_name=_map_name(source),
         timezone=timezone or nearest_zone(float(np.median(network.lat)), float(np.median(network.lon))),
-        model=model,
         vehicle_type=type_name,
         vehicle_parameters=asdict(default),
         needs_scrub=False,

@@ -12,13 +12,14 @@ from waylore.fleet.clock import time_text
 from waylore.fleet.crew import Crew
 from waylore.fleet.errors import StoreError
 from waylore.fleet.logs import LogOptions, read_trips
-from waylore.fleet.overlap import BREAK_S, Clash, new_parts
+from waylore.fleet.overlap import Clash, new_parts
 from waylore.fleet.replica import Replica
 from waylore.fleet.results import LearnProgress, LearnResult, Rejection
 from waylore.fleet.state import State
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.trips import Matched, add_trip, overlapping_trips
 from waylore.fleet.store.vehicles import enrol_vehicle
+from waylore.telemetry.motion import BREAK_S
 from waylore.telemetry.trip import Trip
 
 # One transaction and one wait for the disk serve a batch. These are per worker.

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from waylore.telemetry.motion import BREAK_S
 from waylore.telemetry.trip import Trip
 
-# Energy is not integrated across a longer silence, so samples that fill one are new.
-BREAK_S = 60.0
 # Exports round times differently.
 SAME_TIME_S = 0.0015
 
@@ -48,6 +47,7 @@ def new_parts(trip: Trip, stored_trips: Sequence[Trip]) -> list[Trip]:
 
 
 def _unbroken(trip: Trip) -> list[Trip]:
+    """No energy is integrated across a long silence, so samples that fill one are new."""
     cuts = [0, *(np.flatnonzero(np.diff(trip.time_s) > BREAK_S) + 1), len(trip)]
     return [trip[first:last] for first, last in itertools.pairwise(cuts)]
 

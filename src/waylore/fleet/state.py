@@ -22,7 +22,7 @@ class State:
 
     def __init__(self, header: Header, network: Network, stations: list[Station], seed: int | None) -> None:
         self.header, self.network = header, network
-        self.router = Router(network, Vehicle(**header.vehicle_parameters), model=header.model, seed=seed)
+        self.router = Router(network, Vehicle(**header.vehicle_parameters), seed=seed)
         self.planner = TripPlanner(self.router, stations, seed=seed)
         self.matcher = TripMatcher(network, header.map_revision, header.timezone)
         self.vehicles: dict[str, Vehicle] = {}

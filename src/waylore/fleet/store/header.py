@@ -13,7 +13,6 @@ class Header(NamedTuple):
     map_revision: int
     map_name: str
     timezone: str
-    model: str | None
     vehicle_type: str
     vehicle_parameters: dict[str, Any]
     needs_scrub: bool

@@ -17,8 +17,6 @@ store = sa.Table(
     sa.Column("map_revision", sa.BigInteger, nullable=False),
     sa.Column("map_name", sa.Text, nullable=False),
     sa.Column("timezone", sa.Text, nullable=False),
-    # NULL stands for the best model of whichever release opens the store.
-    sa.Column("model", sa.Text),
     sa.Column("vehicle_type", sa.Text, nullable=False),
     sa.Column("vehicle_parameters", sa.JSON, nullable=False),
     # True from the deletion of personal rows until the files have been rewritten.

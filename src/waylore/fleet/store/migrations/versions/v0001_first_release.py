@@ -16,7 +16,6 @@ def upgrade() -> None:
         sa.Column("map_revision", sa.BigInteger, nullable=False),
         sa.Column("map_name", sa.Text, nullable=False),
         sa.Column("timezone", sa.Text, nullable=False),
-        sa.Column("model", sa.Text),
         sa.Column("vehicle_type", sa.Text, nullable=False),
         sa.Column("vehicle_parameters", sa.JSON, nullable=False),
         sa.Column("needs_scrub", sa.Boolean, nullable=False),
