@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba._dispatcher import compute_fingerprint
 from numba.core import caching, types
-from numba.extending import overload_method
+from numba.extending import intrinsic, overload_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -104,6 +105,31 @@ def inlined(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """An operation for kernels that is written as LLVM instructions: `numba.extending.intrinsic`."""
+    return cast(Callable[..., Any], intrinsic(definition))
+
+
+class EntryPoints:
+    """A kernel's machine code by the type of one argument, to be called without Numba's dispatch.
+
+    That spares microseconds on a call with many arrays. Nothing checks the other arguments: their arrays
+    must be of the same types as in `examples`.
+    """
+
+    def __init__(self, function: Callable[..., Any], *examples: Any) -> None:
+        self._dispatcher: Any = function
+        self._examples = examples
+        self._entries: dict[bytes, Callable[..., Any]] = {}
+
+    def taking(self, first: Any) -> Callable[..., Any]:
+        fingerprint = compute_fingerprint(first)
+        if fingerprint not in self._entries:
+            signature = tuple(map(numba.typeof, (first, *self._examples)))
+            self._entries[fingerprint] = self._dispatcher.compile(signature)
+        return self._entries[fingerprint]
+
+
 def _bridge(name: str, example: Callable[..., Any]) -> None:
     def find_method(self: Any, *args: Any) -> Any:
         return getattr(self.instance_class, name, None) if self.instance_class in _compiled_classes else None
@@ -117,7 +143,7 @@ def compiled_methods(cls: Class) -> Class:
     """Let kernels call the methods of a `NamedTuple`. They compile as `inlined` functions do.
 
     Numba tells named tuples apart by class name, so each such class needs a name of its own.
-    Methods that share a name must share their parameters.
+    Methods that share a name must share their parameters, and no tuple may have a field of that name.
     """
     _compiled_classes.add(cls)
     for name, member in vars(cls).items():

@@ -1,14 +1,16 @@
 """How a policy reads a belief: at its mean, at a quantile, or at a random sample."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from waylore.arrays import Floats
-from waylore.compiled import compiled_methods, inlined, kernel
+from waylore.arrays import Array, Floats
+from waylore.compiled import compiled_methods, inlined, kernel, lean_kernel
 from waylore.keyed_random import normal
+from waylore.vectorised import WIDTH, raw, wide_loop
 
 MEAN, QUANTILE, SAMPLE = range(3)
+LANES = WIDTH
 
 
 class Draw(NamedTuple):
@@ -18,6 +20,8 @@ class Draw(NamedTuple):
     key: int = 0
     level: float = 0.0
     """For a quantile, its standard normal score. For a sample, its spread: 1 is the posterior's own."""
+    lane: int = 0
+    """Set by the searches: which of the `LANES` draws in progress this is. It never changes a cost."""
 
 
 AT_MEAN = Draw(MEAN)
@@ -35,12 +39,25 @@ class CostTable(Protocol):
     def cost(self, draw: Draw, item: int) -> float: ...
 
 
+Table = TypeVar("Table", bound=type)
+LANE_SAFE: set[type] = set()
+
+
+def lane_safe(table_class: Table) -> Table:
+    """Declare that draws in different lanes may all be prepared first, and only then asked for costs."""
+    LANE_SAFE.add(table_class)
+    return table_class
+
+
 @inlined
 def score(draw: Draw, item: int) -> float:
     """How many posterior deviations from its mean this draw puts the item."""
-    return draw.level * normal(draw.key, item) if draw.kind == SAMPLE else draw.level
+    if draw.kind != SAMPLE:
+        return draw.level
+    return float(np.float64(np.float32(draw.level) * np.float32(normal(draw.key, item))))
 
 
+@lane_safe
 @compiled_methods
 class FixedCosts(NamedTuple):
     """Costs that no draw changes."""
@@ -57,11 +74,20 @@ class FixedCosts(NamedTuple):
         return float(self.costs[item])
 
 
+@wide_loop
+def _each_cost(item: int, table: CostTable, draw: Draw, costs: Array) -> None:
+    costs[item] = table.cost(draw, np.uint32(item))  # type: ignore[arg-type]
+
+
+@lean_kernel
+def fill_costs(table: CostTable, draw: Draw, costs: Array) -> None:
+    table.prepare(draw)
+    _each_cost(table.size(), (table, draw, raw(costs)))
+
+
 @kernel
 def all_costs(table: CostTable, draw: Draw) -> Floats:
     """The draw's cost for every item: the numbers that a lazy search would meet."""
-    table.prepare(draw)
     costs = np.empty(table.size())
-    for item in range(len(costs)):
-        costs[item] = table.cost(draw, item)
+    fill_costs(table, draw, costs)
     return costs

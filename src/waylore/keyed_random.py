@@ -4,28 +4,20 @@ A search may then ask for them in any order, or not at all, and still see the nu
 """
 
 import random
-from statistics import NormalDist
+from typing import Any
 
 import numpy as np
+from numba import int32
 
 from waylore.arrays import Floats
+from waylore.branchless import log2, multiply_add, polynomial
 from waylore.checks import whole_number
-from waylore.compiled import inlined, kernel
+from waylore.compiled import inlined, kernel, primitive
 
-_SEGMENT_BITS = 6
-_FRACTION_BITS = 23 - _SEGMENT_BITS
-_OCTAVES = 31
-
-
-def _quantile_table() -> np.ndarray:
-    """Rows of (value, rise) of the normal quantile, in even steps within each halving of the tail."""
-    steps = np.arange((_OCTAVES << _SEGMENT_BITS) + 2)
-    ranks = 2.0 ** (steps >> _SEGMENT_BITS) * (1 + (steps % (1 << _SEGMENT_BITS)) / (1 << _SEGMENT_BITS))
-    values = np.array([NormalDist().inv_cdf(rank / 2**32) for rank in ranks])
-    return np.column_stack([values[:-1], np.diff(values) / (1 << _FRACTION_BITS)]).astype(np.float32)
-
-
-_QUANTILES = _quantile_table()
+# A minimax fit of z / (1 - t) in sqrt(1.5 - log2(t (2 - t))), where t = P(|Z| > z).
+_QUANTILE_SERIES = (
+    0.138877799, 2.36462360, -2.64251782, 1.75491706, -0.574944800, 0.102491608, -0.00955923689, 0.000366533831
+)  # fmt: skip
 
 
 def key_source(seed: int | None) -> random.Random:
@@ -48,17 +40,38 @@ def uniform(key: int, item: int) -> float:
     return (float(np.int64(_bits(key, item) >> np.uint64(12))) + 0.5) / 2.0**52
 
 
+@primitive
+def _stir(_: Any, bits: Any, salt: Any, multiplier: Any) -> Any:
+    """`(bits ^ bits >> 15 ^ salt) * multiplier` in 32 bits, which Numba would widen to 64."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        folded = builder.xor(args[0], builder.lshr(args[0], args[0].type(15)))
+        return builder.mul(builder.xor(folded, args[1]), args[2])
+
+    return int32(int32, int32, int32), generate
+
+
+@inlined
+def _short_bits(key: int, item: int) -> np.int32:
+    """32 bits by 32-bit arithmetic, which fills a vector register twice over. Loops hoist the 64-bit part."""
+    salt = _bits(key, ~(item >> 32))
+    bits = _stir(_stir(item, 0, 0x9E3779B9), salt, 0x21F0AAAD)
+    return np.int32(_stir(_stir(bits, salt >> np.uint64(32), 0x735A2D97), 0, 0x85EBCA6B))
+
+
+@inlined
+def normal_at(bits: int) -> np.float32:
+    """The normal quantile for 32 random bits, within 5e-4. The nearer they are to 0, the further out it is."""
+    rank = np.float32(np.int32(bits | 1))
+    inside = multiply_add(abs(rank), -(2.0**-31), 1.0)
+    depth = np.sqrt(np.float32(32.5) - log2(multiply_add(abs(rank), inside, abs(rank))))
+    return np.float32(np.copysign(inside, rank) * polynomial(depth, _QUANTILE_SERIES))
+
+
 @inlined
 def normal(key: int, item: int) -> float:
-    """Standard normal, within 3e-5 of the exact quantile and reaching 6.2 deviations.
-
-    The exponent and leading digits of the rank, as a float, pick the table's row without a branch.
-    """
-    bits = _bits(key, item)
-    rank = np.float32(np.int32(bits >> np.uint64(33)) | np.int32(1)).view(np.int32)
-    row = np.uint32((rank >> _FRACTION_BITS) - (127 << _SEGMENT_BITS))
-    value = _QUANTILES[row, 0] + _QUANTILES[row, 1] * np.float32(rank & ((1 << _FRACTION_BITS) - 1))
-    return float(value) * (1.0 - 2.0 * float(np.int64(bits & np.uint64(1))))
+    """Standard normal, in single precision and reaching 6.2 deviations."""
+    return float(np.float64(normal_at(int(_short_bits(key, item)))))
 
 
 @kernel

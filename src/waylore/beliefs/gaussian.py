@@ -8,20 +8,16 @@ from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
 from waylore.beliefs.base import CompiledBelief
+from waylore.branchless import at_least, exp, multiply_add, pick, polynomial
 from waylore.checks import finite_vector, indices, per_item, positive
 from waylore.compiled import compiled_methods, inlined, lean_kernel
-from waylore.draws import MEAN, CostTable, Draw, score
+from waylore.draws import MEAN, CostTable, Draw, lane_safe, score
 
 # Columns of a table's rows. One array costs kernels less than several.
 CENTRE, SD, NOISE_SD, FLOOR = range(4)
 
-_EXCESS_STEPS, _EXCESS_REACH = 128, 7
-_EXCESS = np.array(
-    [
-        math.exp(-t * t / 2) / math.sqrt(2 * math.pi) - t * math.erfc(t / math.sqrt(2)) / 2
-        for t in np.arange(_EXCESS_STEPS * _EXCESS_REACH + 2) / _EXCESS_STEPS
-    ]
-)
+# A minimax fit of the eighth root of phi(t) - t Phi(-t), for t from 0 to 6.
+_EXCESS_SERIES = (0.891484644, -0.139674947, -0.0207789746, 0.000894494647, 0.00118036283, -0.000128398022)
 
 
 class GaussianRows(CostTable, Protocol):
@@ -51,13 +47,16 @@ def _plain_moments(rows: Floats, item: int) -> tuple[float, float, float]:
 
 @inlined
 def rectify(mean: float, sd: float) -> float:
-    """E[max(0, N(mean, sd^2))] = mean Phi(mean/sd) + sd phi(mean/sd), from a table, to 4e-6 sd."""
-    position = min(abs(mean) / sd, _EXCESS_REACH) * _EXCESS_STEPS
-    step = np.uint32(position)
-    excess = _EXCESS[step] + (position - step) * (_EXCESS[step + np.uint32(1)] - _EXCESS[step])
-    return float(max(mean, 0.0) + sd * excess)
+    """E[max(0, N(mean, sd^2))] = mean Phi(mean/sd) + sd phi(mean/sd), in single precision, to 2e-6 sd."""
+    centre, spread = np.float32(mean), np.float32(sd)
+    reach = abs(centre) * (np.float32(1) / spread)
+    excess = polynomial(pick(reach < np.float32(6), reach, np.float32(6)), _EXCESS_SERIES)
+    excess *= excess
+    excess *= excess
+    return float(np.float64(multiply_add(spread * excess, excess, at_least(centre, np.float32(0)))))
 
 
+@lane_safe
 @compiled_methods
 class GaussianTable(NamedTuple):
     rows: Floats
@@ -78,6 +77,7 @@ class GaussianTable(NamedTuple):
         return _plain_moments(self.rows, item)
 
 
+@lane_safe
 @compiled_methods
 class RectifiedTable(NamedTuple):
     rows: Floats
@@ -89,7 +89,7 @@ class RectifiedTable(NamedTuple):
         pass
 
     def cost(self, draw: Draw, item: int) -> float:
-        mean = self.rows[item, CENTRE] + self.rows[item, SD] * score(draw, item)
+        mean = multiply_add(np.float32(self.rows[item, SD]), score(draw, item), self.rows[item, CENTRE])
         return rectify(mean, self.rows[item, NOISE_SD])
 
     def learn(self, item: int, cost: float, weight: float) -> None:
@@ -99,6 +99,7 @@ class RectifiedTable(NamedTuple):
         return _plain_moments(self.rows, item)
 
 
+@lane_safe
 @compiled_methods
 class LogGaussianTable(NamedTuple):
     rows: Floats
@@ -111,7 +112,7 @@ class LogGaussianTable(NamedTuple):
 
     def cost(self, draw: Draw, item: int) -> float:
         sd = self.rows[item, SD]
-        return math.exp(self.rows[item, CENTRE] + sd * (sd / 2 if draw.kind == MEAN else score(draw, item)))
+        return exp(self.rows[item, CENTRE] + sd * (sd / 2 if draw.kind == MEAN else score(draw, item)))
 
     def learn(self, item: int, cost: float, weight: float) -> None:
         sample = math.log(max(cost, self.rows[item, FLOOR])) + self.rows[item, NOISE_SD] ** 2 / 2

@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TypeAlias
 
-from waylore.arrays import Floats, Ints
+from waylore.arrays import Floats
 from waylore.draws import AT_MEAN, CostTable, Draw, FixedCosts
+from waylore.search.ends import Path
 from waylore.search.fixed import FixedPaths
 from waylore.search.graph import Graph
-from waylore.search.lazy import lazy_path, make_workspace
+from waylore.search.lazy import LazySearch
 
-Path: TypeAlias = tuple[Ints, float, float, float]
-"""The items in order, how far along the first one the path enters, how far along the last one it leaves,
-and its cost. The cost is infinite where there is no path."""
+__all__ = ["Path", "PathFinder"]
 
 
 class PathFinder:
@@ -20,13 +18,16 @@ class PathFinder:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self._workspace = make_workspace(graph)
+        self._lazy = LazySearch(graph)
+
+    def __reduce__(self) -> tuple[type, tuple[Graph]]:
+        return PathFinder, (self.graph,)
 
     def path(
         self, table: CostTable, draw: Draw, origin: tuple[int, float], destination: tuple[int, float]
     ) -> Path:
         """The cheapest path between two places, each a `(terminal, fraction)`."""
-        return lazy_path(self.graph, self._workspace, table, draw, *origin, *destination)
+        return self._lazy.path(table, draw, origin, destination)
 
     def paths(
         self,

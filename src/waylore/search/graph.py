@@ -64,6 +64,13 @@ def adjacency(n_nodes: int, tail: Ints, head: Ints) -> csr_array:
     return csr_array((np.ones(len(tail), dtype=bool), (tail, head)), shape=(n_nodes, n_nodes))
 
 
+def neighbours(graph: Graph) -> csr_array:
+    """Which states an arc joins, whichever way it leads. No state is its own neighbour."""
+    apart = graph.arc_tail != graph.arc_head
+    tail, head = graph.arc_tail[apart], graph.arc_head[apart]
+    return adjacency(graph.n_states, np.concatenate([tail, head]), np.concatenate([head, tail]))
+
+
 def reachable(n_nodes: int, tail: Ints, head: Ints, source: int) -> Bools:
     reached = np.zeros(n_nodes, dtype=bool)
     reached[breadth_first_order(adjacency(n_nodes, tail, head), source, return_predecessors=False)] = True

@@ -1,134 +1,176 @@
-"""Bidirectional Dijkstra that asks for an item's cost only when it reaches that item."""
+"""A search from both ends that asks for an item's cost only when it reaches that item."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from waylore.arrays import Array, Floats, Ints
-from waylore.compiled import kernel
-from waylore.draws import CostTable, Draw
-from waylore.search.graph import Graph, group_by
-from waylore.search.heap import pop, push
+from waylore.arrays import Array, Ints
+from waylore.branchless import pick
+from waylore.compiled import EntryPoints, inlined, lean_kernel
+from waylore.draws import AT_MEAN, CostTable, Draw
+from waylore.search.ends import (
+    NO_ITEM,
+    Path,
+    Seeds,
+    Spot,
+    fraction_on,
+    list_seeds,
+    part_cost,
+    room_for_seeds,
+    within_one_item,
+)
+from waylore.search.graph import Graph
+from waylore.search.layout import Layout, lay_out
+from waylore.search.sweeps import (
+    PREVIOUS,
+    Batch,
+    Labels,
+    collect_arcs,
+    draw_costs,
+    nearest,
+    offer,
+    relax,
+    take_nearest,
+)
+from waylore.vectorised import raw
+
+# Taking a larger share of the frontier makes fewer sweeps, and more labels that must be corrected.
+_BOLD_SHARE, _CAREFUL_SHARE = 0.6, 0.1
+_MOST_TAKES_PER_LABEL = 1.3
+_TAKEN_WHOLE = 4
 
 
 class Workspace(NamedTuple):
-    """Adjacency and labels. The first axis is the direction: forward, then backward."""
-
-    first: Array
-    arcs: Array
-    distance: Floats
-    stamp: Ints
-    parent: Array
-    heap_keys: Floats
-    heap_states: Array
-    clock: Ints
+    layout: Layout
+    labels: Labels
+    batch: Batch
+    seeds: Seeds
+    frontiers: Array
+    items: Ints
 
 
-def make_workspace(graph: Graph) -> Workspace:
-    n_states, n_arcs = graph.n_states, len(graph.arc_tail)
-    first = np.empty((2, n_states + 1), dtype=np.int32)
-    arcs = np.empty((2, n_arcs, 2), dtype=np.int32)
-    for side, (here, there) in enumerate(
-        [(graph.arc_tail, graph.arc_head), (graph.arc_head, graph.arc_tail)]
-    ):
-        first[side], order = group_by(here, n_states)
-        arcs[side] = np.column_stack([there[order], graph.arc_item[order]])
-    room = n_arcs + 2 * n_states + 2
+class Front(NamedTuple):
+    """One side of a search."""
+
+    side: int
+    length: int
+    lowest: float
+    width: float
+    """How far beyond `lowest` the next sweep takes labels."""
+    forced: int
+    """Sweeps to go until it has surely left its dead end, where the other side cannot come to meet it."""
+
+
+class LazySearch:
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._work = graph, _make_workspace(graph)
+        self._items = self._work.items
+        self._entries = EntryPoints(_search, AT_MEAN, (0, 0.0), (0, 0.0), graph, self._work)
+        self._table: CostTable | None = None
+        self.n_drawn = 0
+        """The costs drawn so far, by all searches: the measure of their work."""
+
+    def path(self, table: CostTable, draw: Draw, origin: Spot, destination: Spot) -> Path:
+        if table is not self._table:
+            self._search, self._table = self._entries.taking(table), table
+        start, stop, enter, leave, cost, n_drawn = self._search(
+            table, draw, origin, destination, self._graph, self._work
+        )
+        self.n_drawn += n_drawn
+        return self._items[start:stop].copy(), enter, leave, cost
+
+
+def _make_workspace(graph: Graph) -> Workspace:
+    layout = lay_out(graph)
+    # The steps write one place past the end of each list, in case the entry is to be kept.
+    n_labels, n_arcs = 2 * graph.n_states + 1, len(layout.arcs) + 1
+    records = np.zeros((n_labels, 2))
+    records[:, 0] = np.inf
     return Workspace(
-        first=first,
-        arcs=arcs,
-        distance=np.zeros((2, n_states)),
-        stamp=np.zeros((2, n_states), dtype=np.int64),
-        parent=np.zeros((2, n_states, 2), dtype=np.int32),
-        heap_keys=np.zeros((2, room)),
-        heap_states=np.zeros((2, room), dtype=np.int32),
-        clock=np.zeros(1, dtype=np.int64),
+        layout=layout,
+        labels=Labels(records.ravel(), records.ravel().view(np.int64)[1:], np.empty(n_labels, np.uint32)),
+        batch=Batch(
+            taken=np.empty(n_labels, np.uint32),
+            arcs=np.empty(n_arcs, np.int64),
+            sources=np.empty(n_arcs, np.uint32),
+            drawn=np.empty(n_arcs),
+        ),
+        seeds=room_for_seeds(graph),
+        frontiers=np.empty((2, graph.n_states + 1), np.uint32),
+        items=np.empty(n_labels + 1, np.int64),
     )
 
 
-@kernel
-def lazy_path(
-    graph: Graph,
-    work: Workspace,
-    table: CostTable,
-    draw: Draw,
-    origin: int,
-    origin_fraction: float,
-    destination: int,
-    destination_fraction: float,
-) -> tuple[Ints, float, float, float]:
-    """Items, entry fraction of the first, exit fraction of the last, and cost (infinite: no path)."""
+@inlined
+def _set_out(
+    table: CostTable, draw: Draw, side: int, place: Spot, graph: Graph, work: Workspace, n_touched: int
+) -> tuple[Front, int]:
+    seeds, frontier = work.seeds, raw(work.frontiers[side])
+    size = depth = 0
+    for index in range(list_seeds(graph, side, place, seeds)):
+        state, item = seeds.states[index], seeds.items[index]
+        label = 2 * work.layout.number[state] + side
+        cost = part_cost(table, draw, item, seeds.shares[index])
+        size, n_touched = offer(work.labels, frontier, size, n_touched, label, cost, item << 32 | label)
+        depth = max(depth, np.int64(work.layout.depth[state]))  # type: ignore[call-overload]
+    return Front(side, size, 0.0, 0.0, depth + (depth > 0)), n_touched
+
+
+@inlined
+def _next_width(front: Front, n_taken: int, lowest: float, share: float) -> float:
+    """Steer toward taking `share` of the frontier, whatever the scale of the costs."""
+    factor = pick(n_taken < share * front.length, 1.2, 1 / 1.2)
+    return float(max(front.width * factor, lowest - front.lowest))
+
+
+@inlined
+def _trace(links: Ints, label: int, items: Ints, position: int, step: int) -> int:
+    """Write the items from the label back to its seed, and return the next free position."""
+    while True:
+        link = links[2 * label]
+        items[position] = link >> 32
+        if link & PREVIOUS == label:
+            return position + (0 if link >> 32 == NO_ITEM else step)
+        label, position = link & PREVIOUS, position + step
+
+
+@lean_kernel
+def _search(
+    table: CostTable, draw: Draw, origin: Spot, destination: Spot, graph: Graph, work: Workspace
+) -> tuple[int, int, float, float, float, int]:
+    """The path's span in `work.items`, its entry, exit and cost, and the number of costs drawn."""
+    labels, batch, items = work.labels, work.batch, raw(work.items)
     table.prepare(draw)
-    work.clock[0] += 1
-    now = work.clock[0]
-    sizes = np.zeros(2, dtype=np.int64)
-    best, meeting = np.inf, -1
-    direct, enter, leave = -1, 0.0, 1.0
-    n_nodes = graph.n_nodes
-    if origin == destination and origin_fraction == destination_fraction:
-        return np.empty(0, dtype=np.int64), 0.0, 1.0, 0.0
-    for side in range(2):
-        terminal = destination if side else origin
-        fraction = destination_fraction if side else origin_fraction
-        for _ in range(2):
-            item, cost = max(terminal - n_nodes, -1), 0.0
-            if item >= 0:
-                whole = max(table.cost(draw, item), 0.0)
-                cost = whole * (fraction if side else 1 - fraction)
-                if side == 0 and destination >= n_nodes:
-                    other = destination - n_nodes
-                    until = destination_fraction if other == item else 1 - destination_fraction
-                    if (other == item or graph.twin[other] == item) and until >= fraction:
-                        best, direct, enter, leave = whole * (until - fraction), item, fraction, until
-            low, high = (graph.end_first[terminal], graph.end_first[terminal + 1]) if side else (0, 1)
-            for index in range(low, high):
-                state = graph.end_states[index] if side else graph.start_state[terminal]
-                if cost < np.inf and (work.stamp[side, state] != now or cost < work.distance[side, state]):
-                    work.stamp[side, state], work.distance[side, state] = now, cost
-                    work.parent[side, state, 0], work.parent[side, state, 1] = -1, item
-                    sizes[side] = push(work.heap_keys[side], work.heap_states[side], sizes[side], cost, state)
-                    if side and work.stamp[0, state] == now and cost + work.distance[0, state] < best:
-                        best, meeting = cost + work.distance[0, state], state
-            if item < 0 or graph.twin[item] < 0:
-                break
-            terminal, fraction = n_nodes + graph.twin[item], 1 - fraction
-    while sizes[0] and sizes[1] and work.heap_keys[0, 0] + work.heap_keys[1, 0] < best:
-        side = int(sizes[1] < sizes[0])
-        keys, states = work.heap_keys[side], work.heap_states[side]
-        reached, state = keys[0], states[0]
-        size = pop(keys, states, sizes[side])
-        if reached <= work.distance[side, state]:
-            for arc in range(work.first[side, state], work.first[side, state + 1]):
-                there, item = work.arcs[side, arc, 0], work.arcs[side, arc, 1]
-                known = work.distance[side, there] if work.stamp[side, there] == now else np.inf
-                if known <= reached:
-                    continue
-                cost = reached + max(table.cost(draw, item), 0.0)
-                if cost < known:
-                    work.stamp[side, there], work.distance[side, there] = now, cost
-                    work.parent[side, there, 0], work.parent[side, there, 1] = state, item
-                    size = push(keys, states, size, cost, there)
-                    if work.stamp[1 - side, there] == now and cost + work.distance[1 - side, there] < best:
-                        best, meeting = cost + work.distance[1 - side, there], there
-        sizes[side] = size
-    if meeting < 0:
-        return np.full(int(direct >= 0), direct, dtype=np.int64), enter, leave, best
-    counts = np.zeros(2, dtype=np.int64)
-    for side in range(2):
-        state = meeting
-        while state >= 0:
-            if work.parent[side, state, 1] >= 0:
-                work.heap_states[side, counts[side]] = work.parent[side, state, 1]
-                counts[side] += 1
-            state = work.parent[side, state, 0]
-    items = np.empty(counts[0] + counts[1], dtype=np.int64)
-    for index in range(counts[0]):
-        items[counts[0] - 1 - index] = work.heap_states[0, index]
-    for index in range(counts[1]):
-        items[counts[0] + index] = work.heap_states[1, index]
-    enter, leave = 0.0, 1.0
-    if origin >= n_nodes:
-        enter = origin_fraction if items[0] == origin - n_nodes else 1 - origin_fraction
-    if destination >= n_nodes:
-        leave = destination_fraction if items[-1] == destination - n_nodes else 1 - destination_fraction
-    return items, enter, leave, best
+    is_direct, item, enter, leave = within_one_item(graph, origin, destination)
+    best = part_cost(table, draw, item, leave - enter) if is_direct else np.inf
+    front, n_touched = _set_out(table, draw, np.int64(0), origin, graph, work, np.int64(0))  # type: ignore[arg-type]
+    other, n_touched = _set_out(table, draw, np.int64(1), destination, graph, work, n_touched)  # type: ignore[arg-type]
+
+    meeting, n_drawn, n_takes = -1, 0, 0
+    while front.lowest + other.lowest < best or front.forced + other.forced > 0:
+        if front.forced == 0 and (other.forced > 0 or other.length < front.length):
+            front, other = other, front
+        frontier = raw(work.frontiers[front.side])
+        limit = np.inf if front.forced > 0 or front.length <= _TAKEN_WHOLE else front.lowest + front.width
+        size = take_nearest(labels, batch, frontier, front.length, limit)
+        n_taken = front.length - size
+        n_arcs, best, meeting = collect_arcs(work.layout, labels, batch, n_taken, best, meeting)
+        draw_costs(n_arcs, (table, draw, raw(batch.arcs), raw(batch.drawn)))
+        size, n_touched = relax(labels, batch, n_arcs, frontier, size, n_touched)
+        lowest = nearest(labels, frontier, size)
+        n_drawn, n_takes = n_drawn + n_arcs, n_takes + n_taken
+        share = _BOLD_SHARE if n_takes < _MOST_TAKES_PER_LABEL * n_touched else _CAREFUL_SHARE
+        width = _next_width(front, n_taken, lowest, share)
+        front = Front(front.side, size, lowest, width, max(front.forced - 1, 0))
+
+    if meeting >= 0:
+        start = _trace(raw(labels.links), meeting & ~1, items, graph.n_states, -1) + 1
+        stop = _trace(raw(labels.links), meeting | 1, items, graph.n_states + 1, 1)
+        enter = fraction_on(graph, origin, items[start], 0.0)
+        leave = fraction_on(graph, destination, items[stop - 1], 1.0)
+    else:
+        items[0], start, stop = item, 0, int(item != NO_ITEM and best < np.inf)
+    for index in range(n_touched):
+        label = raw(labels.touched)[index]
+        raw(labels.reached)[2 * label], raw(labels.links)[2 * label] = np.inf, 0
+    return start, stop, enter, leave, best, n_drawn

@@ -1,0 +1,49 @@
+"""The graph as the lazy search reads it: both directions in one array, without the ways into dead ends."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from waylore.arrays import Array, Ints
+from waylore.search.dead_ends import dead_end_depths
+from waylore.search.graph import Graph, group_by, neighbours
+
+BLOCK = 4
+
+
+class Layout(NamedTuple):
+    """A *label* is a state seen from one side: twice the state's `number`, plus 1 if from the destination."""
+
+    number: Array
+    """Per state, a number that is close to its neighbours' numbers."""
+    depth: Array
+    """Per state, its depth in a dead end."""
+    first: Array
+    arcs: Ints
+    """`arcs[first[label]:first[label + 1]]` hold `item << 32 | next label`.
+
+    Loops back to the label fill each list up to whole blocks, so that nearly all lists are equally long.
+    """
+
+
+def lay_out(graph: Graph) -> Layout:
+    links = neighbours(graph)
+    number = np.empty(graph.n_states, dtype=np.int64)
+    number[reverse_cuthill_mckee(links, symmetric_mode=True)] = np.arange(graph.n_states)
+    depth = dead_end_depths(links)
+
+    here = np.concatenate([graph.arc_tail, graph.arc_head])
+    there = np.concatenate([graph.arc_head, graph.arc_tail])
+    # A path only leaves the origin's dead end, and only enters the destination's.
+    kept = np.flatnonzero((depth[there] <= depth[here]) & (there != here))
+    side, arc = np.divmod(kept, max(len(graph.arc_tail), 1))
+    labels = 2 * number[here[kept]] + side
+    packed = graph.arc_item[arc].astype(np.int64) << 32 | 2 * number[there[kept]] + side
+
+    tight_first, order = group_by(labels, 2 * graph.n_states)
+    sizes = -(-np.diff(tight_first) // BLOCK) * BLOCK
+    first = np.concatenate([[0], np.cumsum(sizes)])
+    arcs = np.repeat(np.arange(2 * graph.n_states), sizes)
+    arcs[np.arange(len(order)) + (first - tight_first)[labels[order]]] = packed[order]
+    return Layout(number.astype(np.uint32), depth, first.astype(np.uint32), arcs)

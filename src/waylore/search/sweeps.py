@@ -1,0 +1,114 @@
+"""The steps of the lazy search. Each is one short loop with no branch that depends on a cost.
+
+Dijkstra's queue settles one state at a time, and the processor guesses wrong at nearly every step. A sweep
+takes the nearer part of the frontier all at once. A label that improves later joins the frontier again,
+which repeats about a tenth of the work on roads and keeps the result exact.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from waylore.arrays import Array, Floats, Ints
+from waylore.branchless import at_least, pick
+from waylore.compiled import inlined
+from waylore.draws import CostTable, Draw
+from waylore.search.layout import BLOCK, Layout
+from waylore.vectorised import raw, wide_loop
+
+QUEUED = 1 << 31
+PREVIOUS = QUEUED - 1
+_ITEM = -(1 << 32)
+
+
+class Labels(NamedTuple):
+    """What a search knows. Two views of one array put a label's cost and link on the same cache line."""
+
+    reached: Floats
+    """At `2 * label`, the cost so far. Infinite between searches."""
+    links: Ints
+    """At `2 * label`, `item << 32 | QUEUED | previous label`. A seed is its own previous label."""
+    touched: Array
+
+
+class Batch(NamedTuple):
+    """One sweep's labels, the arcs that leave them, and for each arc its label and its drawn cost."""
+
+    taken: Array
+    arcs: Ints
+    sources: Array
+    drawn: Floats
+
+
+@inlined
+def offer(
+    labels: Labels, frontier: Array, size: int, n_touched: int, label: int, cost: float, link: int
+) -> tuple[int, int]:
+    """Keep the cost if it is the label's best. Returns the new sizes of the frontier and of `touched`."""
+    reached, links = raw(labels.reached), raw(labels.links)
+    known, old_link = reached[2 * label], links[2 * label]
+    better = cost < known
+    reached[2 * label] = pick(better, cost, known)
+    links[2 * label] = pick(better, link | QUEUED, old_link)
+    frontier[size] = raw(labels.touched)[n_touched] = label
+    return size + (better & (old_link & QUEUED == 0)), n_touched + (better & (known == np.inf))
+
+
+@inlined
+def take_nearest(labels: Labels, batch: Batch, frontier: Array, size: int, limit: float) -> int:
+    """Move the labels up to `limit` from the frontier to the batch, and return how many stay."""
+    reached, taken = raw(labels.reached), raw(batch.taken)
+    kept = 0
+    for index in range(size):
+        label = frontier[index]
+        frontier[kept] = taken[index - kept] = label
+        kept += reached[2 * label] > limit
+    return kept
+
+
+@inlined
+def collect_arcs(
+    layout: Layout, labels: Labels, batch: Batch, n_taken: int, best: float, meeting: int
+) -> tuple[int, float, int]:
+    """List the arcs that could improve a label. Returns their count, the best path's cost and its label."""
+    reached, first, arcs = raw(labels.reached), raw(layout.first), raw(layout.arcs)
+    count = 0
+    for index in range(n_taken):
+        label = np.int64(raw(batch.taken)[index])
+        cost = reached[2 * label]
+        raw(labels.links)[2 * label] &= ~QUEUED
+        if cost + reached[2 * (label ^ 1)] < best:
+            best, meeting = cost + reached[2 * (label ^ 1)], int(label)
+        block, end = np.int64(first[label]), np.int64(first[label + 1])
+        while block < end:
+            for offset in range(BLOCK):
+                arc = arcs[block + offset]
+                raw(batch.arcs)[count], raw(batch.sources)[count] = arc, label
+                count += cost < reached[2 * np.uint32(arc)]
+            block += BLOCK
+    return count, best, meeting
+
+
+@wide_loop
+def draw_costs(index: int, table: CostTable, draw: Draw, arcs: Ints, drawn: Floats) -> None:
+    drawn[index] = at_least(table.cost(draw, np.uint32(arcs[index] >> 32)), 0.0)  # type: ignore[arg-type]
+
+
+@inlined
+def relax(
+    labels: Labels, batch: Batch, n_arcs: int, frontier: Array, size: int, n_touched: int
+) -> tuple[int, int]:
+    for index in range(n_arcs):
+        arc, source = raw(batch.arcs)[index], raw(batch.sources)[index]
+        cost = raw(labels.reached)[2 * source] + raw(batch.drawn)[index]
+        size, n_touched = offer(labels, frontier, size, n_touched, arc & PREVIOUS, cost, arc & _ITEM | source)
+    return size, n_touched
+
+
+@inlined
+def nearest(labels: Labels, frontier: Array, size: int) -> float:
+    lowest = np.inf
+    for index in range(size):
+        cost = raw(labels.reached)[2 * frontier[index]]
+        lowest = pick(cost < lowest, cost, lowest)
+    return lowest
