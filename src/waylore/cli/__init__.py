@@ -11,7 +11,7 @@ from waylore.errors import WayloreError
 # Each name is a module of this package with a function called `command`.
 COMMANDS = (
     "demo", "run", "init", "learn", "route", "predict", "status", "vehicles", "forget", "export", "survey",
-    "update_map", "serve",
+    "update_map", "trips", "stations", "report_charging", "match", "serve",
 )  # fmt: skip
 
 
