@@ -19,10 +19,12 @@ CLASS_OF_HIGHWAY = {
 """The values of OpenStreetMap's `highway` tag that cars drive on."""
 
 
-NOT_ROADS = frozenset(
-    ("footway", "path", "pedestrian", "steps", "cycleway", "bridleway", "corridor", "elevator", "platform")
-) | frozenset(
-    ("track", "busway", "bus_guideway", "raceway", "escape", "construction", "proposed", "abandoned")
+SPECIAL_ROADS = frozenset(("track", "busway", "escape", "raceway"))
+"""Wide enough for a car, but not meant for its through routes."""
+NOT_ROADS = (
+    SPECIAL_ROADS
+    | {"footway", "path", "pedestrian", "steps", "cycleway", "bridleway", "corridor", "elevator", "platform"}
+    | {"bus_guideway", "construction", "proposed", "abandoned"}
 )
 """For formats in which a line without a known `highway` counts as a road."""
 

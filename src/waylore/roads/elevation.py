@@ -77,8 +77,8 @@ def _check_coverage(network: Network, steps: Steps, samples: Samples) -> list[st
     account = []
     if outside:
         account.append(
-            f"The elevation rasters do not cover {max(outside, 0.001):.1%} of the roads, which got the heights "
-            f"of the nearest covered ones. The map spans {area}."
+            f"The elevation rasters do not cover {max(outside, 0.001):.1%} of the roads, which got "
+            f"the heights of the nearest covered ones. The map spans {area}."
         )
         _log.warning(account[-1])
     if void:
@@ -153,7 +153,7 @@ def with_heights(network: Network, rasters: Sequence[Path]) -> Network:
     max_grade = CLASS_MAX_GRADE[network.road_class[edge]]
     heights_m = _road_heights(steps, xy_m, samples, network.off_ground[edge], max_grade)
 
-    account = [f"Heights run from {heights_m.min():,.0f} to {heights_m.max():,.0f} m.", *gaps]
+    account = [f"Heights run from {round(heights_m.min()):,} to {round(heights_m.max()):,} m.", *gaps]
     return validate(
         dataclasses.replace(
             _with_profile(network, profile, heights_m[point]),

@@ -22,6 +22,16 @@ _FACTS = ("has_heights", "has_positions", "account")
 _ARRAYS = tuple(field.name for field in dataclasses.fields(Network) if field.name not in _FACTS)
 # Long arrays of floats hardly shrink, and inflating them would take most of the time to open a store.
 _MAX_DEFLATED_FLOATS = 100_000
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    MemoryError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 def _write(archive: zipfile.ZipFile, name: str, array: Array) -> None:
@@ -80,8 +90,6 @@ def unpack_network(packed: bytes) -> Network:
             fields = _fields(archive)
     except InputError:
         raise
-    except (
-        zipfile.BadZipFile, zlib.error, EOFError, LookupError, MemoryError, RuntimeError, TypeError, ValueError
-    ) as error:  # fmt: skip
+    except _DAMAGE as error:
         raise InputError(f"This is not a whole packed network ({error}). Import the map again.") from None
     return validate(Network(**fields))

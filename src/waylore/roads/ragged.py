@@ -19,8 +19,10 @@ def owners(start: Ints) -> Ints:
 def runs(first: Ints, sizes: Ints, step: Ints | int = 1) -> Ints:
     """`first[i], first[i] + step[i], ...` for `sizes[i]` terms, for each i in turn."""
     start = starts(sizes)
-    place = np.arange(start[-1]) - np.repeat(start[:-1], sizes)
-    return np.repeat(first, sizes) + place * (step if isinstance(step, int) else np.repeat(step, sizes))
+    place: Ints = np.arange(start[-1]) - np.repeat(start[:-1], sizes)
+    place *= step if isinstance(step, int) else np.repeat(step, sizes)
+    place += np.repeat(first, sizes)
+    return place
 
 
 def running_totals(start: Ints, steps: Floats) -> Floats:
@@ -28,4 +30,5 @@ def running_totals(start: Ints, steps: Floats) -> Floats:
     inside = np.concatenate([[0.0], steps])
     inside[start[:-1]] = 0.0
     total = np.cumsum(inside)
-    return total - np.repeat(total[start[:-1]], np.diff(start))
+    total -= np.repeat(total[start[:-1]], np.diff(start))
+    return total

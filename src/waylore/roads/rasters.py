@@ -97,6 +97,18 @@ def _opened(source: _Source) -> Iterator[Any]:
             ) from None
 
 
+def _probe(path: Path, drivers: list[str]) -> None:
+    with _opened(_Source(str(path), str(path.absolute()), drivers)):
+        pass
+
+
+def _check_side_files(path: Path) -> None:
+    """GDAL opens masks and overviews with any driver at all, so they must be the GeoTIFFs that it writes."""
+    for suffix in (".msk", ".MSK", ".ovr", ".OVR"):
+        if (side_file := path.with_name(path.name + suffix)).exists():
+            _probe(side_file, ["GTiff"])
+
+
 def _check_mosaic(path: Path, drivers: list[str], checked: set[Path], depth: int = 1) -> None:
     """A VRT may name only local files, of the formats that would be opened directly."""
     if depth > MAX_VRT_DEPTH:
@@ -109,11 +121,11 @@ def _check_mosaic(path: Path, drivers: list[str], checked: set[Path], depth: int
             part = (path.parent if is_relative else Path.cwd()) / (element.text or "").strip()
             if not part.is_file():
                 raise _unreadable(path, f"it names {element.text!r}, which is not a local file")
+            _check_side_files(part)
             if part not in checked and _is_mosaic(part):
                 _check_mosaic(part, drivers, checked, depth + 1)
             elif part not in checked:
-                with _opened(_Source(str(part), str(part), drivers)):
-                    pass
+                _probe(part, drivers)
             checked.add(part)
 
 
@@ -134,9 +146,12 @@ def _sources(path: Path, drivers: list[str]) -> list[_Source]:
         ]
         return [source for file in files if file.is_file() for source in _sources(file, drivers)]
     magic = first_bytes(path, 4)
+    _check_side_files(path)
     if magic == b"PK\x03\x04":
         with zipfile.ZipFile(path) as archive:
             names = filter(_is_raster_name, archive.namelist())
+            if any(name.lower().endswith(".msk") for name in archive.namelist()):
+                raise _unreadable(path, "it holds a mask file, so unpack it first")
         return [_Source(f"{name} in {path}", f"/vsizip/{{{address}}}/{name}", drivers) for name in names]
     if _is_mosaic(path):
         _check_mosaic(path.absolute(), drivers, set())
@@ -206,7 +221,7 @@ def _interpolate(raster: Any, lat: Floats, lon: Floats) -> tuple[Floats, Floats,
 
 
 def sample_rasters(paths: Iterable[Path], lat: Floats, lon: Floats) -> Samples:
-    """Interpolated heights. The finest raster goes first, and others make up what it lacks, as at a border."""
+    """Interpolated heights. The finest raster goes first, and others make up what it lacks."""
     total, weight, pixel_m = np.zeros((3, len(lat)))
     is_covered = np.zeros(len(lat), dtype=np.bool_)
     with rasterio.Env(**_OFFLINE) as gdal:

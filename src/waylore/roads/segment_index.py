@@ -16,7 +16,7 @@ _CURVE_BITS = 16
 
 
 class SegmentIndex(NamedTuple):
-    """Box 1 is the root, box i holds the boxes 2i and 2i + 1, and the second half of `boxes` are the leaves."""
+    """Box 1 is the root, box i holds the boxes 2i and 2i + 1, and the second half are the leaves."""
 
     boxes: Floats
     """Rows of south, west, north, east. Unused leaves are inside out, and so infinitely far away."""
@@ -119,7 +119,7 @@ def edges_near(
     narrowing = max(math.cos(math.radians(lat)), 1e-9)
     reach = (radius_m / METRES_PER_DEGREE) ** 2
     first_leaf, count, gaps = len(index.boxes) // 2, 0, distances_m
-    # Bit k of `pending` says that the ancestor k levels up has a sibling still to visit, so no stack is needed.
+    # Bit k of `pending` says that the ancestor k levels up has a sibling to visit, so no stack is needed.
     box, pending = 1, 0
     while len(edges):
         if _box_gap(index.boxes, box, lat, lon, narrowing) < reach:

@@ -60,9 +60,9 @@ def _solver(matrix: Any) -> Callable[[Floats], Floats]:
 
 
 def smooth(steps: Steps, east_m: Floats, north_m: Floats, ground_m: Floats, reach_m: Floats) -> Floats:
-    """Fit a plane to the heights within about `reach_m` along the roads, and take its height at each point.
+    """At each point, the height of a plane fitted to those within about `reach_m` along the roads.
 
-    The local mean of v minimises the integral of (mean - v)² + (reach * mean')². That mean alone would flatten
+    The local mean of v minimises the integral of (mean - v)² + (reach * mean')². That alone would flatten
     every slope at dead ends and bends; the plane keeps an even slope as it is. NaN heights stay NaN.
     """
     steps = steps.only(~np.isnan(ground_m[steps.a] + ground_m[steps.b]))
@@ -101,7 +101,7 @@ def span_gaps(steps: Steps, heights_m: Floats) -> Floats:
 
 
 def open_portals(steps: Steps, heights_m: Floats, ground_m: Floats) -> Bools:
-    """The dead ends among the NaN heights that lie on the ground, and not deep in a hill where the map stops."""
+    """The dead ends without a height that lie on the ground, not deep in a hill where the map stops."""
     is_gap = np.isnan(heights_m)
     is_end = is_gap & (steps.total(np.ones(len(steps.a))) == 1)
     steps = steps.only(is_gap[steps.a] | is_gap[steps.b])

@@ -36,8 +36,8 @@ def xml_elements(path: Path, names: Container[str]) -> Iterator[ElementTree.Elem
                         wanted = element
                     continue
                 parents.pop()
-                if element is wanted:
-                    yield element
+                if wanted is not None and element is wanted:
+                    yield wanted
                     wanted = None
                 if wanted is None and parents:
                     parents[-1].remove(element)

@@ -12,7 +12,7 @@ from waylore.arrays import Floats, Ints
 from waylore.errors import InputError
 from waylore.roads.account import counted
 from waylore.roads.build import MAX_NAME_CHARACTERS, Shapes, build_network
-from waylore.roads.classes import NOT_ROADS
+from waylore.roads.classes import NOT_ROADS, SPECIAL_ROADS
 from waylore.roads.geometry import on_a_plane
 from waylore.roads.labels import compact_labels, text_labels
 from waylore.roads.network import Network
@@ -116,16 +116,17 @@ def _placement(
     }
 
 
-def _is_road(tags: Mapping[str, str]) -> bool:
-    return (
-        NOT_ROADS.isdisjoint(tags.get("highway", "").split(";"))
-        and osm_tags.car_access(tags) != Access.CLOSED
-    )
+def _access(tags: Mapping[str, str]) -> Access:
+    """Someone chose these edges, so special roads stay, though not for through routes."""
+    unusual = NOT_ROADS.intersection(tags.get("highway", "").split(";"))
+    if unusual - SPECIAL_ROADS:
+        return Access.CLOSED
+    return min(osm_tags.car_access(tags), Access.STOPS_ONLY if unusual else Access.OPEN)
 
 
 def from_attributes(nodes: Mapping[Hashable, Attributes], given: Sequence[Link], crs: str) -> Network:
     """Nodes and edges keep their order. The second directions of undirected edges come last."""
-    links = [link for link in given if _is_road(_tags(link.attributes))]
+    links = [link for link in given if _access(_tags(link.attributes)) != Access.CLOSED]
     n_dropped = len(given) - len(links)
     if not links:
         raise InputError("It holds no edges that a car may use.")
@@ -158,7 +159,7 @@ def from_attributes(nodes: Mapping[Hashable, Attributes], given: Sequence[Link],
         speed_kph=np.where(speed_kph > 0, speed_kph, limit_kph),
         highway=_firsts(tags, "highway"),
         lanes=np.divide([osm_tags.parse_lanes(row.get("lanes", "")) for row in tags], shares),
-        access_only=[osm_tags.car_access(row) == Access.STOPS_ONLY for row in tags],
+        access_only=[_access(row) == Access.STOPS_ONLY for row in tags],
         off_ground=[osm_tags.is_off_ground(row) for row in tags],
         edge_id=compact_labels(text_labels(ways)) if all(ways := _firsts(tags, "osmid")) else None,
         name=_firsts(tags, "name"),

@@ -86,7 +86,7 @@ def _as_table(path: Path) -> Iterator[Path]:
 
 
 def read_edge_list(path: Path, plain: Path) -> Network:
-    """Edges keep their order, and nodes are sorted by id. Weights are also lengths, unless one is negative."""
+    """Edges keep their order; nodes are sorted by id. Weights are also lengths, unless one is negative."""
     check_size(plain, MAX_BYTES)
     with _as_table(plain) as file, open_table(file, _SOURCE + _TARGET + _WEIGHT, label=str(path)) as table:
         source, target, weight_name = (

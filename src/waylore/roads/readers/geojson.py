@@ -36,7 +36,8 @@ def _documents(text: str) -> Iterator[Any]:
 def read_features(path: Path) -> tuple[list[Any], str]:
     """The features, and the name of the reference system if the file has one."""
     check_size(path, MAX_BYTES)
-    features, crs = [], ""
+    features: list[Any] = []
+    crs = ""
     try:
         for document in _documents(path.read_text(encoding="utf-8-sig")):
             crs = str(((document.get("crs") or {}).get("properties") or {}).get("name", crs))
@@ -60,6 +61,11 @@ def _lines(geometry: Any) -> list[Any]:
         case "GeometryCollection":
             return [line for part in geometry["geometries"] for line in _lines(part)]
     return []
+
+
+def _coordinates(line: Any) -> Floats:
+    width = 3 if min(map(len, line)) > 2 else 2
+    return np.array([point[:width] for point in line], dtype=np.float64).reshape(len(line), width)
 
 
 def _tags(feature: Any) -> dict[str, str]:
@@ -92,6 +98,22 @@ def _points(lines: list[Floats], crs: str) -> Points:
     return Points(line, place, lat, lon, z if z is not None and z.any() else None)
 
 
+def _drawn_once(points: Points, attributes: Attributes) -> tuple[Points, int]:
+    """Put gaps where a line repeats a segment of a like line, as exports of both directions do."""
+    numbers = np.nan_to_num(attributes.numbers())
+    kinds: dict[tuple[bytes, str, str], int] = {}
+    keys = zip((row.tobytes() for row in numbers), attributes.highways, attributes.names, strict=True)
+    kind = np.array([kinds.setdefault(key, len(kinds)) for key in keys])
+    first = np.flatnonzero(points.line[:-1] == points.line[1:])
+    line, ends = points.line[first], np.column_stack([points.id[first], points.id[first + 1]])
+    is_symmetric = (numbers[:, 0] == numbers[:, 1]).all(axis=1)[line]
+    ends[is_symmetric] = np.sort(ends[is_symmetric], axis=1)
+    gaps = np.delete(first, np.unique(np.column_stack([kind[line], ends]), axis=0, return_index=True)[1]) + 1
+    lat, lon, *heights = (np.insert(column, gaps, np.nan) for column in points[2:] if column is not None)
+    line = np.insert(points.line, gaps, points.line[gaps])
+    return Points(line, np.insert(points.id, gaps, -1), lat, lon, *heights), len(gaps)
+
+
 def read_geojson(path: Path) -> Network:
     """Lines are two-way unless their properties, read as OpenStreetMap tags, say otherwise."""
     features, crs = read_features(path)
@@ -103,17 +125,16 @@ def read_geojson(path: Path) -> Network:
             tags, n_before = _tags(feature), len(lines)
             for coordinates in _lines(feature.get("geometry")):
                 if len(coordinates) > 1 and _is_road(tags) and attributes.add(tags):
-                    width = 3 if min(map(len, coordinates)) > 2 else 2
-                    lines.append(
-                        np.array([point[:width] for point in coordinates], dtype=float).reshape(
-                            len(coordinates), width
-                        )
-                    )
+                    lines.append(_coordinates(coordinates))
                     ids.append(tags.get("id", str(feature.get("id", number))))
         except (AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
             raise InputError(f"Its feature {number + 1} is not valid GeoJSON.") from None
         n_dropped += len(lines) == n_before
     if not lines:
         raise InputError("It holds no LineString or MultiLineString that a car may use.")
-    account = counted(("Dropped {} other than open roads.", n_dropped, "feature"))
-    return join_lines(_points(lines, crs), attributes, compact_labels(text_labels(ids)), account=account)
+    points, n_repeats = _drawn_once(_points(lines, crs), attributes)
+    account = counted(
+        ("Dropped {} other than open roads.", n_dropped, "feature"),
+        ("Dropped {} drawn a second time.", n_repeats, "segment"),
+    )
+    return join_lines(points, attributes, compact_labels(text_labels(ids)), account=account)

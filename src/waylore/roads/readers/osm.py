@@ -127,10 +127,10 @@ def _scan(file: Any, collector: _Collector) -> None:
     roads = filters.TagFilter(_CHARGER, *(("highway", name) for name in CLASS_OF_HIGHWAY))
     types = ("restriction", *(f"restriction:{mode}" for mode in osm_tags.CAR_MODES))
     rules = filters.TagFilter(*(("type", name) for name in types))
+    roads.enable_for(kinds.WAY)
+    rules.enable_for(kinds.RELATION)
     with osmium.io.Reader(file, kinds.WAY | kinds.RELATION) as reader:
-        osmium.apply(
-            reader, roads.enable_for(kinds.WAY), rules.enable_for(kinds.RELATION), locations, collector
-        )
+        osmium.apply(reader, roads, rules, locations, collector)
 
 
 def _draft_nodes(file: Any) -> dict[int, tuple[int, int]]:

@@ -53,7 +53,7 @@ class _Tracer:
             waiting = [
                 run for run in waiting if network.node_id[network.head[run[0]]] in restriction.via_nodes
             ]
-        found = []
+        found: list[Run] = []
         for _ in range(_MAX_STEPS):
             if not waiting:
                 return self._meant(found, restriction.rule)

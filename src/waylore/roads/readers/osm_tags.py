@@ -41,14 +41,14 @@ _PASSABLE_BARRIERS = frozenset(
 _SPEED = re.compile(r"(\d+(?:[.,]\d+)?)\s*(mph|knots|km/?h|kph)?")
 _ZONE = re.compile(r"([a-z]{2})(?:-\w+)?:([a-z_]*):?(\d*)")
 _NAMED_SPEED_KPH = {"none": 130.0, "walk": 7.0}
-_ZONE_KPH = {
-    **{"urban": 50.0, "rural": 90.0, "trunk": 100.0, "motorway": 120.0, "living_street": 10.0, "walk": 7.0},
-    **{"bicycle_road": 30.0, "nsl_single": 96.6, "nsl_dual": 112.7, "nsl_restricted": 48.3},
-    **{f"{country}:rural": 100.0 for country in ("de", "at")},
-    **{f"{country}:rural": 80.0 for country in ("ch", "dk", "fi", "fr", "li", "nl", "no")},
-    **{f"{country}:motorway": 130.0 for country in ("at", "cz", "de", "dk", "fr", "it", "lu", "ro")},
-    **{"gb:motorway": 112.7, "ru:urban": 60.0, "ru:motorway": 110.0, "se:rural": 70.0},
-}
+_ZONE_KPH = (
+    {"urban": 50.0, "rural": 90.0, "trunk": 100.0, "motorway": 120.0, "living_street": 10.0, "walk": 7.0}
+    | {"bicycle_road": 30.0, "nsl_single": 96.6, "nsl_dual": 112.7, "nsl_restricted": 48.3}
+    | {f"{country}:rural": 100.0 for country in ("de", "at")}
+    | {f"{country}:rural": 80.0 for country in ("ch", "dk", "fi", "fr", "li", "nl", "no")}
+    | {f"{country}:motorway": 130.0 for country in ("at", "cz", "de", "dk", "fr", "it", "lu", "ro")}
+    | {"gb:motorway": 112.7, "ru:urban": 60.0, "ru:motorway": 110.0, "se:rural": 70.0}
+)
 _POWER = re.compile(r"(\d+(?:[.,]\d+)?)\s*(kw|kva|mw|w)?(?![\d.,]|\s*[a-z])")
 _POWER_KEY = re.compile(r"(socket:.+|charging_station):output|output|maxpower")
 

@@ -135,7 +135,7 @@ def _degrees(parts: _Parts, points: Floats) -> tuple[Floats, Floats, bool]:
 
 
 def read_sumo(path: Path) -> Network:
-    """The edges with a lane for passenger cars, under their own ids. Turns without a connection are forbidden."""
+    """The edges with a lane for cars, under their own ids. Turns without a connection are forbidden."""
     parts = _Parts(path)
     edges = parts.edges
     if not edges:
