@@ -50,7 +50,7 @@ def run_tasks(
             yield index, function(shared, task)
 
 
-def _start_worker(lifeline: Connection) -> None:
+def start_worker(lifeline: Connection) -> None:
     """Leave Ctrl-C to the parent, and end as soon as it lets go of the lifeline, or dies."""
 
     def follow() -> None:
@@ -82,7 +82,7 @@ def _in_processes(
     def start_next(pool: ProcessPoolExecutor | None) -> None:
         index, baggage = waiting.popleft(), (shared,) if pool is None else ()
         if pool is None:
-            pool = ProcessPoolExecutor(1, context, _start_worker, (lifeline,))
+            pool = ProcessPoolExecutor(1, context, start_worker, (lifeline,))
             pools.append(pool)
         try:
             running[pool.submit(_call, function, tasks[index], *baggage)] = index, pool

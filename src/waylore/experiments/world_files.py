@@ -5,16 +5,17 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 
 from waylore.arrays import Floats
+from waylore.checks import number_between
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.experiments.worlds import RoadWorld, speed_world
-from waylore.roads.files import damaged, unpacked
+from waylore.roads.files import unpacked
 from waylore.roads.network import Network
+from waylore.roads.xml_files import xml_elements
 from waylore.tables import open_table
 
 _COLUMNS = ("energy_wh", "energy_sd_wh", "time_s", "time_sd_s")
@@ -32,7 +33,7 @@ def read_world(network: Network, vehicle: Vehicle, path: str | PathLike[str]) ->
     with _naming(path):
         if len(columns[0]) != network.n_edges:
             raise InputError(
-                f"It has {len(columns[0]):,} rows, and the map {network.n_edges:,} edges; give one row for each."
+                f"It has {len(columns[0]):,} rows, and the map {network.n_edges:,} edges; give one each."
             )
         rows = np.arange(network.n_edges)
         if ids is not None:
@@ -51,17 +52,13 @@ def sumo_world(network: Network, vehicle: Vehicle, path: str | PathLike[str]) ->
     """
     edge_of = {name: edge for edge, name in enumerate(network.edge_id.astype(str).tolist())}
     metres, seconds = np.zeros((2, network.n_edges))
-    with _naming(path), unpacked(Path(path)) as plain, plain.open("rb") as text:
-        try:
-            for _, element in ElementTree.iterparse(text):
-                edge = edge_of.get(element.get("id", ""))
-                if element.tag == "edge" and edge is not None and "speed" in element.attrib:
-                    weight = float(element.get("sampledSeconds", "1"))
-                    metres[edge] += weight * float(element.attrib["speed"])
-                    seconds[edge] += weight
-                element.clear()
-        except (ElementTree.ParseError, ValueError) as error:
-            raise damaged(error) from None
+    with _naming(path):
+        for element in xml_elements(Path(path), ["edge"]):
+            edge = edge_of.get(element.get("id", ""))
+            if edge is not None and "speed" in element.attrib:
+                weight = number_between(element.get("sampledSeconds", 1), "sampledSeconds", 0, 1e15)
+                metres[edge] += weight * number_between(element.get("speed"), "A speed in m/s", 0, 200)
+                seconds[edge] += weight
         driven = seconds > 0
         if not driven.any():
             raise InputError(

@@ -116,7 +116,7 @@ def misspecified_world(network: Network, vehicle: Vehicle, seed: int = 0) -> Roa
 
 
 def town_world(network: Network, vehicle: Vehicle, seed: int = 0) -> RoadWorld:
-    """A truth that departs from the physics as towns do: jams, red lights, give-way junctions, rough roads."""
+    """A truth that departs from the physics as towns do: jams, red lights, junctions and rough roads."""
     rng = np.random.default_rng(seed)
     jam = _jams(network, rng)
     speed_kph = network.speed_kph * _FLOW[network.road_class] * (1 - 0.55 * jam)

@@ -1,0 +1,45 @@
+"""The progress bar and the summary table of `demo` and `run`."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+
+from waylore.cli.output import print_table
+from waylore.experiments.report.summary import Summary
+
+
+@contextlib.contextmanager
+def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on standard error, which appears with the first report. A log file gets a line per quarter."""
+    console = Console(stderr=True)
+    columns = what, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    task, quarters = bar.add_task(what), set()
+
+    def tell(done: int, total: int) -> None:
+        if console.is_terminal:
+            bar.update(task, completed=done, total=total)
+            bar.start()
+        elif 4 * done // total not in quarters:
+            quarters.add(4 * done // total)
+            console.print(f"{what}: {done} of {total} runs", highlight=False)
+
+    try:
+        yield tell
+    finally:
+        if console.is_terminal:
+            bar.stop()
+
+
+def print_summary(summary: Summary) -> None:
+    if not any(summary.groups):
+        print_table(summary.headers, ([row.policy, row.regret, *row.others] for row in summary.groups[""]))
+        return
+    rows = (
+        [name if index == 0 else "", row.policy, row.regret, *row.others]
+        for name, group in summary.groups.items()
+        for index, row in enumerate(group)
+    )
+    print_table(["Setting", *summary.headers], rows, text_columns=2)

@@ -1,0 +1,77 @@
+"""The demo: a simulated fleet learns a town, beside a router that never does."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from waylore.errors import InputError
+from waylore.experiments.experiment import Experiment, plan_experiment
+from waylore.experiments.faults import Fault
+from waylore.experiments.inputs import DEMO_MAP
+from waylore.experiments.report.page import Highlight, write_report
+from waylore.experiments.report.summary import percent
+from waylore.experiments.report.wording import Wording, number
+from waylore.experiments.results import Results
+from waylore.experiments.stage import Unit
+from waylore.roads.town import TOWN_NAME
+from waylore.routing.models import DEFAULT_MODEL
+
+TRIPS, RUNS = 1500, 4
+WORDING = Wording("Energy wasted", Unit("kWh", 1e-3), "Trips driven", for_researchers=False)
+NOTICE = (
+    "The roads are real, but the traffic is simulated: these figures show how the routers learn, "
+    "and not what a real fleet would save."
+)
+
+_ROUTERS: list[dict[str, Any]] = [
+    {"label": "Physics alone, never learns", "name": "greedy", "model": "loss", "learn": False},
+    {"label": f"waylore's default: {DEFAULT_MODEL} model"},
+    {"label": "Thesis: Thompson, road by road", "name": "thompson", "model": "rectified"},
+    {"label": "Thesis: greedy, road by road", "name": "greedy", "model": "rectified"},
+]
+_DESCRIPTION = (
+    "A fleet of electric vans drives between random junctions. Every router starts from the same physics, "
+    "which knows lengths, hills and speed limits, but not where traffic stops. "
+    f"After each trip, it is told the energy used on each road.\n\n{NOTICE}"
+)
+
+
+def plan_demo(map_file: Path | None = None, elevation: Sequence[Path] = ()) -> Experiment:
+    document = {
+        "title": f"A fleet learns {TOWN_NAME if map_file is None else map_file.resolve().name}"[:200],
+        "description": _DESCRIPTION,
+        "horizon": TRIPS,
+        "runs": RUNS,
+        "problem": {
+            "kind": "roads",
+            "map": DEMO_MAP if map_file is None else str(map_file.absolute()),
+            "elevation": [str(path.absolute()) for path in elevation],
+        },
+        "environment": {"seed": 0},
+        "policy": _ROUTERS,
+    }
+    try:
+        return plan_experiment(document, Path(), source="", name="demo")
+    except Fault as fault:  # The user wrote no file, so a key would mean nothing.
+        raise InputError(fault.reason) from None
+
+
+def write_demo(results: Results, folder: Path) -> Path:
+    physics, ours, thesis, _ = results.outcomes[0]
+    wasted_kwh = {each: float(each.regret[:, -1].mean()) / 1000 for each in (physics, ours, thesis)}
+    highlights = [
+        Highlight(
+            _change(wasted_kwh[ours], wasted_kwh[other]),
+            f"energy wasted than {name}: {number(wasted_kwh[ours])} against {number(wasted_kwh[other])} kWh",
+        )
+        for other, name in ((physics, "with the physics alone"), (thesis, "by learning road by road"))
+        if wasted_kwh[other] > 0
+    ]
+    meaning = f"error in a trip's predicted energy, down from {percent(physics.error_percent)}"
+    return write_report(
+        results, folder, WORDING, [*highlights, Highlight(percent(ours.error_percent), meaning)]
+    )
+
+
+def _change(ours: float, theirs: float) -> str:
+    return f"{abs(1 - ours / theirs):.0%} {'less' if ours <= theirs else 'more'}"

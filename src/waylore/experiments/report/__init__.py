@@ -1,0 +1,1 @@
+"""Tables, figures and the page that shows an experiment's results."""

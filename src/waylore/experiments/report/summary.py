@@ -1,0 +1,69 @@
+"""The summary table, as the terminal and the page both show it."""
+
+import math
+from typing import NamedTuple
+
+from waylore.experiments.report.wording import Wording, number, setting_name
+from waylore.experiments.results import Outcome, Results, margin
+from waylore.experiments.stage import Unit
+
+
+class Row(NamedTuple):
+    policy: str
+    regret: str
+    others: list[str]
+    mean: float
+    half_width: float
+    is_least: bool
+
+
+class Summary(NamedTuple):
+    headers: list[str]
+    """Of the policy, the regret and the other columns."""
+    groups: dict[str, list[Row]]
+    """The rows of each setting, by its name."""
+
+    @property
+    def reach(self) -> float:
+        """The upper end of the highest interval, to which the page scales its bars."""
+        return max(1e-12, *(row.mean + row.half_width for rows in self.groups.values() for row in rows))
+
+
+def summarise(results: Results, words: Wording) -> Summary:
+    groups, headers = {}, []
+    for outcomes in results.outcomes:
+        finals = [outcome.per_vehicle[:, -1] * words.unit.scale for outcome in outcomes]
+        least, rows = min(final.mean() for final in finals), []
+        for outcome, final in zip(outcomes, finals, strict=True):
+            mean, half_width = float(final.mean()), float(margin(final))
+            regret = number(mean) + (f" ± {number(half_width, mean)}" if len(final) > 1 else "")
+            others = _other_columns(outcome, results.on_roads, words)
+            is_least = len(outcomes) > 1 and mean == least
+            half_width = half_width if len(final) > 1 else 0.0
+            rows.append(Row(outcome.policy, regret, [*others.values()], mean, half_width, is_least))
+            headers = ["Policy" if words.for_researchers else "Router", words.regret_axis, *others]
+        groups[setting_name(outcomes[0].setting.choice)] = rows
+    return Summary(headers, groups)
+
+
+def _other_columns(outcome: Outcome, on_roads: bool, words: Wording) -> dict[str, str]:
+    columns = {"Over the best": percent(outcome.excess_percent)}
+    if on_roads:
+        columns["Prediction error"] = percent(outcome.error_percent)
+    if words.for_researchers:
+        columns["Growth"] = number(outcome.growth, 1)
+        columns["Seconds a run"] = number(outcome.seconds, max(outcome.seconds, 1))
+    return columns
+
+
+def percent(value: float) -> str:
+    return f"{number(value, max(value * 10, 0.1))}%" if math.isfinite(value) else "n/a"
+
+
+def research_wording(results: Results) -> Wording:
+    settings = results.experiment.settings
+    units = {setting.unit for setting in settings}
+    has_fleet = any(setting.spec.feedback.vehicles > 1 for setting in settings)
+    return Wording(
+        "Regret per vehicle" if has_fleet else "Regret", units.pop() if len(units) == 1 else Unit()
+    )
