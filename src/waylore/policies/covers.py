@@ -18,6 +18,9 @@ from waylore.policies.base import Decision
 from waylore.policies.counting import CountingPolicy
 from waylore.problems.base import Problem, incidence
 
+_WORTH_TRUSTING = 3
+"""How many times cheaper a cover must get before samples are trusted in place of the lower bounds."""
+
 
 class CyclePolicy(CountingPolicy):
     """In cycle i, brings every critical item up to i tries, and then plays the best known solution.
@@ -54,11 +57,11 @@ class CyclePolicy(CountingPolicy):
     def _start_cycle(self, turn: int) -> None:
         self._means = self.belief.checked_costs(AT_MEAN)
         self._best = self.problem.decide(self.belief.table(AT_MEAN), AT_MEAN)
-        self._revise(self._means)
-        self._is_exploring = True
         while turn >= self._next_start:
             self._number += 1
             self._next_start = max(int(math.exp((self._number + 1) / self.cycle)), self._next_start + 1)
+        self._revise(self._means)
+        self._is_exploring = True
 
     def cancel(self, decision: Decision) -> None:
         super().cancel(decision)
@@ -82,6 +85,10 @@ class OptimalityCover(CyclePolicy):
 
     The cover is found anew in each cycle, or with `keep`, only once it no longer proves that.
     `lower` is for a belief that has no lower bounds of its own.
+
+    Noise can make items critical whose samples show them hopeless. So where that makes the cover far cheaper,
+    cycle i takes a tried item to cost at least trust / (trust + i) of the way from its bound to its mean.
+    With a `trust` of 0 this is the authors' policy to the letter.
     """
 
     def __init__(
@@ -91,18 +98,21 @@ class OptimalityCover(CyclePolicy):
         keep: bool = False,
         time_limit_s: float = 60.0,
         lower: ArrayLike | None = None,
+        trust: float = 2.0,
     ) -> None:
         super().__init__(cycle)
         if method not in METHODS:
             raise unknown_name("method", method, METHODS)
         self.method, self.keep, self.lower = method, bool(keep), lower
         self.time_limit_s = number_between(time_limit_s, "time_limit_s", 0, math.inf)
+        self.trust = number_between(trust, "trust", 0, 100)
         self.cover: Cover | None = None
         """The cover of the current cycle."""
 
     def start(self, problem: Problem, belief: Belief) -> None:
         super().start(problem, belief)
         self._find = cover_finder(problem, self.method, self.time_limit_s)
+        self._find_greedily = cover_finder(problem, "greedy")
         lower = belief.lower if self.lower is None else self.lower
         if lower is None:
             raise InputError(
@@ -118,8 +128,18 @@ class OptimalityCover(CyclePolicy):
         means = np.maximum(means, self._lower)
         if self.keep and self.cover and certifies(self.problem, self.cover.critical, means, self._lower):
             return
-        self.cover = self._find(means, self._lower)
+        self.cover = self._new_cover(means)
         self._explore_with(self.cover.solutions, self.cover.critical)
+
+    def _new_cover(self, means: Floats) -> Cover:
+        if not self.trust:
+            return self._find(means, self._lower)
+        share = (self.tries > 0) * self.trust / (self.trust + self._number)
+        raised = np.minimum(self._lower + share * (means - self._lower), means)
+        lower, cover = self._lower, self._find_greedily(means, self._lower)
+        if _WORTH_TRUSTING * (trusting := self._find_greedily(means, raised)).regret < cover.regret:
+            lower, cover = raised, trusting
+        return cover if self.method == "greedy" else self._find(means, lower)
 
     def check(self, decision: Decision, costs: Floats) -> None:
         super().check(decision, costs)
