@@ -71,7 +71,7 @@ def least_uncertain_time_s(router, stations, trip):
     return best_s
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(20))
 def test_time_at_95_percent_equals_the_best_itinerary(seed):
     network, van, stations, trip = random_world(seed)
     router = Router(network, van)
