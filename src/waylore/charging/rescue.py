@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import ndtri
 
 from waylore.arrays import Floats
 from waylore.charging.curve import charge_clocks
 from waylore.charging.itinerary import Itinerary
 from waylore.charging.needs import NotEnoughCharge, shortfall
 from waylore.charging.plan import Plan, assemble
+from waylore.charging.risk import NORMAL
 from waylore.charging.schedule import least_start_wh, schedule
 from waylore.charging.sites import Sites
 from waylore.charging.stations import Station
@@ -55,9 +55,12 @@ class Rescue:
         needs = self._needs
         risk = 1 - needs.confidence
         usual_stops = self._plain.profiles[0].energy_wh[-1] / (needs.full_wh - needs.reserve_wh)
-        first, later = -ndtri([risk * risk_share, risk / max(math.ceil(usual_stops), 1)])
+        first, later = (
+            -NORMAL.inv_cdf(risk * risk_share),
+            -NORMAL.inv_cdf(risk / max(math.ceil(usual_stops), 1)),
+        )
         for widening in _WIDENINGS:
-            yield float(first + widening * (1 + first)), float(later + widening * (1 + later))
+            yield first + widening * (1 + first), later + widening * (1 + later)
 
     def _without_stops(self, objective: str) -> Plan | None:
         for score, _ in self._scores(1.0):
@@ -96,7 +99,7 @@ class Rescue:
     def _refusal(self, needed_wh: float) -> NotEnoughCharge:
         needs, stretch = self._needs, self._plain.stretches[0]
         if needed_wh == math.inf:
-            gap_wh = stretch.floor_wh - stretch.charge_wh(needs.full_wh, -float(ndtri(needs.confidence)))
+            gap_wh = stretch.floor_wh - stretch.charge_wh(needs.full_wh, -NORMAL.inv_cdf(needs.confidence))
             needed_wh = needs.full_wh + max(float(gap_wh.max()), 10.0)
         return shortfall(needs, needed_wh, bool(self._stations))
 

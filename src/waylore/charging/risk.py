@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr, ndtri, owens_t
 
 from waylore.arrays import Floats
 
+NORMAL = NormalDist()
 _SURE_SCORE = 7.0
 _ROUNDING_WH = 1e-6
 _BISECTIONS = 20
@@ -56,7 +57,9 @@ class Stretch:
         )
         worst = scores.min()
         if not 0 < worst < _SURE_SCORE:
-            return float(ndtr(worst))
+            return NORMAL.cdf(worst)
+        from scipy.special import owens_t  # Slow to load, and most trips are far from any doubt.
+
         padded = np.concatenate([[np.inf], scores, [np.inf]])
         troughs = (scores < _SURE_SCORE) & (scores < padded[:-2]) & (scores <= padded[2:])
         scores, sd_wh = scores[troughs], self.sd_wh[troughs]
@@ -65,11 +68,12 @@ class Stretch:
         apart = np.sqrt(1 - correlation**2)
         between = owens_t(before, (after / before - correlation) / apart)
         between += owens_t(after, (before / after - correlation) / apart)
-        return max(1 - float((ndtr(-scores[0]) + ndtr(-scores[-1])) / 2 + between.sum()), 0.0)
+        return max(1 - float((NORMAL.cdf(-scores[0]) + NORMAL.cdf(-scores[-1])) / 2 + between.sum()), 0.0)
 
     def least_departure_wh(self, probability: float) -> float:
         """The least charge that gives this probability, which a full battery must give."""
-        lowest_wh = (self.floor_wh + self.energy_wh + ndtri(min(probability, 1 - 1e-12)) * self.sd_wh).max()
+        score = NORMAL.inv_cdf(min(probability, 1 - 1e-12))
+        lowest_wh = (self.floor_wh + self.energy_wh + score * self.sd_wh).max()
         low_wh, high_wh = min(float(lowest_wh), self.battery_wh), self.battery_wh
         if self.probability(low_wh) >= probability:
             return low_wh

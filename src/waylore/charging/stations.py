@@ -8,7 +8,6 @@ import numpy as np
 from waylore.checks import number_between
 from waylore.errors import InputError
 from waylore.roads.network import Network
-from waylore.tables import open_table
 
 MAX_STATIONS = 100_000
 MIN_POWER_KW, MAX_POWER_KW = 0.5, 4000.0
@@ -49,6 +48,8 @@ def map_stations(network: Network) -> list[Station]:
 
 def read_stations(path: str | PathLike[str], *, label: str | None = None) -> list[Station]:
     """Stations from a table with the columns `id, lat, lon, power_kw`, and perhaps `name`."""
+    from waylore.tables import open_table  # Loads DuckDB, which planning does not need.
+
     with open_table(path, _COLUMNS, label=label) as table:
         table.require(*_COLUMNS[:4])
         if not 0 < len(table) <= MAX_STATIONS:
