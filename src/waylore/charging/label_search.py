@@ -12,26 +12,29 @@ from waylore.charging.labels import (
     ENERGY,
     LEAST,
     LOSS,
-    MARGIN,
     ORIGIN,
     ROOM,
+    ROOM_MARGIN,
     SOURCE,
-    VARIANCE,
     Battery,
     Sources,
+    begin,
     bend,
     clock,
     dominates,
+    drive,
     least_total,
-    margin_wh,
     top_wh,
 )
-from waylore.charging.trip_graph import ARC_LOSS, ARC_VARIANCE, DIP, PEAK, PEAK_SHARE, SWING, TripGraph
-from waylore.compiled import inlined, lean_kernel
+from waylore.charging.trip_graph import TripGraph
+from waylore.compiled import lean_kernel
 from waylore.search.heap import pop, push
 
 EXACT_LABELS = 10_000
-"""Once this many labels are settled, labels that are nearly as good as another are dropped too."""
+"""The search is exact until it has settled this many labels. Each time that it settles as many again, a
+label may be beaten by one that is worse by a further share of its loss, and labels far along the way are
+preferred by a further share of the cost behind them."""
+_ROUGH_LOSS, _ROUGH_COST = 0.002, 0.01
 _MAX_LABELS = 4_000_000
 _PARENT, _ARC, _LEG, _NEXT = range(4)
 
@@ -44,37 +47,6 @@ class _Store(NamedTuple):
     keys: Floats
     queue: Array
     levels_wh: Floats
-
-
-@inlined
-def _begin(labels: Floats, label: int, source: int, cost: float, charge_wh: float, full_wh: float) -> None:
-    labels[label, COST], labels[label, LEAST], labels[label, ROOM] = cost, charge_wh, full_wh
-    labels[label, ENERGY] = labels[label, LOSS] = labels[label, VARIANCE] = labels[label, MARGIN] = 0.0
-    labels[label, SOURCE] = source
-
-
-@inlined
-def _drive(labels: Floats, old: int, new: int, graph: TripGraph, arc: int, battery: Battery) -> bool:
-    """Write the label at the arc's head, but for its cost. False if no charge would keep the reserve."""
-    source, used_wh = int(labels[old, SOURCE]), labels[old, ENERGY]
-    loss_wh, variance = graph.arc_wh[arc, ARC_LOSS], graph.arc_wh[arc, ARC_VARIANCE]
-    labels[new, SOURCE] = source
-    labels[new, LOSS], labels[new, VARIANCE] = labels[old, LOSS] + loss_wh, labels[old, VARIANCE] + variance
-    labels[new, ENERGY] = used_wh + loss_wh + graph.lift_wh[graph.head[arc]] - graph.lift_wh[graph.tail[arc]]
-    labels[new, MARGIN] = margin_wh(battery, source, labels[new, LOSS], labels[new, VARIANCE])
-    labels[new, ROOM] = min(labels[old, ROOM], battery.full_wh + used_wh + graph.arc_wh[arc, DIP])
-    labels[new, LEAST] = labels[old, LEAST]
-    if graph.share[arc] == 0:  # So that a vehicle under its reserve can charge where it stands.
-        return True
-    share = graph.arc_wh[arc, PEAK_SHARE]
-    at_peak = margin_wh(
-        battery, source, labels[old, LOSS] + share * loss_wh, labels[old, VARIANCE] + share * variance
-    )
-    peak_wh = max(used_wh + graph.arc_wh[arc, PEAK] + at_peak, labels[new, ENERGY] + labels[new, MARGIN])
-    labels[new, LEAST] = max(labels[old, LEAST], battery.reserve_wh + peak_wh)
-    if battery.reserve_wh + graph.arc_wh[arc, SWING] + labels[new, MARGIN] > battery.full_wh:
-        return False
-    return bool(battery.reserve_wh + peak_wh <= min(top_wh(battery, source), labels[old, ROOM]))
 
 
 @lean_kernel
@@ -118,8 +90,8 @@ def _search(
     """The label that ends the trip, or 0."""
     labels, links = store.labels, store.links
     n_legs = len(store.settled) - 1
-    end = graph.n_states + n_legs
-    _begin(labels, 1, ORIGIN, 0.0, battery.least_start_wh, battery.full_wh)
+    end, whole_cost = graph.n_states + n_legs, bounds.onward[0, graph.n_states]
+    begin(labels, 1, ORIGIN, 0.0, battery.least_start_wh, battery.full_wh)
     links[1, _PARENT], links[1, _ARC], links[1, _LEG] = 0, -1, 0
     size, free, n_settled = push(store.keys, store.queue, 0, 0.0, 1), 2, 0
     # Row 0 is scratch space for the label at an arc's head.
@@ -129,7 +101,8 @@ def _search(
         vertex = graph.head[links[label, _ARC]] if label > 1 else graph.n_states
         if links[label, _LEG] == n_legs:
             return int(label)
-        rough = 0.0 if n_settled < EXACT_LABELS else 2e-4 * (n_settled / EXACT_LABELS) ** 2
+        haste = max(n_settled / EXACT_LABELS - 1, 0.0)
+        rough = _ROUGH_LOSS * haste
         if _is_beaten(store, label, links[label, _LEG], vertex, sources, battery, rough):
             continue
         links[label, _NEXT] = store.settled[links[label, _LEG], vertex]
@@ -143,16 +116,16 @@ def _search(
                 leg += 1
             elif there >= graph.n_states and not 0 < station < len(sources.wait):
                 continue
-            if not _drive(labels, label, 0, graph, arc, battery):
+            if not drive(labels, label, 0, graph, arc, battery):
                 continue
-            labels[0, COST] = labels[label, COST] + arc_cost[arc]
+            labels[0, COST] += arc_cost[arc]
             for choice in range(_departures(store, 0, station, sources, battery) if station > 0 else 1):
                 if station > 0:
                     left_wh = store.levels_wh[choice]
                     charge_wh = min(left_wh, labels[0, ROOM]) - labels[0, ENERGY]
                     cost = labels[0, COST] + clock(sources, battery, source, left_wh) + sources.wait[station]
                     cost -= clock(sources, battery, station, charge_wh)
-                    _begin(labels, free, station, cost, charge_wh, battery.full_wh)
+                    begin(labels, free, station, cost, charge_wh, battery.full_wh)
                 else:
                     for column in range(labels.shape[1]):
                         labels[free, column] = labels[0, column]
@@ -160,6 +133,7 @@ def _search(
                 total = least_total(labels, free, leg, there, climb_wh, bounds, sources, battery)
                 if total < np.inf and not _is_beaten(store, free, leg, there, sources, battery, rough):
                     links[free, _PARENT], links[free, _ARC], links[free, _LEG] = label, arc, leg
+                    total -= _ROUGH_COST * haste * (whole_cost - bounds.onward[leg, there])
                     size, free = push(store.keys, store.queue, size, total, free), free + 1
                     if free == len(labels):
                         return 0
@@ -172,7 +146,7 @@ def cheapest_trip(
     """The arcs of the best trip and its cost, or None. Each station among the arcs' heads is a stop."""
     # Pages that are never written cost nothing, so a small search pays for few of these rows.
     store = _Store(
-        labels=np.empty((_MAX_LABELS, 8)),
+        labels=np.empty((_MAX_LABELS, ROOM_MARGIN + 1)),
         links=np.empty((_MAX_LABELS, 4), dtype=np.int32),
         settled=np.zeros(bounds.onward.shape, dtype=np.int32),
         keys=np.empty(_MAX_LABELS),

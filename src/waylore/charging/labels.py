@@ -11,12 +11,23 @@ import numpy as np
 from waylore.arrays import Floats
 from waylore.charging.bounds import Bounds
 from waylore.charging.curve import CELLS
+from waylore.charging.trip_graph import (
+    ARC_LOSS,
+    ARC_VARIANCE,
+    DIP,
+    DIP_SHARE,
+    PEAK,
+    PEAK_SHARE,
+    SWING,
+    TripGraph,
+)
 from waylore.compiled import inlined, lean_kernel
 
-COST, LEAST, ROOM, ENERGY, LOSS, VARIANCE, MARGIN, SOURCE = range(8)
+SOURCE, COST, LEAST, ROOM, ENERGY, LOSS, VARIANCE, MARGIN, ROOM_MARGIN = range(9)
 """Columns of a label. Leaving the last source with charge d, the cost is COST plus its clock at d.
 The path needs d of at least LEAST, and a descent wastes what lies above ROOM. ENERGY, LOSS and VARIANCE
-are sums since the source, and MARGIN is the energy held back for their error."""
+are sums since the source. MARGIN is the energy held back for their error, and ROOM_MARGIN is what it was
+at the foot of that descent, where a full battery wipes out the error so far."""
 ORIGIN = 0
 """Source 0 is the origin, and source 1 + i is station i."""
 
@@ -65,9 +76,62 @@ def top_wh(battery: Battery, source: int) -> float:
 
 
 @inlined
-def margin_wh(battery: Battery, source: int, loss_wh: float, variance: float) -> float:
+def _margin_wh(battery: Battery, source: int, loss_wh: float, variance: float) -> float:
     score = battery.first_score if source == ORIGIN else battery.later_score
     return float(score * np.sqrt((battery.shared_error * loss_wh) ** 2 + variance))
+
+
+@inlined
+def _most_left_wh(labels: Floats, label: int, climb_wh: float, margin_wh: float) -> float:
+    """What a battery that was full on the way holds after `climb_wh` more, less the margin since."""
+    since_wh = np.sqrt(max(margin_wh**2 - labels[label, ROOM_MARGIN] ** 2, 0.0))
+    return float(labels[label, ROOM] - labels[label, ENERGY] - climb_wh - since_wh)
+
+
+@inlined
+def begin(labels: Floats, label: int, source: int, cost: float, charge_wh: float, full_wh: float) -> None:
+    """Write the label of a vehicle that stands at a source with this charge."""
+    labels[label, SOURCE], labels[label, COST] = source, cost
+    labels[label, LEAST], labels[label, ROOM] = charge_wh, full_wh
+    for column in range(ENERGY, ROOM_MARGIN + 1):
+        labels[label, column] = 0.0
+
+
+@inlined
+def _margin_on_arc(
+    labels: Floats, old: int, arc_wh: Floats, arc: int, share: float, battery: Battery
+) -> float:
+    loss_wh = labels[old, LOSS] + share * arc_wh[arc, ARC_LOSS]
+    variance = labels[old, VARIANCE] + share * arc_wh[arc, ARC_VARIANCE]
+    return _margin_wh(battery, int(labels[old, SOURCE]), loss_wh, variance)
+
+
+@lean_kernel
+def drive(labels: Floats, old: int, new: int, graph: TripGraph, arc: int, battery: Battery) -> bool:
+    """Write the label at the arc's head, but for the arc's cost. False if no charge keeps the reserve."""
+    for column in range(labels.shape[1]):
+        labels[new, column] = labels[old, column]
+    if graph.share[arc] == 0:  # So that a vehicle under its reserve can charge where it stands.
+        return True
+    arc_wh, used_wh, reserve_wh = graph.arc_wh, labels[old, ENERGY], battery.reserve_wh
+    labels[new, LOSS] += arc_wh[arc, ARC_LOSS]
+    labels[new, VARIANCE] += arc_wh[arc, ARC_VARIANCE]
+    labels[new, ENERGY] += (
+        arc_wh[arc, ARC_LOSS] + graph.lift_wh[graph.head[arc]] - graph.lift_wh[graph.tail[arc]]
+    )
+    labels[new, MARGIN] = _margin_on_arc(labels, old, arc_wh, arc, 1.0, battery)
+    if battery.full_wh + used_wh + arc_wh[arc, DIP] < labels[old, ROOM]:
+        labels[new, ROOM] = battery.full_wh + used_wh + arc_wh[arc, DIP]
+        labels[new, ROOM_MARGIN] = _margin_on_arc(labels, old, arc_wh, arc, arc_wh[arc, DIP_SHARE], battery)
+    at_peak_wh = _margin_on_arc(labels, old, arc_wh, arc, arc_wh[arc, PEAK_SHARE], battery)
+    most_used_wh = max(used_wh + arc_wh[arc, PEAK] + at_peak_wh, labels[new, ENERGY] + labels[new, MARGIN])
+    labels[new, LEAST] = max(labels[old, LEAST], reserve_wh + most_used_wh)
+    return bool(
+        labels[new, LEAST] <= top_wh(battery, int(labels[old, SOURCE]))
+        and _most_left_wh(labels, old, arc_wh[arc, PEAK], at_peak_wh) >= reserve_wh
+        and _most_left_wh(labels, new, 0.0, labels[new, MARGIN]) >= reserve_wh
+        and battery.full_wh - arc_wh[arc, SWING] >= reserve_wh
+    )
 
 
 @lean_kernel
@@ -110,9 +174,10 @@ def least_total(
     source, least_wh, room_wh = int(labels[label, SOURCE]), labels[label, LEAST], labels[label, ROOM]
     loss_wh = bounds.loss_wh[leg, vertex]
     needed_wh = battery.arrival_wh + labels[label, ENERGY] + loss_wh + climb_wh
-    safe_wh = needed_wh + margin_wh(battery, source, labels[label, LOSS] + loss_wh, labels[label, VARIANCE])
-    best = np.inf
-    if safe_wh <= min(top_wh(battery, source), room_wh):
+    margin_wh = _margin_wh(battery, source, labels[label, LOSS] + loss_wh, labels[label, VARIANCE])
+    safe_wh, best = needed_wh + margin_wh, np.inf
+    most_left_wh = _most_left_wh(labels, label, loss_wh + climb_wh, margin_wh)
+    if safe_wh <= top_wh(battery, source) and most_left_wh >= battery.arrival_wh:
         best = clock(sources, battery, source, max(least_wh, safe_wh)) + bounds.onward[leg, vertex]
     with_stop = bounds.with_stop[leg, vertex]
     if with_stop < np.inf:

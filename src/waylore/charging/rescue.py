@@ -1,7 +1,8 @@
 """Finding a safe plan when the plain route is not safe: another road, or stops, or else what is missing."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,16 +12,15 @@ from waylore.charging.itinerary import Itinerary
 from waylore.charging.needs import NotEnoughCharge, shortfall
 from waylore.charging.plan import Plan, assemble
 from waylore.charging.risk import NORMAL
-from waylore.charging.schedule import least_start_wh, schedule
+from waylore.charging.schedule import best_probability, least_start_wh, schedule
 from waylore.charging.sites import Sites
 from waylore.charging.stations import Station
-from waylore.charging.trip_search import TripSearch
+from waylore.charging.trip_search import Scores, TripSearch
 from waylore.routing.router import Router
 
-# Where the full model of the error rejects what a search found, it runs again with margins this much wider.
-_WIDENINGS = (0.0, 0.03, 0.1, 0.25, 0.6, 1.5)
-# The way to the first stop may take nearly all of the risk, because no charging can make it safer.
-_FIRST_RISK_SHARE = 0.98
+_MAX_ATTEMPTS = 8
+_FIRST_WIDENING = 0.06
+"""In deviations. It doubles each time."""
 
 
 class Rescue:
@@ -40,41 +40,34 @@ class Rescue:
         self._search = TripSearch(router, plain, sites)
 
     def plan(self, objective: str) -> Plan:
-        direct = self._without_stops(objective)
+        direct = self._first_safe(partial(self._search.without_stops, objective))
         if direct is not None and (objective != "time" or not self._stations):
             return direct
         charged = None
         if self._stations:
             self._search.aim_at(*self._drawn)
-            charged = self._quickest(self._needs.start_wh)
+            charged = self._first_safe(partial(self._search.quickest, self._needs.start_wh))
         plans = [plan for plan in (direct, charged) if plan is not None]
         return min(plans, key=lambda plan: plan.duration_s) if plans else self._last_resort()
 
-    def _scores(self, risk_share: float) -> Iterator[tuple[float, float]]:
-        """Margins for the first stretch and for the others, each pair wider than the one before."""
-        needs = self._needs
-        risk = 1 - needs.confidence
-        usual_stops = self._plain.profiles[0].energy_wh[-1] / (needs.full_wh - needs.reserve_wh)
-        first, later = (
-            -NORMAL.inv_cdf(risk * risk_share),
-            -NORMAL.inv_cdf(risk / max(math.ceil(usual_stops), 1)),
-        )
-        for widening in _WIDENINGS:
-            yield first + widening * (1 + first), later + widening * (1 + later)
+    def _attempts(self, search: Callable[[Scores], Itinerary | None], start_wh: float) -> Iterator[Itinerary]:
+        """What the search finds with ever wider margins, for as long as the caller rejects it.
 
-    def _without_stops(self, objective: str) -> Plan | None:
-        for score, _ in self._scores(1.0):
-            found = self._search.without_stops(objective, score)
-            if found is None or (plan := self._scheduled(found)):
-                return found and plan
-        return None
+        At first each stretch may take all of the risk. Then the part that took more of it gets less.
+        """
+        scores, steps = [NORMAL.inv_cdf(self._needs.confidence)] * 2, [_FIRST_WIDENING] * 2
+        for _ in range(_MAX_ATTEMPTS):
+            found = search((scores[0], scores[1]))
+            if found is None:
+                return
+            yield found
+            first, *later = found.stretches
+            part = int(first.probability(start_wh) > best_probability(later))
+            scores[part] += steps[part]
+            steps[part] *= 2
 
-    def _quickest(self, start_wh: float) -> Plan | None:
-        for scores in self._scores(_FIRST_RISK_SHARE):
-            found = self._search.quickest(start_wh, scores)
-            if found is None or (plan := self._scheduled(found)):
-                return found and plan
-        return None
+    def _first_safe(self, search: Callable[[Scores], Itinerary | None]) -> Plan | None:
+        return next(filter(None, map(self._scheduled, self._attempts(search, self._needs.start_wh))), None)
 
     def _last_resort(self) -> Plan:
         """Plan on the way that needs the least starting charge, or raise the error that names that charge.
@@ -83,13 +76,11 @@ class Rescue:
         """
         needs = self._needs
         needed_wh = least_start_wh(self._plain.stretches, needs.confidence)
-        for scores in self._scores(_FIRST_RISK_SHARE):
-            found, modelled_wh = self._search.least_start(scores)
-            if found is None:
-                break
+        for found in self._attempts(self._search.least_start, needs.full_wh):
             if plan := self._scheduled(found):
                 # That way ignores time. Within its reach, some other stations may be much quicker.
-                quicker = self._quickest(min(modelled_wh, needs.full_wh)) if found.stops else None
+                reach_wh = self._search.least_start_wh
+                quicker = self._first_safe(partial(self._search.quickest, reach_wh)) if found.stops else None
                 return quicker if quicker and quicker.duration_s < plan.duration_s else plan
             if (found_wh := least_start_wh(found.stretches, needs.confidence)) < math.inf:
                 needed_wh = min(needed_wh, found_wh)

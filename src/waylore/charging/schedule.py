@@ -10,10 +10,15 @@ from waylore.charging.curve import CELLS, clock_s
 from waylore.charging.risk import Stretch
 
 
+def best_probability(stretches: Sequence[Stretch]) -> float:
+    """The chance of keeping the reserve if every stretch begins with a full battery."""
+    return math.prod(stretch.probability(stretch.battery_wh) for stretch in stretches)
+
+
 def least_start_wh(stretches: Sequence[Stretch], confidence: float) -> float:
     """The least starting charge with which some schedule is safe; infinite if there is none."""
     first, *later = stretches
-    later_probability = math.prod(stretch.probability(stretch.battery_wh) for stretch in later)
+    later_probability = best_probability(later)
     if first.probability(first.battery_wh) * later_probability < confidence:
         return math.inf
     return first.least_departure_wh(confidence / later_probability)
@@ -42,7 +47,7 @@ def schedule(
     """
     first, *later = stretches
     first_probability = first.probability(start_wh)
-    if first_probability * math.prod(each.probability(each.battery_wh) for each in later) < confidence:
+    if first_probability * best_probability(later) < confidence:
         return None
     if not later:
         return [start_wh]

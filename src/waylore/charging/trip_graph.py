@@ -13,9 +13,9 @@ from waylore.roads.network import Network
 from waylore.roads.ragged import runs
 from waylore.search.graph import Graph, Place, group_by
 
-ARC_LOSS, ARC_VARIANCE, PEAK, PEAK_SHARE, DIP, SWING = range(6)
-"""Columns of `TripGraph.arc_wh`. PEAK and DIP are the highest and lowest running energy on the arc, which
-has its peak at PEAK_SHARE of its loss. SWING is the largest rise from a low to a later high."""
+ARC_LOSS, ARC_VARIANCE, PEAK, PEAK_SHARE, DIP, DIP_SHARE, SWING = range(7)
+"""Columns of `TripGraph.arc_wh`. PEAK and DIP are the highest and lowest running energy on the arc, met
+after those shares of its loss. SWING is the largest rise from a low to a later high."""
 
 
 class TripGraph(NamedTuple):
@@ -77,7 +77,7 @@ def _describe_arcs(graph: TripGraph, shapes: _EnergyShapes) -> None:
         before, from_lift_wh, from_heat_wh = _look_up(shapes, first, last, from_m)
         final, to_lift_wh, to_heat_wh = _look_up(shapes, before, last, to_m)
         graph.lift_wh[graph.tail[arc]], graph.lift_wh[graph.head[arc]] = from_lift_wh, to_lift_wh
-        peak, peak_share, dip, swing = 0.0, 0.0, 0.0, 0.0
+        peak = peak_share = dip = dip_share = swing = 0.0
         for point in range(before + 1, final + 2):
             share, lift_wh = 1.0, to_lift_wh
             if point <= final:
@@ -86,9 +86,12 @@ def _describe_arcs(graph: TripGraph, shapes: _EnergyShapes) -> None:
             energy = share * graph.arc_wh[arc, ARC_LOSS] + lift_wh - from_lift_wh
             if energy >= peak:
                 peak, peak_share = energy, share
-            dip, swing = min(dip, energy), max(swing, energy - dip)
+            if energy <= dip:
+                dip, dip_share = energy, share
+            swing = max(swing, energy - dip)
         graph.arc_wh[arc, PEAK], graph.arc_wh[arc, PEAK_SHARE] = peak, peak_share
-        graph.arc_wh[arc, DIP], graph.arc_wh[arc, SWING] = dip, swing
+        graph.arc_wh[arc, DIP], graph.arc_wh[arc, DIP_SHARE] = dip, dip_share
+        graph.arc_wh[arc, SWING] = swing
 
 
 def _halt_arcs(network: Network, graph: Graph, places: Sequence[Place]) -> list[tuple[Array, ...]]:
@@ -147,7 +150,7 @@ def build_trip_graph(
     first, order = group_by(columns[0], n_vertices)
     tail, head, edge, start, end = (column[order] for column in columns)
     share = end - start
-    arc_wh = np.empty((len(edge), 6))
+    arc_wh = np.empty((len(edge), SWING + 1))
     arc_wh[:, ARC_LOSS], arc_wh[:, ARC_VARIANCE] = share * loss_wh[edge], share * variance[edge]
     into_first, into = group_by(head, n_vertices)
     trip_graph = TripGraph(

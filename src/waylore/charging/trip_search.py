@@ -1,7 +1,7 @@
 """The three searches of a trip whose plain route is not safe."""
 
-from collections.abc import Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from waylore.routing.route import Route
 from waylore.routing.router import Router
 from waylore.search.graph import Place
 
+Scores: TypeAlias = tuple[float, float]
+"""The margins before and after the first stop, in deviations."""
 _NO_SOURCE = 1e9
 """The cost of a Wh at an origin that has none to give."""
 # In the search for the least starting charge, these only break ties.
@@ -59,13 +61,15 @@ class TripSearch:
         self._shared_error = float(shared_wh / max(drive.fractions @ loss_wh[drive.edges], 1e-9))
         self._need_wh = plain.needs.arrival_wh + plain.profiles[0].energy_wh[-1] - plain.needs.start_wh
         self._to_stations: tuple[Bounds, Sources] | None = None
+        self.least_start_wh = np.inf
+        """What the last trip of `least_start` needs, by the search's own model."""
 
     @cached_property
     def _time_left_s(self) -> Floats:
         return cost_left(self._graph, self._arc_time_s, self._n_legs)
 
-    def without_stops(self, objective: str, score: float) -> Itinerary | None:
-        """The cheapest trip whose margin of `score` deviations needs no stop."""
+    def without_stops(self, objective: str, scores: Scores) -> Itinerary | None:
+        """The cheapest trip that needs no stop."""
         graph, loss_left_wh = self._graph, self._loss_left_wh
         climb_wh = graph.lift_wh[graph.n_states + self._n_legs] - graph.lift_wh[graph.n_states]
         if self._needs.arrival_wh + loss_left_wh[0, graph.n_states] + climb_wh > self._needs.start_wh:
@@ -80,7 +84,7 @@ class TripSearch:
         never = np.full(left.shape, np.inf)
         sources = Sources(np.zeros((1, CELLS + 1)), np.array([_NO_SOURCE]), np.zeros(1))
         bounds = Bounds(loss_left_wh, left, never, never, 1.0, 0.0)
-        return self._find(arc_cost, bounds, sources, self._needs.start_wh, (score, score))[0]
+        return self._find(arc_cost, bounds, sources, self._needs.start_wh, scores)[0]
 
     def aim_at(self, queue_s: Floats, power_kw: Floats) -> None:
         """Set what `quickest` believes of the stations."""
@@ -98,13 +102,13 @@ class TripSearch:
             ),
         )
 
-    def quickest(self, start_wh: float, scores: tuple[float, float]) -> Itinerary | None:
+    def quickest(self, start_wh: float, scores: Scores) -> Itinerary | None:
         """The least time for driving, queueing and charging."""
         assert self._to_stations is not None
         return self._find(self._arc_time_s, *self._to_stations, start_wh, scores)[0]
 
-    def least_start(self, scores: tuple[float, float]) -> tuple[Itinerary | None, float]:
-        """The trip that needs the least starting charge, and that charge. The origin acts as a station."""
+    def least_start(self, scores: Scores) -> Itinerary | None:
+        """The trip that needs the least starting charge. The origin acts as a station."""
         n_sources = len(self._places) - self._n_legs
         clocks, pace = np.zeros((n_sources, CELLS + 1)), np.zeros(n_sources)
         clocks[0], pace[0] = np.linspace(0, self._needs.full_wh, CELLS + 1), 1.0
@@ -113,7 +117,10 @@ class TripSearch:
         with_stop[-1] = np.inf
         bounds = Bounds(self._loss_left_wh, left, with_stop, with_stop, 1.0, 0.0)
         sources = Sources(clocks, pace, np.full(n_sources, _TIE_PER_STOP))
-        return self._find(_TIE_PER_WH * self._arc_loss_wh, bounds, sources, None, scores)
+        found, self.least_start_wh = self._find(
+            _TIE_PER_WH * self._arc_loss_wh, bounds, sources, None, scores
+        )
+        return found
 
     def _find(
         self,
@@ -121,7 +128,7 @@ class TripSearch:
         bounds: Bounds,
         sources: Sources,
         start_wh: float | None,
-        scores: Sequence[float],
+        scores: Scores,
     ) -> tuple[Itinerary | None, float]:
         needs = self._needs
         starts_wh = (0.0, needs.full_wh) if start_wh is None else (start_wh, start_wh)
