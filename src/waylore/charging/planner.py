@@ -14,11 +14,12 @@ from waylore.charging.rescue import Rescue
 from waylore.charging.sites import Sites
 from waylore.charging.station_beliefs import StationBeliefs, StationEstimate
 from waylore.charging.stations import Station, map_stations
+from waylore.checks import unknown_name
 from waylore.draws import AT_MEAN, SAMPLE, Draw
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.keyed_random import key_source
-from waylore.routing.conditions import ConditionKeywords
+from waylore.routing.conditions import ConditionKeywords, Conditions
 from waylore.routing.places import End
 from waylore.routing.route import Route
 from waylore.routing.router import Router
@@ -26,6 +27,17 @@ from waylore.routing.router import Router
 MAX_VIA = 100
 NO_RISK = 0.9999
 """An exploring route must keep the reserve with this probability, or be as safe as the best known one."""
+
+_OPTIONS = (
+    "via",
+    "round_trip",
+    "soc_percent",
+    "reserve_percent",
+    "confidence",
+    "arrival_soc_percent",
+    "objective",
+    "explore",
+)
 
 
 class TripPlanner:
@@ -94,6 +106,8 @@ class TripPlanner:
         quickest with stops. Raises `NotEnoughCharge` if there is none at all.
         """
         router = self.router
+        for name in conditions.keys() - Conditions._fields:
+            raise unknown_name("option", name, (*_OPTIONS, *Conditions._fields))
         ends = self._ends(origin, via, destination, round_trip)
 
         def legs(explore: bool) -> list[Route]:

@@ -20,6 +20,8 @@ _RANGES = {
 }
 # A charge that takes at most this many times the vehicle's own best was held back by the vehicle.
 _VEHICLE_BOUND = 1.2
+# A station's meter also counts what is lost as heat.
+_METER_SLACK = 1.5
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,11 @@ def station_power_kw(report: ChargeReport, vehicle: Vehicle, rated_kw: float) ->
     mean_kw = report.mean_power_kw
     if mean_kw is None:
         return None
+    if (report.energy_kwh or 0.0) > _METER_SLACK * vehicle.battery_kwh:
+        raise InputError(
+            f"energy_kwh is {report.energy_kwh:g}, but the battery holds {vehicle.battery_kwh:g} kWh. "
+            "Check the unit and the vehicle."
+        )
     limits_kw = accepted_kw(vehicle)
     if report.arrival_soc_percent is None:
         limits_kw, shares = limits_kw.max(keepdims=True), np.ones(1)

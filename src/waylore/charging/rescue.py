@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -50,12 +51,14 @@ class Rescue:
         plans = [plan for plan in (direct, charged) if plan is not None]
         return min(plans, key=lambda plan: plan.duration_s) if plans else self._last_resort()
 
-    def _attempts(self, search: Callable[[Scores], Itinerary | None], start_wh: float) -> Iterator[Itinerary]:
+    def _attempts(
+        self, search: Callable[[Scores], Itinerary | None], start_wh: float, caution: float = 1.0
+    ) -> Iterator[Itinerary]:
         """What the search finds with ever wider margins, for as long as the caller rejects it.
 
         At first each stretch may take all of the risk. Then the part that took more of it gets less.
         """
-        scores, steps = [NORMAL.inv_cdf(self._needs.confidence)] * 2, [_FIRST_WIDENING] * 2
+        scores, steps = [caution * NORMAL.inv_cdf(self._needs.confidence)] * 2, [_FIRST_WIDENING] * 2
         for _ in range(_MAX_ATTEMPTS):
             found = search((scores[0], scores[1]))
             if found is None:
@@ -76,7 +79,11 @@ class Rescue:
         """
         needs = self._needs
         needed_wh = least_start_wh(self._plain.stretches, needs.confidence)
-        for found in self._attempts(self._search.least_start, needs.full_wh):
+        # The search's model may overstate the error, so before giving up it tries smaller margins.
+        attempts = (
+            self._attempts(self._search.least_start, needs.full_wh, caution) for caution in (1.0, 0.6)
+        )
+        for found in chain.from_iterable(attempts):
             if plan := self._scheduled(found):
                 # That way ignores time. Within its reach, some other stations may be much quicker.
                 reach_wh = self._search.least_start_wh

@@ -11,6 +11,7 @@ from waylore.energy.physics import potential_wh, stretch_energy_wh
 from waylore.energy.vehicle import Vehicle
 from waylore.roads.network import Network
 from waylore.roads.ragged import runs
+from waylore.routing.knowledge import EdgeEstimates
 from waylore.search.graph import Graph, Place, group_by
 
 ARC_LOSS, ARC_VARIANCE, PEAK, PEAK_SHARE, DIP, DIP_SHARE, SWING = range(7)
@@ -132,16 +133,20 @@ def _halt_arcs(network: Network, graph: Graph, places: Sequence[Place]) -> list[
     return [leaving, entering, (vertex[one], vertex[other], edge[one], fraction[one], fraction[other])]
 
 
+def part_variance(known: EdgeEstimates, edges: Ints, shares: Floats) -> Floats:
+    """The variance of the energy on parts of edges, each taken alone."""
+    return shares * (shares * known.sd_wh[edges] ** 2 + known.noise_sd_wh[edges] ** 2)
+
+
 def build_trip_graph(
     network: Network,
     graph: Graph,
     places: Sequence[Place],
-    loss_wh: Floats,
-    variance: Floats,
+    known: EdgeEstimates,
     heat_wh: Floats,
     mass_kg: float,
 ) -> TripGraph:
-    """`loss_wh` and its `variance` are per edge, and `heat_wh` comes from `running_heat_wh`."""
+    """`heat_wh` comes from `running_heat_wh`. A loss below zero, as wrong heights give, counts as zero."""
     n_arcs, n_vertices = len(graph.arc_item), graph.n_states + len(places)
     roads = (graph.arc_tail, graph.arc_head, graph.arc_item, np.zeros(n_arcs), np.ones(n_arcs))
     columns = [
@@ -151,7 +156,8 @@ def build_trip_graph(
     tail, head, edge, start, end = (column[order] for column in columns)
     share = end - start
     arc_wh = np.empty((len(edge), SWING + 1))
-    arc_wh[:, ARC_LOSS], arc_wh[:, ARC_VARIANCE] = share * loss_wh[edge], share * variance[edge]
+    arc_wh[:, ARC_LOSS] = share * np.maximum(known.loss_wh[edge], 0.0)
+    arc_wh[:, ARC_VARIANCE] = part_variance(known, edge, share)
     into_first, into = group_by(head, n_vertices)
     trip_graph = TripGraph(
         graph.n_states, first, tail, head, into_first, into, edge, start, share, arc_wh, np.zeros(n_vertices)

@@ -12,7 +12,7 @@ from waylore.charging.itinerary import Itinerary
 from waylore.charging.label_search import cheapest_trip
 from waylore.charging.labels import Battery, Sources
 from waylore.charging.sites import Sites
-from waylore.charging.trip_graph import ARC_LOSS, build_trip_graph
+from waylore.charging.trip_graph import ARC_LOSS, build_trip_graph, part_variance
 from waylore.routing.route import Route
 from waylore.routing.router import Router
 from waylore.search.graph import Place
@@ -46,19 +46,19 @@ class TripSearch:
         ends = [_place(plain.legs[0], False), *(_place(leg, True) for leg in plain.legs)]
         self._places = [*ends, *sites.places_from(ends[0])]
         known = router.edge_estimates(**conditions.keywords())
-        loss_wh, variance = np.maximum(known.loss_wh, 0.0), known.sd_wh**2 + known.noise_sd_wh**2
         heat_wh = sites.heat_wh(conditions.vehicle)
         self._graph = graph = build_trip_graph(
-            router.network, router.graph, self._places, loss_wh, variance, heat_wh, conditions.mass_kg
+            router.network, router.graph, self._places, known, heat_wh, conditions.mass_kg
         )
         self._arc_loss_wh = np.ascontiguousarray(graph.arc_wh[:, ARC_LOSS])
         self._arc_time_s = graph.share * known.duration_s[graph.edge]
         self._loss_left_wh = cost_left(graph, self._arc_loss_wh, self._n_legs)
 
         drive = plain.drives[0]
-        own_variance = drive.fractions @ variance[drive.edges]
+        own_variance = part_variance(known, drive.edges, drive.fractions).sum()
         shared_wh = np.sqrt(max(plain.profiles[0].sd_wh[-1] ** 2 - own_variance, 0.0))
-        self._shared_error = float(shared_wh / max(drive.fractions @ loss_wh[drive.edges], 1e-9))
+        loss_wh = drive.fractions @ np.maximum(known.loss_wh[drive.edges], 0.0)
+        self._shared_error = float(shared_wh / max(loss_wh, 1e-9))
         self._need_wh = plain.needs.arrival_wh + plain.profiles[0].energy_wh[-1] - plain.needs.start_wh
         self._to_stations: tuple[Bounds, Sources] | None = None
         self.least_start_wh = np.inf
