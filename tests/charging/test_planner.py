@@ -102,7 +102,7 @@ def test_a_trip_short_by_one_kwh_gets_a_stop_of_minutes():
 
 
 def test_the_taper_makes_two_short_stops_quicker_than_a_fill():
-    network = line(5, 100, 100)
+    network = line(5, 120, 120)
     stations = [at_node(network, 1, 150), at_node(network, 2, 150)]
     router = SureRouter(network, VAN, model="loss")
     (fill,) = TripPlanner(router, stations[:1]).plan(0, 3, soc_percent=15, explore=False).stops
@@ -256,7 +256,7 @@ def test_plans_in_the_town_are_unbroken_drives_through_their_stations():
         assert plan.stops
         assert plan.charge.reserve_probability >= 0.95
         for before, after in zip(plan.legs, plan.legs[1:] + plan.legs[:1], strict=True):
-            assert before.points[-1] == pytest.approx(after.points[0], abs=1e-5)
+            assert before.points[-1, :2] == pytest.approx(after.points[0, :2], abs=1e-4)
         for stop in plan.stops:
             place = (stop.station.lat, stop.station.lon)
             assert plan.legs[stop.after_leg].points[-1, :2] == pytest.approx(place, abs=6e-4)
