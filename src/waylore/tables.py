@@ -88,6 +88,8 @@ class Table:
             return f"try_cast({self.raw_sql(name)} AS DOUBLE)"
         raw = self.raw_sql(name)
         text = f"replace(trim({raw}), '\N{MINUS SIGN}', '-')"
+        spaced = f"regexp_full_match({text}, '[-+]?\\d{{1,3}}(\\pZ\\d{{3}})+([.,]\\d+)?')"
+        unspaced = f"replace(regexp_replace({text}, '\\pZ', '', 'g'), ',', '.')"
 
         def grouped(mark: str, decimals: str) -> str:
             return f"regexp_full_match({text}, '[-+]?[1-9]\\d{{0,2}}([{mark}]\\d{{3}})+{decimals}')"
@@ -104,7 +106,8 @@ class Table:
                 f"WHEN {grouped(',', '')} THEN {thousands.get(self.decimal_mark, 'NULL')} "
                 f"ELSE replace({text}, ',', '.') END"
             )
-        return f"coalesce(try_cast({plain} AS DOUBLE), try_cast({other} AS DOUBLE))"
+        readings = (plain, other, f"CASE WHEN {spaced} THEN {unspaced} END")
+        return f"coalesce({', '.join(f'try_cast({reading} AS DOUBLE)' for reading in readings)})"
 
     def blank_sql(self, name: str) -> str:
         """SQL that is true where the column is empty or says so, as NA and null do."""

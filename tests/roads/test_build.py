@@ -40,6 +40,13 @@ def test_gaps_get_the_defaults_of_the_class():
     assert_shapes_fit(network)
 
 
+def test_names_are_short_plain_text():
+    assert build_network(**PAIR, name=["\x1b[2JRing\nroad", "é" * 999]).name.tolist() == [
+        " [2JRing road",
+        "é" * 100,
+    ]
+
+
 def test_parallel_roads_pair_up_by_length():
     tail, head = [0, 0, 1, 0, 1, 1], [1, 1, 0, 1, 0, 0]
     network = build_network(tail=tail, head=head, length_m=[100, 200, 201, 210, 210, 900])

@@ -215,7 +215,7 @@ def test_dimacs(tmp_path):
     assert read_network(tmp_path / "a.gr").lat.tolist() == [45.5, 45.5, 45.501]
 
 
-@pytest.mark.parametrize("text", ["p tw 3 2\n1 2\n2 3\n", "p edge 3 2\ne 1 2\ne 2 3\n"])
+@pytest.mark.parametrize("text", ["p tw 3 2\n1 2\n2 3\n", "c old\rp edge 3 2\re 1 2\re 2 3\r"])
 def test_undirected_dimacs(tmp_path, text):
     assert arcs(read_text(tmp_path, "a.gr", text)) == [(1, 2), (2, 3), (2, 1), (3, 2)]
 

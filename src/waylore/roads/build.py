@@ -69,9 +69,12 @@ def _labels(values: ArrayLike | None, name: str, count: int) -> Array:
     return _column(values, name, count, np.int64 if np.asarray(values).dtype.kind in "iu" else np.str_)
 
 
-def _short(names: Array) -> Array:
-    """Every row of a text array is as wide as the widest."""
-    return names.astype(f"U{np.clip(np.strings.str_len(names).max(initial=0), 1, MAX_NAME_CHARACTERS)}")
+def _names(names: Array) -> Array:
+    """Short, since every row is as wide as the widest, and without codes that would steer a terminal."""
+    short = names.astype(f"U{np.clip(np.strings.str_len(names).max(initial=0), 1, MAX_NAME_CHARACTERS)}")
+    codes = short.view(np.uint32)
+    codes[((codes > 0) & (codes < 0x20)) | ((codes >= 0x7F) & (codes <= 0xA0))] = ord(" ")
+    return short
 
 
 def _pinned(values: ArrayLike, name: str, start: Ints, first: Floats, last: Floats) -> Floats:
@@ -173,7 +176,7 @@ def build_network(
         start, shape_lat, shape_lon = _lay_shapes(shapes, lats, lons, tails, heads)
         along_m = distances_along(start, shape_lat, shape_lon)
     lengths = positive(_filled(length_m, "length_m", along_m[start[1:] - 1]), "length_m", or_zero=True)
-    lengths = np.maximum(lengths, MIN_LENGTH_M)
+    lengths = np.maximum(finite_vector(lengths, "length_m"), MIN_LENGTH_M)
     share = _shares(start, along_m)
     heights = _column(0.0 if elevation_m is None else elevation_m, "elevation_m", n_nodes, np.float64)
     if elevation_m is None:
@@ -213,7 +216,7 @@ def build_network(
         off_ground=_column(off_ground, "off_ground", n_edges, np.bool_),
         reverse=_column(reverse, "reverse", n_edges, np.int64),
         edge_id=_labels(edge_id, "edge_id", n_edges),
-        name=_short(_column(name, "name", n_edges, np.str_)),
+        name=_names(_column(name, "name", n_edges, np.str_)),
         shape_start=start,
         shape_lat=shape_lat,
         shape_lon=shape_lon,
@@ -226,7 +229,7 @@ def build_network(
         charger_lat=numbers([charger.lat for charger in chargers], "charger_lat"),
         charger_lon=numbers([charger.lon for charger in chargers], "charger_lon"),
         charger_power_kw=numbers([charger.power_kw for charger in chargers], "charger_power_kw"),
-        charger_name=np.array([charger.name[:MAX_NAME_CHARACTERS] for charger in chargers], dtype=np.str_),
+        charger_name=_names(np.array([charger.name for charger in chargers], dtype=np.str_)),
         has_heights=elevation_m is not None,
         has_positions=has_positions and lat is not None,
     )

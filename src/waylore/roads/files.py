@@ -95,7 +95,7 @@ def map_format(path: Path) -> str:
     if b"\0" in start:
         hint = "If it holds heights, give it as the elevation; if it is an archive, unpack it."
         raise InputError(f"It is not a map. {hint} {KNOWN_FORMATS}")
-    text = start.decode("utf-8-sig", errors="replace").strip()
+    text = start.decode("utf-8-sig", errors="replace").replace("\r", "\n").strip()
     if not text:
         raise InputError("It is empty.")
     if text.startswith(("{", "[")):

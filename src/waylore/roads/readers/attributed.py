@@ -75,7 +75,8 @@ def _lines(links: Sequence[Link], xy: Floats, tail: Ints, head: Ints) -> tuple[I
     for edge, link in enumerate(links):
         line = link.attributes.get("geometry")
         if isinstance(line, str) and line.strip():
-            line = shapely.from_wkt(line, on_invalid="ignore") if line.count("(") == 1 else None
+            with np.errstate(all="ignore"):
+                line = shapely.from_wkt(line, on_invalid="ignore") if line.count("(") == 1 else None
             if line is None:
                 raise InputError(f"The geometry from {link.tail!r} to {link.head!r} is not a LINESTRING.")
         if isinstance(line, shapely.LineString) and not line.is_empty:

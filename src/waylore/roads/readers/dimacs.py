@@ -23,7 +23,7 @@ _UNITS_PER_DEGREE = 1e6
 def _parse(path: Path) -> tuple[list[str], str, Floats]:
     """The words of the problem line, the letter that starts each row, and the rows' numbers."""
     check_size(path, MAX_BYTES)
-    start = first_bytes(path, 2**19).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    start = re.sub(r"\r\n?", "\n", first_bytes(path, 2**19).decode("utf-8-sig", errors="replace"))
     problem = _PROBLEM.search(start)
     row = problem and _FIRST_ROW.search(start, problem.end())
     if not problem or not row:
