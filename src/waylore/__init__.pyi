@@ -6,6 +6,7 @@ from .beliefs.gaussian import Gaussian as Gaussian
 from .beliefs.gaussian import LogGaussian as LogGaussian
 from .beliefs.gaussian import Rectified as Rectified
 from .beliefs.normal_gamma import NormalGamma as NormalGamma
+from .beliefs.pooled.belief import Pooled as Pooled
 from .charging.needs import NotEnoughCharge as NotEnoughCharge
 from .charging.plan import Charge as Charge
 from .charging.plan import ChargingStop as ChargingStop
@@ -55,6 +56,7 @@ from .policies.posterior import EpsilonGreedy as EpsilonGreedy
 from .policies.posterior import Greedy as Greedy
 from .policies.posterior import Thompson as Thompson
 from .policies.queued import QueuedFeedback as QueuedFeedback
+from .policies.rising import RisingThompson as RisingThompson
 from .policies.ucb import UCB1 as UCB1
 from .policies.ucb import UCBItem as UCBItem
 from .policies.ucb import UCBSolution as UCBSolution

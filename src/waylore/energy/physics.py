@@ -22,18 +22,21 @@ def travel_time_s(length_m: Floats, speed_kph: Floats) -> Floats:
     return length_m * 3.6 / speed_kph
 
 
-def stretch_energy_wh(vehicle: Vehicle, length_m: Floats, rise_m: Floats, speed_kph: Floats) -> Floats:
-    """Net battery energy on stretches of even slope a, with auxiliary power.
-
-    The work at the wheels is W = l (m g sin a + Cr m g cos a + rho A Cd v^2 / 2) / 3600. The battery
-    gives W / drive_efficiency, or takes back W regen_efficiency where W is negative.
-    """
+def wheel_work_wh(vehicle: Vehicle, length_m: Floats, rise_m: Floats, speed_kph: Floats) -> Floats:
+    """W = l (m g sin a + Cr m g cos a + rho A Cd v^2 / 2) / 3600, on stretches of even slope a."""
     level_m = np.sqrt(np.maximum(length_m**2 - rise_m**2, 0.0))
     drag_n = (
         AIR_DENSITY_KG_M3 * vehicle.frontal_area_m2 * vehicle.drag_coefficient * (speed_kph / 3.6) ** 2 / 2
     )
-    work_wh = potential_wh(vehicle.mass_kg, rise_m + vehicle.rolling_coefficient * level_m)
-    work_wh += drag_n * length_m / 3600
+    return (
+        potential_wh(vehicle.mass_kg, rise_m + vehicle.rolling_coefficient * level_m)
+        + drag_n * length_m / 3600
+    )
+
+
+def stretch_energy_wh(vehicle: Vehicle, length_m: Floats, rise_m: Floats, speed_kph: Floats) -> Floats:
+    """Net battery energy: W / drive_efficiency, or W regen_efficiency where W < 0, plus auxiliary power."""
+    work_wh = wheel_work_wh(vehicle, length_m, rise_m, speed_kph)
     battery_wh = work_wh * np.where(work_wh > 0, 1 / vehicle.drive_efficiency, vehicle.regen_efficiency)
     return battery_wh + vehicle.auxiliary_w * travel_time_s(length_m, speed_kph) / 3600
 

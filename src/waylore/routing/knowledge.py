@@ -15,6 +15,7 @@ from waylore.errors import InputError
 from waylore.roads.network import Network
 from waylore.routing.conditions import Conditions
 from waylore.routing.edge_model import EdgeModel
+from waylore.routing.familiarity import Familiarity
 from waylore.routing.models import MODELS
 from waylore.routing.observations import Parts, Totals
 from waylore.routing.route import Route
@@ -47,11 +48,12 @@ class Knowledge:
         self._learns_loss = MODELS[model].learns_loss
         self.tracer = Tracer(network)
         self.energy = MODELS[model].energy(network, vehicle)
+        self.familiarity = Familiarity(network)
         self._has_times = False
 
     @cached_property
     def time(self) -> EdgeModel:
-        return MODELS[self._name].time(self._network)
+        return MODELS[self._name].time(self._network, self._vehicle)
 
     def route(self, parts: Parts, conditions: Conditions) -> Route:
         edges, _, fractions = parts
@@ -69,7 +71,8 @@ class Knowledge:
         self._has_times = True
 
     def edge_estimates(self, conditions: Conditions) -> EdgeEstimates:
-        mean, mean_variance, noise_variance = self.energy.moments(conditions)
+        edges = np.arange(self._network.n_edges)
+        mean, mean_variance, noise_variance = self.energy.moments(conditions, edges)
         climb_wh = potential_wh(conditions.mass_kg, self.tracer.edge_rise_m)
         energy_wh = mean + climb_wh if self._learns_loss else mean
         loaded = replace(conditions.vehicle, mass_kg=conditions.mass_kg)
@@ -79,7 +82,7 @@ class Knowledge:
             noise_sd_wh=np.sqrt(noise_variance),
             loss_wh=energy_wh - climb_wh,
             physics_wh=edge_energy_wh(self._network, loaded),
-            duration_s=self.time.moments(conditions).mean,
+            duration_s=self.route(Parts(edges), conditions).edge_duration_s,
             samples=self.energy.samples.copy(),
         )
 
@@ -94,7 +97,7 @@ class Knowledge:
     def snapshot(self) -> dict[str, Array]:
         models = {"energy": self.energy} | ({"time": self.time} if self._has_times else {})
         arrays = {f"{name}.{key}": array for name in models for key, array in models[name].snapshot().items()}
-        return {"identity": self._identity, **arrays}
+        return {"identity": self._identity, "familiarity": self.familiarity.snapshot(), **arrays}
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
         if not np.array_equal(snapshot.get("identity", ()), self._identity):
@@ -106,6 +109,7 @@ class Knowledge:
             for prefix in ("energy.", "time.")
         )
         self.energy.restore(energy)
+        self.familiarity.restore(snapshot["familiarity"])
         self._has_times = bool(time)
         if time:
             self.time.restore(time)

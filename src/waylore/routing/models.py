@@ -11,9 +11,12 @@ from waylore.energy.physics import edge_energy_wh, edge_loss_wh, stretch_energy_
 from waylore.energy.vehicle import Vehicle
 from waylore.policies.base import DrawPolicy
 from waylore.policies.posterior import Thompson
+from waylore.policies.rising import RisingThompson
 from waylore.roads.network import Network
 from waylore.routing.edge_model import EdgeModel
 from waylore.routing.per_edge import LEAST_SD, PerEdgeModel
+from waylore.routing.pooled_model import PooledModel
+from waylore.routing.pooled_priors import Energy, Time
 
 LOG_FLOOR_SHARE = 0.25
 """A logarithm needs a positive estimate, so a descent counts as at least this share of a flat road."""
@@ -21,10 +24,18 @@ LOG_FLOOR_SHARE = 0.25
 
 class Model(NamedTuple):
     energy: Callable[[Network, Vehicle], EdgeModel]
-    time: Callable[[Network], EdgeModel]
+    time: Callable[[Network, Vehicle], EdgeModel]
     learns_loss: bool
     """Whether the energy model leaves out the gain in height, which makes regeneration exact."""
     default_policy: DrawPolicy
+
+
+def _pooled_energy(network: Network, vehicle: Vehicle) -> EdgeModel:
+    return PooledModel(Energy(vehicle), network, vehicle)
+
+
+def _pooled_time(network: Network, vehicle: Vehicle) -> EdgeModel:
+    return PooledModel(Time(), network, vehicle)
 
 
 def _loss(network: Network, vehicle: Vehicle) -> EdgeModel:
@@ -41,13 +52,14 @@ def _log_gaussian(network: Network, vehicle: Vehicle) -> EdgeModel:
     return PerEdgeModel(LogGaussian, np.maximum(edge_energy_wh(network, vehicle), floor_wh), vehicle)
 
 
-def _time_per_edge(family: type[Gaussian], network: Network) -> EdgeModel:
+def _time_per_edge(family: type[Gaussian], network: Network, vehicle: Vehicle) -> EdgeModel:
     return PerEdgeModel(family, travel_time_s(network.length_m, network.speed_kph), None)
 
 
 MODELS = {
+    "pooled": Model(_pooled_energy, _pooled_time, True, RisingThompson()),
     "loss": Model(_loss, partial(_time_per_edge, Gaussian), True, Thompson()),
     "rectified": Model(_rectified, partial(_time_per_edge, Rectified), False, Thompson()),
     "log-gaussian": Model(_log_gaussian, partial(_time_per_edge, LogGaussian), False, Thompson()),
 }
-DEFAULT_MODEL = "loss"
+DEFAULT_MODEL = "pooled"

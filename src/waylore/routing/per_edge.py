@@ -98,8 +98,8 @@ class PerEdgeModel:
         _, mean_variance, noise_variance = _moments(self._rows(conditions), edges)
         return np.cumsum(shares * (shares * mean_variance + noise_variance))
 
-    def moments(self, conditions: Conditions) -> EdgeMoments:
-        return EdgeMoments(*_moments(self._rows(conditions), np.arange(len(self.samples))))
+    def moments(self, conditions: Conditions, edges: Ints) -> EdgeMoments:
+        return EdgeMoments(*_moments(self._rows(conditions), edges))
 
     def learn(self, edges: Ints, fractions: Floats, totals: Totals, conditions: Conditions) -> None:
         _learn(self._rows(conditions), self.samples, edges, fractions, *totals)

@@ -16,6 +16,7 @@ from waylore.errors import InputError, NoRoute
 from waylore.keyed_random import key_source
 from waylore.policies.base import DrawPolicy, Policy
 from waylore.policies.registry import make_policy
+from waylore.policies.rising import RisingThompson
 from waylore.roads.driving_graph import driving_graph
 from waylore.roads.network import Network
 from waylore.routing.conditions import ConditionKeywords, Conditions
@@ -74,6 +75,7 @@ class Router:
         self._knowledge = Knowledge(network, vehicle, self.model)
         self._usual = Conditions(vehicle)
         self._keys, self._turn = key_source(seed), 0
+        self._counts_repeats = isinstance(chosen, RisingThompson)
 
     def route(
         self,
@@ -91,7 +93,7 @@ class Router:
         trip = self._usual.changed(conditions) if conditions else self._usual
         table = self._table(objective, trip)
         start, end = self._locator.locate_pair(origin, destination)
-        draw, detour = self._next_draw() if explore and objective != "distance" else (AT_MEAN, None)
+        draw, detour = self._next_draw(start, end) if explore and objective != "distance" else (AT_MEAN, None)
         path = self._search(objective, table, draw, start, end)
         return self._finish(path, objective, table, draw, detour, start, end, trip)
 
@@ -112,7 +114,10 @@ class Router:
         trip = self._usual.changed(conditions) if conditions else self._usual
         table = self._table(objective, trip)
         ends = [self._locator.locate_pair(*pair) for pair in zip(origins, destinations, strict=True)]
-        picks = [self._next_draw() if explore and objective != "distance" else (AT_MEAN, None) for _ in ends]
+        picks = [
+            self._next_draw(*pair) if explore and objective != "distance" else (AT_MEAN, None)
+            for pair in ends
+        ]
         if objective == "bottleneck":
             paths = [
                 self._search(objective, table, pick[0], *pair) for pick, pair in zip(picks, ends, strict=True)
@@ -155,6 +160,8 @@ class Router:
             self._knowledge.learn_energy(parts, energies, trip)
         if times is not None:
             self._knowledge.learn_time(parts, times, trip)
+        if self._counts_repeats:
+            self._knowledge.familiarity.note(parts)
 
     def predict(
         self,
@@ -221,10 +228,12 @@ class Router:
             return self._knowledge.time.table(trip)
         raise unknown_name("objective", objective, OBJECTIVES)
 
-    def _next_draw(self) -> tuple[Draw, float | None]:
+    def _next_draw(self, start: Place, end: Place) -> tuple[Draw, float | None]:
         self._turn += 1
-        key = self._keys.getrandbits(63)
-        return self.policy.draw(self._turn, key), self.policy.detour(self._turn, key)
+        turn, key = self._turn, self._keys.getrandbits(63)
+        if self._counts_repeats:
+            turn = 1 + self._knowledge.familiarity.count(start[0], end[0])
+        return self.policy.draw(turn, key), self.policy.detour(turn, key)
 
     def _search(self, objective: str, table: CostTable, draw: Draw, start: Place, end: Place) -> Path:
         if objective == "bottleneck":
@@ -256,7 +265,7 @@ class Router:
                 best = self._route_of(self._search(objective, table, AT_MEAN, start, end), start, trip)
                 route = _within_cap(route, best, objective, self.max_extra_percent)
         if objective == "bottleneck":
-            route.bottleneck = name_bottleneck(route, self.network, self._knowledge.time.moments(trip))
+            route.bottleneck = name_bottleneck(route, self.network, self._knowledge.time)
         return route
 
     def _route_of(self, path: Path, start: Place, trip: Conditions) -> Route:

@@ -4,7 +4,7 @@ import numpy as np
 
 from waylore.draws import AT_MEAN, CostTable, Draw, all_costs
 from waylore.roads.network import Network
-from waylore.routing.edge_model import EdgeMoments
+from waylore.routing.edge_model import EdgeModel
 from waylore.routing.route import Bottleneck, Route
 from waylore.search.finder import Path, PathFinder
 
@@ -24,16 +24,15 @@ def least_slow_path(
     return bottleneck_path(finder, pace_s_per_m, all_costs(times, AT_MEAN), origin, destination)
 
 
-def name_bottleneck(route: Route, network: Network, times: EdgeMoments) -> Bottleneck | None:
+def name_bottleneck(route: Route, network: Network, model: EdgeModel) -> Bottleneck | None:
     from waylore.problems.gaussian_maximum import bottleneck_probabilities
 
     edges = np.unique(route.edges)
     if not len(edges):
         return None
-    pace_s_per_m = times.mean[edges] / network.length_m[edges]
-    chances = bottleneck_probabilities(
-        pace_s_per_m, np.sqrt(times.mean_variance[edges]) / network.length_m[edges]
-    )
+    times = model.moments(route.conditions, edges)
+    pace_s_per_m = times.mean / network.length_m[edges]
+    chances = bottleneck_probabilities(pace_s_per_m, np.sqrt(times.mean_variance) / network.length_m[edges])
     slowest = int(np.argmax(pace_s_per_m))
     edge = int(edges[slowest])
     speed_kph = 3.6 / max(float(pace_s_per_m[slowest]), 1e-9)

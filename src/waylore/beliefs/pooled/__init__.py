@@ -1,0 +1,1 @@
+"""A belief with effects that all items share, and an offset for each item."""

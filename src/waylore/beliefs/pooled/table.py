@@ -1,0 +1,82 @@
+"""The pooled belief as a search reads it: one inner product and one normal number per item.
+
+Given the shared effects, item i costs `rows[i] . weights` plus an independent Gaussian offset. A row holds,
+in order: the offset's variance (four columns), its mean, a slot for the error of the round in progress, the
+item's basis, and how its cost still depends on each shared effect. Samples wear that dependence away.
+"""
+
+import math
+from typing import NamedTuple
+
+from waylore.arrays import Array, Floats
+from waylore.beliefs.pooled.linear import dot, solve_upper
+from waylore.compiled import compiled_methods, inlined, lean_kernel
+from waylore.draws import MEAN, SAMPLE, Draw, score
+from waylore.keyed_random import normal
+
+# Columns of a row. The variances are kept apart so that a newly learned scale reaches every item at once.
+PRIOR_SHAPE, UNSEEN_SHAPE, SETTLED, SEEN_AT, OFFSET, ROUND_ERROR, BASIS = range(7)
+
+# Entries of `PooledTable.state`.
+CLOCK, OFFSET_SCALE, ROUND_VARIANCE, LEVEL_DRIFT, N_SEEN, FIRST_EFFECT, FIRST_CONTEXT, EFFECTS_STOP = range(8)
+
+# Rows of `PooledTable.context`. The rows after these give the context features.
+SETTINGS, KNOWN, EXPOSURE, MIXING = range(4)
+SCALE, GROUP, N_MIXED = range(3)
+
+
+@inlined
+def offset_variance(rows: Array, item: int, state: Floats) -> float:
+    """Old evidence fades: with age, the variance returns towards the prior's."""
+    age = min(state[CLOCK] - rows[item, SEEN_AT], 1.0)
+    shape = min(rows[item, UNSEEN_SHAPE] + max(age, 0.0) * rows[item, PRIOR_SHAPE], rows[item, PRIOR_SHAPE])
+    return float(state[OFFSET_SCALE] * shape + rows[item, SETTLED])
+
+
+@compiled_methods
+class PooledTable(NamedTuple):
+    rows: Array
+    weights: Array
+    """Scratch: the weights of the draw in each lane."""
+    effects: Floats
+    """Row 0: the mean of the effects, in a row's columns. Row 1: scratch. Then their precision's factor."""
+    levels: Floats
+    """The mean and variance of a relative error: first of all rounds, then of each group."""
+    state: Floats
+    context: Floats
+
+    def size(self) -> int:
+        return len(self.rows)
+
+    def prepare(self, draw: Draw) -> None:
+        weights = self.effects[1]
+        draw_weights(self, draw, weights)
+        for column in range(len(weights)):
+            self.weights[draw.lane, column] = self.context[SETTINGS, SCALE] * weights[column]
+
+    def cost(self, draw: Draw, item: int) -> float:
+        mean = float(dot(self.rows[item], self.weights[draw.lane]))
+        if draw.kind == MEAN:
+            return mean
+        sd = self.context[SETTINGS, SCALE] * math.sqrt(offset_variance(self.rows, item, self.state))
+        return float(mean + sd * score(draw, item))
+
+
+@lean_kernel
+def draw_weights(table: PooledTable, draw: Draw, weights: Floats) -> None:
+    """The weights on a row's columns. Only a sample moves the shared effects; a quantile moves the offsets."""
+    context, state = table.context, table.state
+    first, first_context = int(state[FIRST_EFFECT]), int(state[FIRST_CONTEXT])
+    weights[:] = 0.0
+    if draw.kind == SAMPLE:
+        stop = int(state[EFFECTS_STOP])
+        for column in range(first, stop):
+            weights[column] = draw.level * normal(draw.key, len(table.rows) + column)
+        solve_upper(table.effects[2:], weights, first, stop)
+    for column in range(len(weights)):
+        weights[column] += table.effects[0, column]
+    level = table.levels[0, 0] + table.levels[int(context[SETTINGS, GROUP]), 0]
+    for column in range(BASIS, first):
+        weights[column] = context[KNOWN, column] + level * context[EXPOSURE, column]
+        for mixed in range(int(context[SETTINGS, N_MIXED])):
+            weights[column] += weights[first_context + mixed] * context[MIXING + mixed, column]

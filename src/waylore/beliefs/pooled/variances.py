@@ -1,0 +1,102 @@
+"""How the pooled belief learns its own variances from its surprises."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from waylore.arrays import Floats
+from waylore.compiled import inlined, lean_kernel
+
+# Columns of `Variances.items`, which are followed by the item's noise shapes.
+SAMPLES, NOISE_COUNT, NOISE_SUM, DRIFT, DOUBT, NOISE_SHAPES = range(6)
+
+ITEM_PRIOR_SAMPLES = 5.0
+"""An item's own noise level counts for half after this many samples."""
+SCALE_PRIOR_SAMPLES = 4.0
+LEAST_SCALE = 1e-3
+ROUND_SD_STEPS = 20
+ROUND_MEMORY = 0.997
+"""The evidence on the round error fades by this factor a round."""
+
+
+class Variances(NamedTuple):
+    items: Floats
+    scales: Floats
+    """The weight of each noise shape, and last that of the offsets' shape."""
+    equations: Floats
+    """Weighted least squares of squared surprises on the shapes: the matrix, then the right-hand side."""
+    rounds: Floats
+    """Candidates for the variance of the error that a round shares, and the log-posterior of each."""
+
+
+def starting_variances(noise_shapes: Floats, round_sd: float) -> Variances:
+    n_items, n_shapes = noise_shapes.shape
+    items = np.zeros((n_items, NOISE_SHAPES + n_shapes))
+    items[:, NOISE_SHAPES:] = noise_shapes
+    equations = SCALE_PRIOR_SAMPLES / 2 * np.vstack([np.eye(n_shapes + 1), np.ones(n_shapes + 1)])
+    log_ratio = np.linspace(-3.2, 1.9, ROUND_SD_STEPS)
+    rounds = np.stack([(round_sd * np.exp(log_ratio)) ** 2, -np.abs(log_ratio) / 1.5])
+    return Variances(items, np.ones(n_shapes + 1), equations, rounds)
+
+
+@inlined
+def usual_noise(variances: Variances, item: int) -> float:
+    """The noise variance of items like this one."""
+    total = 0.0
+    for shape in range(len(variances.scales) - 1):
+        total += variances.scales[shape] * variances.items[item, NOISE_SHAPES + shape]
+    return total
+
+
+@inlined
+def noise_factor(variances: Variances, item: int) -> float:
+    """How much noisier than usual this item has been."""
+    count, total = variances.items[item, NOISE_COUNT], variances.items[item, NOISE_SUM]
+    return float((ITEM_PRIOR_SAMPLES + total) / (ITEM_PRIOR_SAMPLES + count))
+
+
+@inlined
+def note_surprise(variances: Variances, shapes: Floats, squared: float, weight: float) -> None:
+    """Add one squared surprise, whose expected value is `shapes . scales`."""
+    size = len(variances.scales)
+    for row in range(size):
+        for column in range(size):
+            variances.equations[row, column] += weight * shapes[row] * shapes[column]
+        variances.equations[size, row] += weight * shapes[row] * squared
+
+
+@lean_kernel
+def refit_scales(variances: Variances, kept_share: float) -> None:
+    """A few sweeps of coordinate descent, which keep the scales positive. Then the evidence fades."""
+    scales, equations, size = variances.scales, variances.equations, len(variances.scales)
+    for _ in range(3):
+        for row in range(size):
+            miss = equations[size, row]
+            for column in range(size):
+                miss -= equations[row, column] * scales[column]
+            scales[row] = max(scales[row] + miss / equations[row, row], LEAST_SCALE)
+    for row in range(size):
+        for column in range(size + 1):
+            equations[column, row] *= kept_share
+        equations[row, row] += (1 - kept_share) * SCALE_PRIOR_SAMPLES / 2
+        equations[size, row] += (1 - kept_share) * SCALE_PRIOR_SAMPLES / 2 * scales[row]
+
+
+@lean_kernel
+def refit_round_variance(variances: Variances, error: float, other_variance: float) -> float:
+    """Weigh the candidates by one round's error, as Student's t with 15 degrees; return their mean."""
+    candidates, log_weights = variances.rounds[0], variances.rounds[1]
+    best = -math.inf
+    for index in range(len(candidates)):
+        variance = candidates[index] + other_variance
+        tail = 1 + error**2 / (13.5 * variance)
+        log_weights[index] = ROUND_MEMORY * log_weights[index] - 0.5 * math.log(variance * tail**16)
+        best = max(best, log_weights[index])
+    total = weighted = 0.0
+    for index in range(len(candidates)):
+        log_weights[index] = max(log_weights[index] - best, -30.0)
+        if log_weights[index] > -8.0:
+            weight = math.exp(log_weights[index])
+            total, weighted = total + weight, weighted + weight * candidates[index]
+    return weighted / total

@@ -1,0 +1,35 @@
+"""The physics of every edge as a few sums, so that any vehicle and payload is one weight vector."""
+
+import numpy as np
+
+from waylore.arrays import Floats
+from waylore.energy.physics import AIR_DENSITY_KG_M3, potential_wh, sum_steps, travel_time_s, wheel_work_wh
+from waylore.energy.vehicle import Vehicle
+from waylore.roads.network import Network
+
+N_SUMS, TIME = 7, 6
+
+
+def physics_sums(network: Network, vehicle: Vehicle) -> Floats:
+    """Per edge: level distance, distance times squared speed and rise where `vehicle` pulls; the same where it
+    brakes; and the time.
+
+    They give its loss exactly. For another vehicle they err only on the slopes where one pulls and the other
+    brakes, and there the work is near zero.
+    """
+    length_m, rise_m = np.diff(network.shape_distance_m), np.diff(network.shape_elevation_m)
+    speed_kph = np.repeat(network.speed_kph, np.diff(network.shape_start))[:-1]
+    pulls = wheel_work_wh(vehicle, length_m, rise_m, speed_kph) > 0
+    steps = np.sqrt(np.maximum(length_m**2 - rise_m**2, 0.0)), length_m * (speed_kph / 3.6) ** 2, rise_m
+    sums = [sum_steps(network, step * where) for where in (pulls, ~pulls) for step in steps]
+    return np.column_stack([*sums, travel_time_s(network.length_m, network.speed_kph)])
+
+
+def loss_weights(vehicle: Vehicle, payload_kg: float) -> Floats:
+    """The weights on `physics_sums` that give the loss in Wh."""
+    lift = potential_wh(vehicle.mass_kg + payload_kg, 1.0)
+    drag = AIR_DENSITY_KG_M3 * vehicle.frontal_area_m2 * vehicle.drag_coefficient / 2 / 3600
+    weights = []
+    for factor in (1 / vehicle.drive_efficiency, vehicle.regen_efficiency):
+        weights += [factor * lift * vehicle.rolling_coefficient, factor * drag, (factor - 1) * lift]
+    return np.array([*weights, vehicle.auxiliary_w / 3600])

@@ -1,0 +1,100 @@
+"""What makes a road cost more than its physics says: stops, turns, class, bends and climbs.
+
+Features are in units of 100 m of level road at 50 km/h, so that one set serves energy and time, and any vehicle.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from waylore.arrays import Floats, Ints
+from waylore.energy.physics import edge_rise_m
+from waylore.energy.turns import find_turns
+from waylore.roads.network import ROAD_CLASSES, Network
+
+UNIT_M, UNIT_KPH = 100.0, 50.0
+_LEAST_FLOW = 2e-5
+
+
+class Feature(NamedTuple):
+    """`energy` and `time` are this feature's usual weights. The prior lets them rise and fall together."""
+
+    name: str
+    values: Floats
+    energy: float
+    time: float
+    sd: float
+    """How far its weight may stray from the usual pattern."""
+
+
+class RoadFeatures(NamedTuple):
+    features: list[Feature]
+    drag: Floats
+    """Length times squared speed."""
+    stop: Floats
+    """The kinetic energy that a stop at the edge's end throws away, as a share of that at 50 km/h."""
+    signal: Floats
+    doubtful_turn: Floats
+    """Largest where half of the traffic turns at the edge's end."""
+
+
+def road_features(network: Network) -> RoadFeatures:
+    turns, count = find_turns(network), network.n_edges
+    before, after, flow = turns.before, turns.after, turns.flow + _LEAST_FLOW
+    head, road_class, length_m = network.head, network.road_class, network.length_m
+
+    def per_edge(edges: Ints, values: Floats | None) -> Floats:
+        return np.bincount(edges, values, count).astype(np.float64)
+
+    outflow, inflow = (per_edge(edges, flow) + _LEAST_FLOW for edges in (before, after))
+    exits = per_edge(before, None)
+    length, speed_squared = length_m / UNIT_M, (network.speed_kph / UNIT_KPH) ** 2
+    # A short edge ends before a vehicle is up to speed.
+    stop = speed_squared * -np.expm1(-length / speed_squared)
+    signal = np.minimum(network.signals, 3).astype(np.float64)
+
+    rank = network.speed_kph / 1000 - road_class
+    top_rank = np.full(network.n_nodes, -np.inf)
+    np.maximum.at(top_rank, head, rank)
+    yields = (top_rank[head] > rank) & (signal == 0)
+    straightest = np.ones(count)
+    np.minimum.at(straightest, before, turns.sharpness)
+    turning = per_edge(before, flow * turns.sharpness) / outflow
+    turned = per_edge(after, flow * turns.sharpness) / inflow
+    slowing = (
+        per_edge(before, flow * np.maximum(1 - speed_squared[after] / speed_squared[before], 0)) / outflow
+    )
+    crossing = np.sqrt(np.maximum(np.bincount(head, outflow, network.n_nodes)[head] - outflow, 0))
+    crowded = per_edge(before, np.exp(-length_m[after] / 50)) / np.maximum(exits, 1)
+    busy = np.log((outflow + inflow) / 0.01) / 2
+    is_minor = road_class >= ROAD_CLASSES.index("unclassified")
+    is_crossroads = np.bincount(head, minlength=network.n_nodes)[head] > 3
+    grade = edge_rise_m(network) / length_m
+
+    features = [
+        Feature("length", length, 0.25, 0.1, 0.15),
+        Feature("drag", length * speed_squared, 0.0, 0.0, 0.08),
+        Feature("fast road", length * (road_class <= ROAD_CLASSES.index("trunk")), 0.0, 0.0, 0.15),
+        Feature("minor road", length * is_minor, 0.0, 0.1, 0.08),
+        Feature("lane or yard", length * (road_class > ROAD_CLASSES.index("residential")), 0.0, 0.1, 0.2),
+        Feature("one-way", length * (network.reverse < 0), 0.12, 0.0, 0.08),
+        Feature("busy road", length * busy, -0.04, 0.0, 0.04),
+        Feature("climb", length * np.minimum(np.abs(grade) / 0.05, 3), 0.0, 0.0, 0.1),
+        Feature("coasting slope", length * np.exp(-((grade / 0.03 + 0.7) ** 2)), 0.25, 0.0, 0.15),
+        Feature("bends", np.minimum(turns.bends, 4 * length) * speed_squared.clip(max=1), 0.2, 0.2, 0.2),
+        Feature("edge", np.ones(count), 0.0, 0.0, 0.08),
+        Feature("busy end", busy, -0.04, 0.0, 0.04),
+        Feature("crossroads", 1.0 * is_crossroads, 0.12, 0.1, 0.1),
+        Feature("forced turn", straightest, 0.06, 0.1, 0.12),
+        Feature("signal", signal, 0.33, 1.5, 0.25),
+        Feature("stop at a signal", signal * stop, 0.5, 0.3, 0.3),
+        Feature("stop to yield", yields * stop, 0.4, 0.2, 0.15),
+        Feature("stop on a minor road", is_minor * stop, 0.3, 0.1, 0.15),
+        Feature("stop for cross traffic", crossing * stop, 1.6, 1.0, 0.8),
+        Feature("stop at a dead end", (exits == 0) * stop, 1.2, 0.4, 0.4),
+        Feature("turn at the end", turning * stop, 0.8, 0.3, 0.3),
+        Feature("turn at the start", turned * stop, 0.17, 0.2, 0.12),
+        Feature("slower road ahead", slowing * (stop + 1), 0.6, 0.1, 0.5),
+        Feature("junctions close ahead", crowded * stop, 0.3, 0.1, 0.25),
+    ]
+    return RoadFeatures(features, length * speed_squared, stop, signal, turning * (1 - turning))

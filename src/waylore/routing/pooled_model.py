@@ -1,0 +1,126 @@
+"""The pooled model on roads: what one road teaches is shared with every road like it."""
+
+import functools
+from datetime import UTC
+
+import numpy as np
+
+from waylore.arrays import Array, Floats, Ints
+from waylore.beliefs.pooled.posterior import NO_GROUP, PooledPosterior, prior_arrays
+from waylore.beliefs.pooled.predict import item_moments, predict_total
+from waylore.beliefs.pooled.table import PooledTable
+from waylore.beliefs.pooled.update import Habits, Samples
+from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS, hour_terms, weather_terms
+from waylore.energy.features import road_features
+from waylore.energy.vehicle import Vehicle
+from waylore.roads.network import Network
+from waylore.routing.conditions import Conditions
+from waylore.routing.edge_model import EdgeMoments
+from waylore.routing.observations import Totals
+from waylore.routing.pooled_priors import Quantity, T
+
+HABITS = Habits(learns_variances=True, resists_outliers=True, follows_change=True)
+MEMORY_DAYS, MEMORY_TRIPS = 1500, 50_000
+"""An edge unseen for this long is as uncertain as a new one. Trips count only where they have no date."""
+RECENT_TRIPS = 50
+"""A trip without a temperature or a departure is taken to be like about this many before it."""
+_NEW_VEHICLE = NO_GROUP + 1
+
+
+class PooledModel:
+    def __init__(self, quantity: Quantity, network: Network, vehicle: Vehicle) -> None:
+        self._quantity, self._network, self._vehicle = quantity, network, vehicle
+        self._groups: dict[str, int] = {}
+        self._recent_terms: Floats = np.zeros(N_WEATHER_TERMS + N_HOUR_TERMS)
+        self._recent_counts: Floats = np.zeros(2)
+        self._latest_day = -np.inf
+        self._tabled: tuple[Conditions, PooledTable] | None = None
+
+    @functools.cached_property
+    def _posterior(self) -> PooledPosterior:
+        """Made on first use, so that restoring a snapshot skips the features."""
+        prior = self._quantity.prior(self._network, road_features(self._network))
+        posterior = PooledPosterior(prior_arrays(prior), HABITS)
+        posterior.add_group(T["veh"])
+        return posterior
+
+    @property
+    def samples(self) -> Floats:
+        return self._posterior.samples
+
+    def _group_name(self, conditions: Conditions) -> str | None:
+        if conditions.vehicle_id is not None:
+            return f"id {conditions.vehicle_id}"
+        return None if conditions.vehicle == self._vehicle else repr(conditions.vehicle)
+
+    def _terms(self, conditions: Conditions) -> Floats:
+        terms = self._recent_terms.copy()
+        if conditions.temperature_c is not None:
+            terms[:N_WEATHER_TERMS] = weather_terms(conditions.temperature_c)
+        if conditions.departure is not None:
+            terms[N_WEATHER_TERMS:] = hour_terms(conditions.departure)
+        return terms
+
+    def table(self, conditions: Conditions) -> PooledTable:
+        if self._tabled and self._tabled[0] is conditions:
+            return self._tabled[1]
+        terms, name = self._terms(conditions), self._group_name(conditions)
+        known, exposure, mixing, scale = self._quantity.weights(
+            conditions, *np.split(terms, [N_WEATHER_TERMS])
+        )
+        if not mixing.any():
+            mixing = mixing[:0]
+        elif not self._posterior.has_context:
+            self._posterior.add_context(self._quantity.context_sd)
+        group = NO_GROUP if name is None else self._groups.get(name, _NEW_VEHICLE)
+        self._tabled = conditions, self._posterior.table(known, exposure, mixing, scale, group)
+        return self._tabled[1]
+
+    def expect(self, edges: Ints, fractions: Floats, conditions: Conditions) -> tuple[Floats, float]:
+        return predict_total(self.table(conditions), self._posterior.variances, edges, fractions, False)
+
+    def running_variance(self, edges: Ints, fractions: Floats, conditions: Conditions) -> Floats:
+        return predict_total(self.table(conditions), self._posterior.variances, edges, fractions, True)[0]
+
+    def moments(self, conditions: Conditions, edges: Ints) -> EdgeMoments:
+        return EdgeMoments(*item_moments(self.table(conditions), self._posterior.variances, edges))
+
+    def learn(self, edges: Ints, fractions: Floats, totals: Totals, conditions: Conditions) -> None:
+        age = 1 / MEMORY_TRIPS
+        if conditions[1:] != (None, 0.0, None, None) or conditions.vehicle is not self._vehicle:
+            age = self._note(conditions)
+        self._posterior.learn(self.table(conditions), Samples(edges, fractions, *totals), age)
+
+    def _note(self, conditions: Conditions) -> float:
+        """Remember the trip's vehicle, weather and date. Returns how much older that makes all evidence."""
+        self._tabled = None
+        name = self._group_name(conditions)
+        if name is not None and name not in self._groups:
+            self._groups[name] = self._posterior.add_group(T["veh"])
+        self._recent_counts += (conditions.temperature_c is not None, conditions.departure is not None)
+        memory = np.repeat(self._recent_counts.clip(1, RECENT_TRIPS), [N_WEATHER_TERMS, N_HOUR_TERMS])
+        self._recent_terms += (self._terms(conditions) - self._recent_terms) / memory
+        if conditions.departure is None:
+            return 1 / MEMORY_TRIPS
+        day = conditions.departure.replace(tzinfo=UTC).timestamp() / 86_400
+        passed_days = day - self._latest_day if self._latest_day > -np.inf else 0.0
+        self._latest_day = max(self._latest_day, day)
+        return min(max(passed_days, 0.0) / MEMORY_DAYS, 1.0)
+
+    def snapshot(self) -> dict[str, Array]:
+        return {
+            **{name: array.copy() for name, array in self._posterior.arrays().items()},
+            "vehicles": np.array(list(self._groups), dtype=str),
+            "recent_terms": self._recent_terms.copy(),
+            "recent_counts": self._recent_counts.copy(),
+            "latest_day": np.array(self._latest_day),
+        }
+
+    def restore(self, snapshot: dict[str, Array]) -> None:
+        arrays = {name: np.array(array, order="C") for name, array in snapshot.items()}
+        self._posterior, self._tabled = PooledPosterior(arrays, HABITS), None
+        self._groups = {
+            name: group for group, name in enumerate(arrays["vehicles"].tolist(), _NEW_VEHICLE + 1)
+        }
+        self._recent_terms, self._recent_counts = arrays["recent_terms"], arrays["recent_counts"]
+        self._latest_day = float(arrays["latest_day"])
