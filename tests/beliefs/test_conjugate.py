@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import waylore as wl
 from waylore.beliefs.beta_bernoulli import BetaBernoulli
@@ -70,6 +70,29 @@ def test_vague_beliefs_give_sample_means_in_any_order_and_unit(kind):
     assert list(at_once.samples) == list(np.bincount(items, minlength=5))
     for draw in AT_MEAN, Draw(SAMPLE, 3, 1.0), Draw(QUANTILE, 0, -1.0):
         assert in_turn.costs(draw) == pytest.approx(1e6 * at_once.costs(draw))
+
+
+def test_a_rate_left_out_is_the_likeliest():
+    rng = np.random.default_rng(2)
+    firsts, seconds = rng.exponential(1 / rng.gamma(3, 1e4, 30), (2, 30))
+    belief = GammaExponential(31, shape=3)
+    assert belief.unknown() is None
+    belief.update(np.tile(np.arange(30), 2), np.concatenate([firsts, seconds]))
+
+    def surprise(log_rate):
+        rate = np.exp(log_rate)
+        return -(
+            stats.lomax.logpdf(firsts, 3, 0, rate) + stats.lomax.logpdf(seconds, 4, 0, rate + firsts)
+        ).sum()
+
+    rate = np.exp(optimize.minimize_scalar(surprise, bounds=(-20, 0)).x)
+    assert belief.mean == pytest.approx([*(rate + firsts + seconds) / 4, rate / 2], rel=1e-4)
+
+
+def test_a_mean_left_out_is_the_average_of_the_items_seen():
+    belief = NormalGamma(3, weight=1)
+    belief.update([0, 0, 0, 1], [2.0, 2, 2, 10])
+    assert belief.mean == pytest.approx([3, 8, 6])
 
 
 def test_noise_is_learned_per_item_far_from_zero():

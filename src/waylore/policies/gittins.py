@@ -43,5 +43,6 @@ class Gittins(HorizonPolicy):
     def choose(self, turn: int, key: int) -> Ints:
         sd, weight = self._evidence()
         scores = np.interp(weight / (weight + self._turns_left(turn)), *stopping_boundary())
+        scores = np.maximum(scores - _OVERSHOOT / np.sqrt(weight + 1), 0.0)  # Samples come whole.
         indices = np.maximum(self.belief.checked_costs(AT_MEAN) - sd * scores, self._lower)
         return self.problem.decide(FixedCosts(indices), AT_MEAN)
