@@ -1,0 +1,199 @@
+"""Sixteen paths from one pass over a hierarchy, each under a draw of its own."""
+
+import struct
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from waylore.arrays import Array, Floats, Ints
+from waylore.branchless import at_least, pick
+from waylore.compiled import EntryPoints, compiled_methods, lean_kernel
+from waylore.draws import AT_MEAN, LANES, CostTable, Draw, fill_costs
+from waylore.search.climb import Climb, close_triangles, list_ancestors, make_climb, meet, read_path, set_out
+from waylore.search.ends import Path, Spot
+from waylore.search.graph import Graph
+from waylore.search.hierarchy import FREE_ARC, Hierarchy
+from waylore.search.rows import copy_row, fill_row
+from waylore.vectorised import raw, scratch, wide_loop
+
+# The rows of this many edges stay in the second-level cache while they are cleared, drawn and lowered.
+_BLOCK_EDGES = 512
+_DRAW = np.dtype([("kind", "i8"), ("key", "i8"), ("level", "f8"), ("lane", "i8")])
+_SPOT = np.dtype([("terminal", "i8"), ("fraction", "f8")])
+_REQUESTS = struct.Struct("qqdq" * LANES + "qd" * 2 * LANES)
+
+
+class Pass(NamedTuple):
+    """The plan of a pass, its requests and its results."""
+
+    blocks: Ints
+    """Rows of where each block's slots, `drawn_slots` and triangles begin."""
+    drawn_slots: Array
+    dead_end_slots: Array
+    draws: Array
+    spots: Array
+    """The origins, then the destinations."""
+    items: Ints
+    results: Floats
+    """Rows of where a path's items stop, and its entry, exit and cost."""
+
+
+@compiled_methods
+class LaneCosts(NamedTuple):
+    """Costs that were drawn beforehand, one row for each lane."""
+
+    costs: Array
+
+    def size(self) -> int:
+        return int(self.costs.shape[1])
+
+    def prepare(self, draw: Draw) -> None:
+        pass
+
+    def cost(self, draw: Draw, item: int) -> float:
+        return float(np.float64(self.costs[draw.lane, item]))
+
+
+class LaneSearch:
+    """Costs are added in single precision. Each call takes 1 to `LANES` requests."""
+
+    def __init__(self, graph: Graph, hierarchy: Hierarchy) -> None:
+        self._requests = bytearray(_REQUESTS.size)
+        self._pass = _plan(hierarchy, self._requests)
+        self._arguments = graph, hierarchy, make_climb(graph, hierarchy, np.float32), self._pass
+        self._entries = EntryPoints(_run_pass, LANES, *self._arguments)
+        self._drawn = LaneCosts(np.empty((LANES, len(graph.twin)), dtype=np.float32))
+        self._fillers = EntryPoints(fill_costs, AT_MEAN, self._drawn.costs[0])
+
+    def paths(
+        self, table: CostTable, draws: Sequence[Draw], origins: Sequence[Spot], destinations: Sequence[Spot]
+    ) -> list[Path]:
+        """The table must be `lane_safe`."""
+        spare = LANES - len(draws)
+        idle = [(0, 0.0)] * spare
+        fields = chain(*draws, *[AT_MEAN] * spare, *origins, *idle, *destinations, *idle)
+        _REQUESTS.pack_into(self._requests, 0, *fields)
+        n_items = self._entries.taking(table)(table, len(draws), *self._arguments)
+        items, start, paths = self._pass.items[:n_items].copy(), 0, []
+        for stop, enter, leave, cost in self._pass.results[: len(draws)].tolist():
+            paths.append((items[start : (start := int(stop))], enter, leave, cost))
+        return paths
+
+    def paths_apart(
+        self,
+        tables: Sequence[CostTable],
+        draws: Sequence[Draw],
+        origins: Sequence[Spot],
+        destinations: Sequence[Spot],
+    ) -> list[Path]:
+        for table, draw, row in zip(tables, draws, self._drawn.costs, strict=False):
+            self._fillers.taking(table)(table, draw, row)
+        return self.paths(self._drawn, draws, origins, destinations)
+
+
+def _plan(hierarchy: Hierarchy, requests: bytearray) -> Pass:
+    first_edge = hierarchy.first_edge[hierarchy.n_dead_ends :].astype(np.int64)
+    block_edges = np.append(
+        first_edge[np.unique(first_edge // _BLOCK_EDGES, return_index=True)[1]], first_edge[-1]
+    )
+    drawn_slots = np.flatnonzero(hierarchy.slot_item >= 0)
+    blocks = [
+        2 * block_edges,
+        np.searchsorted(drawn_slots, 2 * block_edges),
+        hierarchy.first_detour[block_edges],
+    ]
+    return Pass(
+        blocks=np.column_stack(blocks),
+        drawn_slots=drawn_slots.astype(np.uint32),
+        dead_end_slots=np.empty(2 * hierarchy.n_dead_ends + 1, dtype=np.uint32),
+        draws=np.frombuffer(requests, _DRAW, LANES),
+        spots=np.frombuffer(requests, _SPOT, offset=LANES * _DRAW.itemsize),
+        items=np.empty(LANES * (len(hierarchy.rank) + 2), dtype=np.int64),
+        results=np.empty((LANES, 4)),
+    )
+
+
+@wide_loop
+def _draw_four(
+    lane: int, table: CostTable, draws: tuple[Array, ...], items: tuple[int, ...], out: Array
+) -> None:
+    """Four items at a time, so that the processor can overlap their long chains of arithmetic."""
+    draw, zero = Draw(draws[0][lane], draws[1][lane], draws[2][lane], lane), np.float32(0)
+    out[lane] = at_least(np.float32(table.cost(draw, items[0])), zero)
+    out[LANES + lane] = at_least(np.float32(table.cost(draw, items[1])), zero)
+    out[2 * LANES + lane] = at_least(np.float32(table.cost(draw, items[2])), zero)
+    out[3 * LANES + lane] = at_least(np.float32(table.cost(draw, items[3])), zero)
+
+
+@lean_kernel
+def _draw_slots(table: CostTable, draws: Array, slots: Array, slot_item: Array, weights: Array) -> None:
+    kinds, keys, levels, out = scratch(np.int64), scratch(np.int64), scratch(np.float64), scratch(np.float32)
+    for lane in range(LANES):
+        kinds[lane], keys[lane], levels[lane] = draws[lane].kind, draws[lane].key, draws[lane].level
+    last, slot, item = len(slots) - 1, raw(slots), raw(slot_item)
+    for index in range(0, len(slots), 4):
+        a, b, c, d = (
+            slot[index],
+            slot[min(index + 1, last)],
+            slot[min(index + 2, last)],
+            slot[min(index + 3, last)],
+        )
+        items = np.uint32(item[a]), np.uint32(item[b]), np.uint32(item[c]), np.uint32(item[d])
+        _draw_four(LANES, (table, (kinds, keys, levels), items, out))
+        copy_row(weights, a, out, 0)
+        copy_row(weights, b, out, 1)
+        copy_row(weights, c, out, 2)
+        copy_row(weights, d, out, 3)
+
+
+@lean_kernel
+def _list_dead_end_slots(hierarchy: Hierarchy, visited: Array, slots: Array) -> int:
+    """The only slots in dead ends that this pass will read: those that lead out from its ends."""
+    count = 0
+    for label in visited:
+        if label >= 2 * hierarchy.n_dead_ends:
+            break
+        slots[count] = 2 * hierarchy.first_edge[label >> 1] + (label & 1)
+        count += hierarchy.slot_item[slots[count]] >= 0
+    return count
+
+
+@lean_kernel
+def _read_paths(count: int, graph: Graph, hierarchy: Hierarchy, climb: Climb, plan: Pass) -> int:
+    stop, results = 0, plan.results
+    for lane in range(count):
+        origin, destination = plan.spots[lane], plan.spots[LANES + lane]
+        ends = (origin.terminal, origin.fraction), (destination.terminal, destination.fraction)
+        length, results[lane, 1], results[lane, 2], results[lane, 3] = read_path(
+            graph, hierarchy, climb, lane, ends[0], ends[1], plan.items[stop:]
+        )
+        results[lane, 0] = stop = stop + length
+    return stop
+
+
+@lean_kernel
+def _run_pass(
+    table: CostTable, count: int, graph: Graph, hierarchy: Hierarchy, climb: Climb, plan: Pass
+) -> int:
+    for lane in range(count):
+        request, origin, destination = plan.draws[lane], plan.spots[lane], plan.spots[LANES + lane]
+        draw = Draw(request.kind, request.key, request.level, lane)
+        table.prepare(draw)
+        ends = (origin.terminal, origin.fraction), (destination.terminal, destination.fraction)
+        set_out(table, draw, ends[0], ends[1], graph, hierarchy.rank, climb)
+    n_visited = list_ancestors(hierarchy, climb)
+
+    weights, slot_item = climb.weights, hierarchy.slot_item
+    n_slots = _list_dead_end_slots(hierarchy, climb.visited[:n_visited], plan.dead_end_slots)
+    _draw_slots(table, plan.draws, plan.dead_end_slots[:n_slots], slot_item, weights)
+    for block in range(len(plan.blocks) - 1):
+        begin, end = plan.blocks[block], plan.blocks[block + 1]
+        for slot in range(begin[0], end[0]):
+            fill_row(weights, slot, pick(raw(slot_item)[slot] == FREE_ARC, 0.0, np.inf))
+        _draw_slots(table, plan.draws, plan.drawn_slots[begin[1] : end[1]], slot_item, weights)
+        close_triangles(hierarchy, weights, begin[2], end[2])
+
+    meet(hierarchy, climb, n_visited)
+    return _read_paths(count, graph, hierarchy, climb, plan)
