@@ -6,7 +6,10 @@ import uuid
 
 import psycopg
 import pytest
-from sqlalchemy import make_url
+from sqlalchemy import make_url, text
+
+from waylore.fleet.store.address import parse_address
+from waylore.fleet.store.database import Database
 
 
 @contextlib.contextmanager
@@ -22,3 +25,11 @@ def postgres_database():
             yield make_url(server).set(database=name).render_as_string(hide_password=False)
         finally:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def run_sql(db, *statements):
+    """Change or inspect a store behind its back. Returns the rows of the last statement."""
+    with contextlib.closing(Database(parse_address(db))) as database, database.statement() as connection:
+        for statement in statements:
+            result = connection.execute(text(statement))
+        return result.all() if result.returns_rows else None

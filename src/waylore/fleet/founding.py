@@ -60,7 +60,7 @@ def create_store(
     packed = _packed(network)
     if path:
         _make_file(database, path)
-    with database.writing() as connection:
+    with database.changing_schema() as connection:
         require_vacant(database, connection)
         migrate(connection)
         connection.execute(schema.store.insert(), {"id": 1, **header._asdict()})

@@ -80,7 +80,7 @@ class Replica:
         """Save the belief if it is ahead of the snapshot. Failing to do so costs only a later replay."""
         with self._syncing, contextlib.suppress(StoreError):
             state = self._state
-            if state is None or not state.unsaved_trips:
+            if state is None or state.is_torn or not state.unsaved_trips:
                 return
             with state.lock:
                 arrays = state.router.snapshot()
@@ -111,6 +111,9 @@ class Replica:
         """Apply one page of trips; true if it was the last. Short transactions keep nobody waiting."""
         with self._database.reading() as connection:
             header = read_header(connection)
+            # The revision goes back when a backup is restored.
+            if state and (state.is_torn or header.revision < state.seen_revision):
+                state = None
             if state is None or state.header.epoch != header.epoch:
                 state = self._open(connection, header, state)
             state.vehicles.update(read_vehicles(connection, state.seen_revision))
@@ -121,12 +124,13 @@ class Replica:
                 for entry in page
                 if entry.basis != state.matcher.basis(state.vehicle(entry.vehicle))
             }
+        renewed = self._match_again(state, stale, crew) if stale else {}
+        state.is_torn = True
         for vehicle_id, report in reports:
             state.apply_report(vehicle_id, report)
-        state.seen_revision = header.revision
-        renewed = self._match_again(state, stale, crew) if stale else {}
         for entry in page:
             _apply(state, entry, renewed.get(entry.trip_id, entry.arrays))
+        state.seen_revision, state.is_torn = header.revision, False
         if len(page) < PAGE_TRIPS:
             state.revision = header.revision
         return state, len(page) < PAGE_TRIPS

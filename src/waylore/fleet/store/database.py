@@ -46,6 +46,13 @@ class Database:
     @contextlib.contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         """All or nothing. Writers take turns, so ids rise in commit order and no reader skips a row."""
+        with self.changing_schema() as connection:
+            if connection.scalar(schema.READ_VERSION) != schema.VERSION:
+                raise StoreError(f"A newer waylore has upgraded {self.address.label}. Upgrade this one too.")
+            yield connection
+
+    @contextlib.contextmanager
+    def changing_schema(self) -> Iterator[sa.Connection]:
         with self._transaction("BEGIN IMMEDIATE", "BEGIN ISOLATION LEVEL READ COMMITTED") as connection:
             if not self.address.path:
                 connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{LOCK_WAIT_S}s'")

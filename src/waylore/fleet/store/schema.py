@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 
 VERSION = "0001"
+VERSION_TABLE = "alembic_version"
+READ_VERSION = sa.text(f"SELECT version_num FROM {VERSION_TABLE}")
 
 metadata = sa.MetaData()
 

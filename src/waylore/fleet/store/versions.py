@@ -9,7 +9,6 @@ from waylore.fleet.store import schema
 from waylore.fleet.store.database import Database
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
-_version_table = sa.table("alembic_version", sa.column("version_num"))
 
 
 def migrate(connection: sa.Connection) -> None:
@@ -26,7 +25,7 @@ def migrate(connection: sa.Connection) -> None:
 def require_vacant(database: Database, connection: sa.Connection) -> None:
     """Refuse a place that holds a store, or anything that a store would disturb."""
     present = set(sa.inspect(connection).get_table_names())
-    taken = present if database.address.path else present & {*schema.metadata.tables, _version_table.name}
+    taken = present if database.address.path else present & {*schema.metadata.tables, schema.VERSION_TABLE}
     if taken:
         content = "a store" if schema.snapshots.name in taken else "other tables"
         raise InputError(
@@ -42,9 +41,9 @@ def require_current(database: Database) -> None:
     if address.path and not address.path.is_file():
         raise missing
     with database.reading() as connection:
-        if not {_version_table.name, schema.store.name} <= set(sa.inspect(connection).get_table_names()):
+        if not {schema.VERSION_TABLE, schema.store.name} <= set(sa.inspect(connection).get_table_names()):
             raise missing
-        version = str(connection.scalar(sa.select(_version_table.c.version_num)))
+        version = str(connection.scalar(schema.READ_VERSION))
     if version == schema.VERSION:
         return
     if version not in {path.name[1:5] for path in (_MIGRATIONS / "versions").glob("v*.py")}:
@@ -52,5 +51,5 @@ def require_current(database: Database) -> None:
             f"{address.label} was written by a newer waylore (schema {version}; this one knows up to "
             f"{schema.VERSION}), and was left untouched. Upgrade waylore to open it."
         )
-    with database.writing() as connection:
+    with database.changing_schema() as connection:
         migrate(connection)

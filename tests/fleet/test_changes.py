@@ -1,0 +1,141 @@
+"""Forgetting, changing a vehicle, and moving to another map."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.fleet.stores import postgres_database, run_sql
+from tests.fleet.town import MORNING, STATIONS, belief, belief_after, counts, town_trips
+from waylore.errors import InputError
+from waylore.fleet.errors import StoreError
+from waylore.fleet.fleet import Fleet
+from waylore.fleet.requests import ChargingReport
+from waylore.fleet.store.database import Database
+from waylore.roads.build import build_network
+from waylore.roads.town import demo_town
+
+SECRET = "driver-who-left"
+
+
+def learn_secret(fleet, log, db):
+    """Returns that vehicle's name and pieces of its stored samples."""
+    trips = town_trips()
+    fleet.learn(log(*trips[:2], *(replace(trip, vehicle=SECRET) for trip in trips[4:]), *trips[2:4]))
+    fleet.report_charging([ChargingReport("depot", time=MORNING, queue_s=60, vehicle=SECRET)])
+    query = f"SELECT samples FROM trips WHERE vehicle = '{SECRET}'"
+    rows = run_sql(db, query)
+    return [SECRET.encode(), *(row.samples[at : at + 24] for row in rows for at in range(300, 3000, 300))]
+
+
+def traces(pieces, content):
+    return [piece for piece in pieces if piece in content]
+
+
+def files_of(fleet):
+    path = Path(fleet.label)
+    return b"".join(each.read_bytes() for each in (path, path.with_name(f"{path.name}-wal")) if each.exists())
+
+
+def test_forgetting_is_never_having_learned(fleet, log, tmp_path):
+    trips = town_trips()
+    fleet.learn(log(*trips))
+    erased = fleet.forget(vehicle="van-1", trip=trips[1].label)
+    assert (erased.trips, erased.samples) == (1, len(trips[1]))
+    assert fleet.forget(vehicle="van-2").trips == 4
+    assert np.array_equal(belief(fleet), belief_after(tmp_path, [trips[0], *trips[2:4]]))
+    assert [vehicle.id for vehicle in fleet.vehicles()] == ["van-1"]
+    assert counts(fleet.learn(log(*trips))) == (5, 3, 0)
+
+
+def test_forget_erases_nothing_unless_the_choice_is_clear(fleet, log):
+    fleet.learn(log(*(replace(trip, label="1") for trip in town_trips()[3:5])))
+    for choice, message in [
+        ({}, "Say what"),
+        ({"trip": "1"}, "2 trips have the label"),
+        ({"vehicle": "van-3"}, "no such vehicle"),
+        ({"vehicle": "van-1", "trip": "2"}, "no such trip"),
+        ({"vehicle": "van-1", "trip": ""}, "label"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            fleet.forget(**choice)
+    assert fleet.status().trips == 2
+
+
+def test_forget_leaves_no_trace_in_the_file_or_its_log_while_others_have_it_open(file_fleet, log):
+    with Fleet(file_fleet.label) as other:
+        pieces = learn_secret(other, log, other.label)
+    file_fleet.status()
+    assert len(traces(pieces, files_of(file_fleet))) > len(pieces) / 2
+    with Fleet(file_fleet.label) as other:
+        assert other.forget(vehicle=SECRET).charging_reports == 1
+        assert traces(pieces, files_of(file_fleet)) == []
+    file_fleet.close()
+    assert traces(pieces, files_of(file_fleet)) == []
+
+
+def test_forget_leaves_no_trace_in_the_tables_of_the_server(log):
+    def table_files():
+        query = """SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class
+            WHERE oid >= 16384 AND relkind IN ('r', 'i', 't')"""
+        return b"".join(row[0] for row in run_sql(db, "CHECKPOINT", query))
+
+    with postgres_database() as db, Fleet.create(db, "demo", chargers=STATIONS) as fleet:
+        if run_sql(db, "SHOW is_superuser") != [("on",)]:
+            pytest.skip("reading the server's files takes a superuser")
+        pieces = learn_secret(fleet, log, db)
+        assert len(traces(pieces, table_files())) > len(pieces) / 2
+        fleet.forget(vehicle=SECRET)
+        assert traces(pieces, table_files()) == []
+
+
+def test_an_interrupted_forget_is_finished_by_running_it_again(file_fleet, log, monkeypatch):
+    pieces = learn_secret(file_fleet, log, file_fleet.label)
+
+    def fail(_):
+        raise StoreError("The disk is full.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Database, "scrub", fail)
+        with pytest.raises(StoreError, match="may linger"):
+            file_fleet.forget(vehicle=SECRET)
+    assert traces(pieces, files_of(file_fleet))
+    file_fleet.forget(vehicle=SECRET)
+    assert traces(pieces, files_of(file_fleet)) == []
+
+
+def test_changing_a_vehicle_later_is_the_same_as_beforehand(fleet, file_fleet, log):
+    path = log(*town_trips()[2:6])
+    fleet.learn(path)
+    before = belief(fleet)
+    for each in (fleet, file_fleet):
+        each.set_vehicle("van-1", type="car")
+        each.set_vehicle("van-1", battery_kwh=40)
+    file_fleet.learn(path)
+    assert np.array_equal(belief(fleet), belief(file_fleet))
+    assert not np.array_equal(belief(fleet), before)
+    assert [(v.id, v.type, v.battery_kwh, v.trips) for v in fleet.vehicles()] == [
+        ("van-1", "car", 40, 2),
+        ("van-2", "van", 50, 2),
+    ]
+
+
+def test_a_refused_change_does_not_add_the_vehicle(fleet):
+    with pytest.raises(InputError, match="battery_kwh"):
+        fleet.set_vehicle("new", battery_kwh=50_000)
+    assert fleet.vehicles() == []
+
+
+def test_a_new_map_is_as_if_it_had_always_been_there_and_a_wrong_one_loses_nothing(fleet, log, tmp_path):
+    trips, town = town_trips()[:3], demo_town()
+    fleet.learn(log(*trips))
+    elsewhere = build_network(tail=[0, 1], head=[1, 0], lat=[50, 50.01], lon=[8, 8])
+    with pytest.raises(InputError, match="--flat"):
+        fleet.update_map(elsewhere)
+    status = fleet.update_map(elsewhere, flat=True)
+    assert (status.trips, status.trips_unmatched, status.edges, status.stations) == (3, 3, 2, 0)
+    newer = replace(town, speed_kph=town.speed_kph * 0.8)
+    status = fleet.update_map(newer)
+    assert (status.trips_unmatched, status.stations) == (0, len(STATIONS))
+    assert np.array_equal(belief(fleet), belief_after(tmp_path, trips, map=newer))
