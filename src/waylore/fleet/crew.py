@@ -9,6 +9,7 @@ from typing import Self
 
 from waylore.checks import whole_number
 from waylore.errors import WayloreError
+from waylore.executors import start_worker
 from waylore.fleet.matching import Job, TripMatcher
 from waylore.fleet.store.trips import Matched
 
@@ -19,8 +20,6 @@ _worker_matcher: TripMatcher
 
 
 def _start(lifeline: Connection, matcher: TripMatcher) -> None:
-    from waylore.executors import start_worker
-
     global _worker_matcher
     start_worker(lifeline)
     _worker_matcher = matcher
