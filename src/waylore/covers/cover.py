@@ -55,10 +55,14 @@ class Question:
     def costs(self, known: Bools) -> Floats:
         return np.where(known, self.means, self.lower)
 
-    def rival(self, known: Bools) -> Ints | None:
-        """The solution that could still beat the best one by most, if any could."""
+    def rival(self, known: Bools, thrift: float = 0.0) -> Ints | None:
+        """The solution that could still beat the best one by most, if any could.
+
+        With `thrift`, the search counts that share of each unknown item's doubt. It then finds a rival that
+        is cheaper to try, but may miss one.
+        """
         costs = self.costs(known)
-        solution = self.problem.cheapest(costs)
+        solution = self.problem.cheapest(costs + thrift * (self.means - costs) if thrift else costs)
         # An inexact solve may find a lead among known items alone; no trial would remove that.
         could_win = self.lead(solution, costs) > 0 and (costs[solution] < self.means[solution]).any()
         return solution if could_win else None

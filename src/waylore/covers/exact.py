@@ -12,7 +12,7 @@ import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
 from waylore.covers.cover import Cover, Question
-from waylore.covers.greedy import greedy_cover, minimal_cover, rivals
+from waylore.covers.greedy import THRIFTY, greedy_cover, minimal_cover, rivals
 from waylore.highs import SLACK, Cut, Formulation, Solver
 from waylore.problems.base import Steerable, TooLarge
 from waylore.problems.shortest_path import ShortestPath
@@ -75,6 +75,14 @@ def check_size(n_entries: int) -> None:
         )
 
 
+def lead_cuts(columns: Ints, doubts: Floats, lead: float) -> list[Cut]:
+    """The doubts of a rival's tried items must add up to its lead, which takes a least number of them."""
+    if lead <= 0:
+        return []
+    count = 1 + int((np.cumsum(np.sort(doubts)[::-1])[:-1] < lead * (1 - SLACK)).sum())
+    return [Cut(columns, np.minimum(doubts / lead, 1.0), 1.0), Cut(columns, np.ones(len(columns)), count)]
+
+
 def _scope(question: Question, regret_limit: float, deadline: float) -> Scope | None:
     """Leave out the items that no rival holds, and those that cost too much to try. None: out of time."""
     problem, certain = question.problem, question.items_of([question.best])
@@ -111,27 +119,23 @@ class _Search:
             return cuts
         x = values[: len(question.means)].clip(0, 1)
         if (np.abs(values - np.rint(values))[form.integer] > SLACK).any():
-            cut = self._optimality_cut(question.problem.cheapest(question.lower + question.doubt * x))
-            return [cut] if cut.weights @ x[cut.columns] < cut.least - 1e-3 else []
-        known = x > 0.5
-        unbeaten = rivals(question, known)
-        trials = self._model.trials(values)
-        self._offer([*trials, *rivals(question, question.items_of([question.best, *trials]))])
+            cuts = self._optimality_cuts(question.problem.cheapest(question.lower + question.doubt * x))
+            return [cut for cut in cuts if cut.weights @ x[cut.columns] < cut.least - 1e-3]
+        known, trials = x > 0.5, self._model.trials(values)
+        self._offer([*trials, *rivals(question, question.items_of([question.best, *trials]), THRIFTY)])
         return [
-            cut for rival in unbeaten for cut in (self._optimality_cut(rival), self._one_more(rival, known))
+            cut
+            for rival in rivals(question, known)
+            for cut in (*self._optimality_cuts(rival), self._one_more(rival, known))
         ]
 
     def _offer(self, trials: list[Ints]) -> None:
         if sum(map(self._question.gap, trials)) < self.cover.regret:
             self.cover = minimal_cover(self._question, trials, self.cover.method)
 
-    def _optimality_cut(self, rival: Ints) -> Cut:
-        """The tried items of a rival must add up to its lead: sum of (b - l) x >= z* - l(S), tightened."""
+    def _optimality_cuts(self, rival: Ints) -> list[Cut]:
         items, counts = np.unique(rival[~self._certain[rival]], return_counts=True)
-        lead = self._question.lead(rival, self._floor)
-        if lead <= 0:
-            return Cut(items, np.zeros(len(items)), 0.0)
-        return Cut(items, np.minimum(counts * self._question.doubt[items] / lead, 1.0), 1.0)
+        return lead_cuts(items, counts * self._question.doubt[items], self._question.lead(rival, self._floor))
 
     def _one_more(self, rival: Ints, known: Bools) -> Cut:
         """Of the rival's untried items, one must be tried. Unlike the sum, no tolerance can satisfy this.

@@ -8,19 +8,22 @@ from waylore.arrays import Bools, Ints
 from waylore.covers.cover import Cover, Question
 from waylore.covers.solution import drop_needless
 
+# Taking the rivals that are cheap to try first often makes the dear ones needless.
+THRIFTY = (0.6, 0.3, 0.01, 0.0)
+
 
 def greedy_cover(question: Question) -> Cover:
-    """Start from the best solution, add the strongest rival until none is left, then drop the needless."""
-    found = rivals(question, question.items_of([question.best]))
-    return minimal_cover(question, found, "greedy")
+    """Start from the best solution, add rivals until none is left, then drop what is needless."""
+    return minimal_cover(question, rivals(question, question.items_of([question.best]), THRIFTY), "greedy")
 
 
-def rivals(question: Question, known: Bools) -> list[Ints]:
-    """Solutions, each the strongest rival in its turn, after whose trial nothing can beat the best one."""
+def rivals(question: Question, known: Bools, thrifts: Sequence[float] = (0.0,)) -> list[Ints]:
+    """Solutions, each a rival in its turn, after whose trial nothing can beat the best one."""
     known, found = known.copy(), []
-    while (rival := question.rival(known)) is not None:
-        found.append(rival)
-        known[rival] = True
+    for thrift in thrifts:
+        while (rival := question.rival(known, thrift)) is not None:
+            found.append(rival)
+            known[rival] = True
     return found
 
 

@@ -6,24 +6,23 @@ from scipy.sparse import hstack
 from waylore.arrays import Floats, Ints
 from waylore.covers.exact import Model, Scope
 from waylore.highs import Formulation, sparse
-from waylore.problems.base import incidence
+from waylore.problems.base import incidence, row_items
 
 
 class Listing:
     """Builds the model from a list of all solutions, which it keeps for the next means."""
 
-    def __init__(self, solutions: list[Ints]) -> None:
-        self._solutions = solutions
+    def __init__(self, solutions: list[Ints], n_items: int) -> None:
+        self._solutions, self._holds = solutions, incidence(solutions, n_items)
 
     def __call__(self, scope: Scope) -> Model:
         question, candidates = scope.question, scope.candidates
         n_items = len(question.means)
-        holds = incidence(self._solutions, n_items)
-        gaps = np.maximum(holds @ question.means - question.optimum, 0.0)
+        gaps = np.maximum(self._holds @ question.means - question.optimum, 0.0)
         affordable = np.flatnonzero(gaps <= scope.regret_limit)
         affordable = affordable[np.argsort(gaps[affordable], kind="stable")]
-        holds = holds[affordable][:, candidates] > 0
-        useful = _undominated(np.split(holds.indices, holds.indptr[1:-1]))
+        holds = self._holds[affordable][:, candidates] > 0
+        useful = _undominated(row_items(holds))
         chosen = affordable[useful]
         x_rows = sparse((len(candidates), n_items), (np.arange(len(candidates)), candidates, -1))
         least, most = scope.x_bounds()

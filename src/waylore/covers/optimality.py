@@ -1,7 +1,6 @@
 """The optimality cover: the entry point, and the choice among its methods."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -17,12 +16,24 @@ from waylore.covers.listing import Listing
 from waylore.covers.matroid import matroid_cover
 from waylore.covers.greedy import greedy_cover
 from waylore.errors import InputError
-from waylore.problems.base import Enumerable, Formulated, Problem, list_solutions, require_summed_costs
+from waylore.problems.base import (
+    Enumerable,
+    Formulated,
+    Problem,
+    TooLarge,
+    list_solutions,
+    require_summed_costs,
+)
 from waylore.problems.matroids import MatroidProblem
 from waylore.problems.shortest_path import ShortestPath
 
 METHODS = ("exact", "greedy", "cuts", "compact", "matroid", "enumeration")
-_FEW_SOLUTIONS = 30_000
+_NEEDS: dict[str, tuple[type, str]] = {
+    "cuts": (Formulated, "a problem with a `formulation`"),
+    "compact": (ShortestPath, "a ShortestPath"),
+    "matroid": (MatroidProblem, "a Matroid, a SpanningTree or a TopK"),
+    "enumeration": (Enumerable, "a problem with `all_solutions`"),
+}
 
 
 def optimality_cover(
@@ -68,32 +79,39 @@ def _ask(problem: Problem, answer: Callable[[Question], Cover], means: Floats, l
 
 
 def _answerer(problem: Problem, method: str, time_limit_s: float) -> Callable[[Question], Cover]:
-    def need(fits: bool, what: str) -> None:
-        if not fits:
-            raise InputError(
-                f"The {method} method needs {what}, which this {type(problem).__name__} is not. "
-                "Use method='greedy', which needs only `solve`."
-            )
-
-    def search(name: str, build: ModelBuilder) -> Callable[[Question], Cover]:
-        return partial(exact_cover, method=name, build=build, time_limit_s=time_limit_s)
-
-    is_path = isinstance(problem, ShortestPath)
+    if method == "exact":
+        return _best_exact(problem, time_limit_s)
     if method == "greedy":
         return greedy_cover
-    if method == "matroid" or (method == "exact" and isinstance(problem, MatroidProblem)):
-        need(isinstance(problem, MatroidProblem), "a Matroid, a SpanningTree or a TopK")
+    kind, needed = _NEEDS[method]
+    if not isinstance(problem, kind):
+        raise InputError(
+            f"The {method} method needs {needed}, and this {type(problem).__name__} is not one. "
+            "Use method='exact', or 'greedy', which needs only `solve`."
+        )
+    if method == "matroid":
         return matroid_cover
+    build: ModelBuilder = compact_model if method == "compact" else copies_model
     if method == "enumeration":
-        return search(method, Listing(list_solutions(problem, "The enumeration method", "method='greedy'")))
-    if method == "exact" and not (isinstance(problem, ShortestPath) and problem.is_acyclic):
-        if not isinstance(problem, Formulated):
-            need(isinstance(problem, Enumerable), "a problem with a `formulation` or `all_solutions`")
+        build = Listing(list_solutions(problem, "This exact cover", "method='greedy'"), problem.n_items)
+    return partial(exact_cover, method=method, build=build, time_limit_s=time_limit_s)
+
+
+def _best_exact(problem: Problem, time_limit_s: float) -> Callable[[Question], Cover]:
+    """A list of the solutions beats copies of a formulation by far, for as long as it can be made."""
+    if isinstance(problem, MatroidProblem):
+        return matroid_cover
+    if isinstance(problem, ShortestPath) and problem.is_acyclic:
+        return _answerer(problem, "compact", time_limit_s)
+    if isinstance(problem, Enumerable):
+        try:
             return _answerer(problem, "enumeration", time_limit_s)
-        with suppress(InputError):
-            return search("enumeration", Listing(list_solutions(problem, "", "", _FEW_SOLUTIONS)))
-    if method == "compact" or (method == "exact" and is_path):
-        need(is_path, "a ShortestPath")
-        return search("compact", compact_model)
-    need(isinstance(problem, Formulated), "a problem with a `formulation`")
-    return search("cuts", copies_model)
+        except TooLarge:
+            if not isinstance(problem, Formulated):
+                raise
+    if not isinstance(problem, Formulated):
+        raise InputError(
+            f"An exact cover needs a `formulation` or `all_solutions`, and this {type(problem).__name__} has "
+            "neither. Give it one, or use method='greedy', which needs only `solve`."
+        )
+    return _answerer(problem, "compact" if isinstance(problem, ShortestPath) else "cuts", time_limit_s)

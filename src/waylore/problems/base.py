@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -122,3 +123,8 @@ def incidence(solutions: Sequence[Ints], n_items: int) -> csr_array:
     matrix = csr_array((np.ones(len(items)), items, starts), shape=(len(solutions), n_items))
     matrix.sum_duplicates()
     return matrix
+
+
+def row_items(matrix: csr_array) -> list[Ints]:
+    """The reverse of `incidence`, with each item once."""
+    return [matrix.indices[start:end] for start, end in pairwise(matrix.indptr.tolist())]

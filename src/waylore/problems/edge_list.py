@@ -20,6 +20,10 @@ class EdgeList(NamedTuple):
     tail: Ints
     head: Ints
 
+    def arcs(self) -> tuple[Ints, Ints]:
+        """The tails and heads of each edge forwards, then of each edge backwards."""
+        return np.concatenate([self.tail, self.head]), np.concatenate([self.head, self.tail])
+
     def components(self) -> Ints:
         parts: Ints = connected_components(adjacency(len(self.labels), self.tail, self.head), directed=False)[
             1

@@ -15,6 +15,7 @@ from waylore.problems.base import MAX_SOLUTIONS, Problem, too_many_solutions
 from waylore.problems.edge_list import EdgeList, edge_list
 from waylore.problems.program import ProgramOracle
 from waylore.problems.steiner_cuts import steiner_formulation
+from waylore.problems.steiner_subsets import SubsetSolver, suits_subsets
 
 
 class SteinerTree(Problem):
@@ -38,7 +39,9 @@ class SteinerTree(Problem):
         self._groups = [nodes[merged[nodes] == part] for part in np.unique(merged[nodes])]
 
     @cached_property
-    def _oracle(self) -> ProgramOracle:
+    def _oracle(self) -> ProgramOracle | SubsetSolver:
+        if suits_subsets(len(self._graph.labels), self._groups):
+            return SubsetSolver(self._graph, self._groups)
         return ProgramOracle(self.formulation(), self.n_items)
 
     def _solve(self, costs: Floats) -> Ints:

@@ -23,7 +23,7 @@ def steiner_formulation(graph: EdgeList, groups: list[Ints]) -> Formulation:
     n_nodes, n_edges = len(graph.labels), len(graph.tail)
     if not groups:
         return Formulation(csr_array((0, n_edges)))
-    tail, head = _arcs(graph)
+    tail, head = graph.arcs()
     arcs, edges = np.arange(2 * n_edges), np.arange(n_edges)
     entering, leaving = (sparse((n_nodes, len(arcs)), (ends, arcs, 1)) for ends in (head, tail))
     either_way = sparse((n_edges, len(arcs)), (arcs % n_edges, arcs, 1))
@@ -54,12 +54,8 @@ def steiner_formulation(graph: EdgeList, groups: list[Ints]) -> Formulation:
     )
 
 
-def _arcs(graph: EdgeList) -> tuple[Ints, Ints]:
-    return np.concatenate([graph.tail, graph.head]), np.concatenate([graph.head, graph.tail])
-
-
 def _cuts(graph: EdgeList, groups: list[Ints], values: Floats) -> list[Cut]:
-    tail, head = _arcs(graph)
+    tail, head = graph.arcs()
     cuts = {}
     for index, group in enumerate(groups):
         first = len(graph.tail) + index * len(tail)
