@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from waylore.arrays import Bools, Floats, Ints
 from waylore.beliefs.base import Belief
 from waylore.checks import indices
 from waylore.draws import Draw
-from waylore.problems.base import Problem
+
+if TYPE_CHECKING:  # A router uses policies, and should not wait for the problems' solvers to load.
+    from waylore.problems.base import Problem
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -29,7 +32,7 @@ def frozen(items: Ints) -> Ints:
 class Policy(ABC):
     """Turns a belief into decisions. A learner works on its own copy, so one object can configure many."""
 
-    def start(self, problem: Problem, belief: Belief) -> None:
+    def start(self, problem: "Problem", belief: Belief) -> None:
         """Called once, when the learner is made. Raises `InputError` if the policy cannot work here."""
         self.problem, self.belief = problem, belief
 

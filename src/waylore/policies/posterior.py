@@ -1,6 +1,7 @@
 """The policies of Åkerblom's thesis: greedy, epsilon-greedy, Thompson sampling and BayesUCB."""
 
 from statistics import NormalDist
+from typing import TYPE_CHECKING
 
 from waylore.arrays import Ints
 from waylore.beliefs.base import Belief
@@ -9,7 +10,9 @@ from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
 from waylore.errors import InputError
 from waylore.keyed_random import uniform
 from waylore.policies.base import DrawPolicy
-from waylore.problems.base import Problem, Steerable
+
+if TYPE_CHECKING:
+    from waylore.problems.base import Problem
 
 
 class Greedy(DrawPolicy):
@@ -43,7 +46,9 @@ class EpsilonGreedy(Greedy):
         self.epsilon = number_between(epsilon, "epsilon", 0, 1)
         self.decay = number_between(decay, "decay", 0, 10)
 
-    def start(self, problem: Problem, belief: Belief) -> None:
+    def start(self, problem: "Problem", belief: Belief) -> None:
+        from waylore.problems.base import Steerable  # Slow to import, and a router never gets here.
+
         super().start(problem, belief)
         if not isinstance(problem, Steerable):
             raise InputError(

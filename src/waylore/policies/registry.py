@@ -2,29 +2,44 @@
 
 import copy
 import inspect
+import pkgutil
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from waylore.checks import unknown_name
 from waylore.policies.base import Policy
-from waylore.policies.covers import OptimalityCover, SolutionCover
-from waylore.policies.gittins import Gittins
-from waylore.policies.knowledge_gradient import KnowledgeGradient
-from waylore.policies.posterior import BayesUCB, EpsilonGreedy, Greedy, Thompson
-from waylore.policies.ucb import UCB1, UCBItem, UCBSolution
 
-POLICIES: dict[str, type[Policy]] = {
-    "greedy": Greedy,
-    "epsilon-greedy": EpsilonGreedy,
-    "thompson": Thompson,
-    "bayes-ucb": BayesUCB,
-    "solution-cover": SolutionCover,
-    "optimality-cover": OptimalityCover,
-    "ucb1": UCB1,
-    "ucb-solution": UCBSolution,
-    "ucb-item": UCBItem,
-    "knowledge-gradient": KnowledgeGradient,
-    "gittins": Gittins,
+_CLASSES = {
+    "greedy": "posterior:Greedy",
+    "epsilon-greedy": "posterior:EpsilonGreedy",
+    "thompson": "posterior:Thompson",
+    "rising-thompson": "rising:RisingThompson",
+    "bayes-ucb": "posterior:BayesUCB",
+    "solution-cover": "covers:SolutionCover",
+    "optimality-cover": "covers:OptimalityCover",
+    "ucb1": "ucb:UCB1",
+    "ucb-solution": "ucb:UCBSolution",
+    "ucb-item": "ucb:UCBItem",
+    "knowledge-gradient": "knowledge_gradient:KnowledgeGradient",
+    "gittins": "gittins:Gittins",
 }
+
+
+class _Policies(Mapping[str, type[Policy]]):
+    """Imports each class when it is asked for, so that a router starts without the covers' solvers."""
+
+    def __getitem__(self, name: str) -> type[Policy]:
+        policy: type[Policy] = pkgutil.resolve_name(f"waylore.policies.{_CLASSES[name]}")
+        return policy
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_CLASSES)
+
+    def __len__(self) -> int:
+        return len(_CLASSES)
+
+
+POLICIES = _Policies()
 
 DEFAULT_BELIEFS = {
     **dict.fromkeys(["solution-cover", "optimality-cover", "ucb1", "ucb-solution", "ucb-item"], "empirical"),
