@@ -90,6 +90,20 @@ def _refuse_unreadable(table: Table, mapping: LogMapping, select: dict[str, str]
                 raise table.bad_cell(mapping.column(name), row, "Write a plain number, such as 1234.5")
 
 
+def vehicles_of_opposite_sign(table: Table) -> set[str]:
+    """Those whose battery, over the whole log, both fills on the move and drains on slowing down.
+
+    Sparse samples cannot show that within one trip.
+    """
+    query = """
+        SELECT vehicle FROM (
+            SELECT vehicle, power_kw, lead(speed_kph) OVER () ** 2 - lag(speed_kph) OVER () ** 2 AS gain
+            FROM samples WHERE speed_kph > 5 AND speed_kph < 300 AND abs(power_kw) < 2000)
+        GROUP BY vehicle
+        HAVING avg(power_kw) < 0 AND corr(power_kw, gain) < least(-0.05, -3 / sqrt(count(*)))"""
+    return {vehicle for (vehicle,) in table.connection.execute(query).fetchall()}
+
+
 def load_samples(table: Table, mapping: LogMapping, time_zone: str, needs_energy: bool) -> None:
     """Make the table `samples`: vehicle, trip ('' for none) and `CHANNELS`, sorted by the first three.
 

@@ -13,13 +13,13 @@ _MOST_TIMES_PHYSICS, _LEAST_TIMES_PHYSICS = 6.0, 0.05
 _MOST_HEATING_W = 10_000.0
 
 
-def _response(time_s: Floats, used_wh: Floats, gained_wh: Floats, is_driving: Bools) -> int:
+def _response(meter: Meter, time_s: Floats, gained_wh: Floats, is_driving: Bools) -> int:
     """1 if the battery clearly drains when the vehicle gains speed or height, -1 if it fills, else 0."""
-    bins = ((time_s[:-1] - time_s[0]) // _BIN_S).astype(np.int64)[is_driving]
+    bins = ((time_s[:-1] - time_s[0]) // max(_BIN_S, meter.resolution_s)).astype(np.int64)[is_driving]
     bins = np.unique(bins, return_inverse=True)[1]
     if len(bins) == 0 or bins[-1] < 5:
         return 0
-    used, gained = (np.bincount(bins, np.diff(values)[is_driving]) for values in (used_wh, gained_wh))
+    used, gained = (np.bincount(bins, np.diff(values)[is_driving]) for values in (meter.used_wh, gained_wh))
     (used_wh2, shared_wh2), (_, gained_wh2) = np.cov(used, gained)
     correlation = shared_wh2 / max(np.sqrt(used_wh2 * gained_wh2), 1e-9)
     is_clear = abs(correlation) > max(0.4, 2 / np.sqrt(len(used))) and abs(shared_wh2) > 0.25 * gained_wh2
@@ -31,7 +31,7 @@ def check_sign(meter: Meter, time_s: Floats, gained_wh: Floats, is_driving: Bool
 
     A real descent has a negative total too, so the total decides only where the response says nothing.
     """
-    response = _response(time_s, meter.used_wh, gained_wh, is_driving)
+    response = _response(meter, time_s, gained_wh, is_driving)
     total_wh, total_gain_wh = (np.diff(values)[is_driving].sum() for values in (meter.used_wh, gained_wh))
     if response < 0:
         symptom = "The battery fills when the vehicle speeds up or climbs"

@@ -11,7 +11,7 @@ import numpy as np
 from waylore.arrays import Floats
 from waylore.tables import MAX_TEXT_BYTES, Table, open_table
 from waylore.telemetry.cleaning import blank_missing_fixes, clean_trip
-from waylore.telemetry.columns import expected_names, load_samples
+from waylore.telemetry.columns import expected_names, load_samples, vehicles_of_opposite_sign
 from waylore.telemetry.mapping import LogMapping, load_mapping, zone_named
 from waylore.telemetry.stops import find_stops
 from waylore.telemetry.trip import CHANNELS, Rejection, Trip, TripRejected
@@ -24,6 +24,10 @@ MAX_TRIP_ROWS = 1_000_000
 
 _BLOCK_ROWS = 2**16
 _TOO_LONG = f"It has over {MAX_TRIP_ROWS:,} rows. Split it up with a trip column."
+_OPPOSITE_SIGN = (
+    "Throughout the log, this vehicle's battery fills when it speeds up, so current or power seems to have "
+    "the opposite sign. Map it with scale = -1."
+)
 
 
 class _Run(NamedTuple):
@@ -72,8 +76,11 @@ class _Rows:
 
 
 def _drives(rows: _Rows, run: _Run) -> Iterator[Floats]:
-    """What lies between the long stops of unlabelled rows."""
+    """A labelled run whole; of an unlabelled one, what lies between its long stops."""
     first = run.first
+    if run.label:
+        yield rows.fetch(first, min(run.stop, first + MAX_TRIP_ROWS + 1))
+        return
     while first < run.stop:
         stop = min(run.stop, first + MAX_TRIP_ROWS + 1)
         samples = rows.fetch(first, stop)
@@ -120,9 +127,9 @@ def read_log(
     with open_table(path, expected_names(rules), label=label, max_bytes=max_bytes) as table:
         load_samples(table, rules, time_zone, needs_energy)
         rows = _Rows(table)
+        inverted = vehicles_of_opposite_sign(table) if needs_energy else set()
         for run in _runs(table):
-            if run.label:
-                samples = rows.fetch(run.first, min(run.stop, run.first + MAX_TRIP_ROWS + 1))
-                yield _trip(run, samples, zone, needs_energy)
-            else:
-                yield from (_trip(run, samples, zone, needs_energy) for samples in _drives(rows, run))
+            for samples in _drives(rows, run):
+                trip = _trip(run, samples, zone, needs_energy)
+                is_inverted = run.vehicle in inverted and isinstance(trip, Trip)
+                yield Rejection(trip.vehicle, trip.label, _OPPOSITE_SIGN) if is_inverted else trip

@@ -1,0 +1,52 @@
+"""`waylore match`."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from waylore.cli.options import AsJson, Elevation, Logs, Map, Mapping
+from waylore.cli.output import kilo, print_json, print_table, warn_of_rejections
+
+
+def _row(trip: dict[str, Any]) -> tuple[str, ...]:
+    energy_wh = sum(stretch["energy_wh"] for stretch in trip["stretches"]) if trip["stretches"] else None
+    figures = kilo(trip["length_m"]), f"{trip['matched_share']:.0%}", trip["pieces"], len(trip["edges"])
+    return trip["vehicle"], trip["trip"], *map(str, figures), kilo(energy_wh)
+
+
+def command(
+    map: Map,
+    logs: Logs,
+    mapping: Mapping = None,
+    elevation: Elevation = None,
+    vehicle: Annotated[str, Option(metavar="PRESET_OR_TOML", help="Gives mass and battery size.")] = "van",
+    as_json: AsJson = False,
+) -> None:
+    """Lay logged trips onto a map's roads, without a store. With --json, the result is GeoJSON."""
+    from waylore.energy.vehicle import Vehicle
+    from waylore.fleet.logs import LogOptions, log_files, read_trips
+    from waylore.fleet.results import Rejection
+    from waylore.roads.read import read_network
+    from waylore.telemetry.mapping import load_mapping
+    from waylore.telemetry.matcher import Matcher
+    from waylore.telemetry.report import trip_feature
+    from waylore.telemetry.trip import TripRejected
+
+    files, options = log_files(logs), LogOptions(load_mapping(mapping), "UTC", needs_energy=False)
+    driven, matcher = Vehicle.load(vehicle), Matcher(read_network(map, elevation=elevation or ()))
+    found, rejections = [], []
+    for file in files:
+        for trip in read_trips(file, options):
+            if isinstance(trip, Rejection):
+                rejections.append(trip)
+                continue
+            try:
+                found.append(trip_feature(trip, matcher, driven))
+            except TripRejected as reason:
+                rejections.append(Rejection(str(file), trip.vehicle, trip.label, str(reason)))
+    warn_of_rejections(rejections)
+    if as_json:
+        print_json({"type": "FeatureCollection", "features": found, "rejections": rejections})
+    else:
+        header = ("vehicle", "trip", "km", "on roads", "pieces", "edges", "kWh")
+        print_table(header, (_row(feature["properties"]) for feature in found), text_columns=2)
