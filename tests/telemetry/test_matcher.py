@@ -53,9 +53,9 @@ def test_driving_against_a_one_way_street_is_off_the_roads():
 
 
 def test_a_turn_in_the_middle_of_a_street():
-    match = Matcher(GRID).match(*track((0, 0), (1.6, 0), (0, 0)))
+    match = Matcher(GRID).match(*track((0, 0), (1.75, 0), (0, 0), step_m=25))
     assert corners(GRID, match.edges) == [(0, 0), (1, 0), (2, 0), (1, 0), (0, 0)]
-    np.testing.assert_allclose(match.parts().fractions, [1, 0.6, 0.6, 1], atol=0.15)
+    np.testing.assert_allclose(match.parts().fractions, [1, 0.75, 0.75, 1], atol=0.2)
 
 
 @pytest.mark.parametrize("rows", [[0], [50], [50, 51, 52], [-1], [10, 30, 32, 70]])

@@ -1,4 +1,4 @@
-"""From a trip to what a router needs to predict it: its path and conditions, and nothing that was measured."""
+"""From a trip to what a router needs to predict it: its path and conditions, and nothing measured."""
 
 from typing import Any, NamedTuple, Protocol
 

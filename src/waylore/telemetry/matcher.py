@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from waylore.arrays import Floats, Ints
+from waylore.arrays import Array, Bools, Floats, Ints
 from waylore.checks import numbers
 from waylore.errors import InputError
 from waylore.roads.geometry import distance_m
@@ -20,6 +20,15 @@ MAX_JUMPS = 200
 JUMP_M = 5000.0
 
 _CHANCE_MATCH_M = 300.0
+
+
+def _is_off_road(road_m: Array, straight_m: Floats, steps_with_legs: Ints) -> Bools:
+    """Where a track leaves the roads, its first fixes are still near one. They count as off them too."""
+    has_no_legs = np.bincount(steps_with_legs, minlength=len(road_m)) == 0
+    lags = has_no_legs | (road_m < 0.6 * straight_m)
+    run = np.cumsum(~lags)
+    is_off: Bools = lags & np.isin(run, run[has_no_legs])
+    return is_off
 
 
 class Matcher:
@@ -41,6 +50,8 @@ class Matcher:
         lats, lons = numbers(lat, "lat"), numbers(lon, "lon")
         if lats.ndim != 1 or lats.shape != lons.shape:
             raise InputError(f"lat and lon must be lists of one length, not {lats.shape} and {lons.shape}.")
+        if (np.abs(lats) > 90).any() or (np.abs(lons) > 180).any():
+            raise InputError("lat must lie within 90 degrees of 0, and lon within 180.")
         rows = fresh_fixes(lats, lons)
         if len(rows) > 1:
             rows = rows[spaced(lats[rows], lons[rows])]
@@ -66,7 +77,9 @@ class Matcher:
         turned_m = (1 - fix_m[step] / length_m[fix_edge[step]]) * length_m[edge]
         from_m = np.where(edge == fix_edge[step], fix_m[step], turned_m) * (np.diff(step, prepend=-1) > 0)
         to_m = np.where(np.diff(step, append=len(rows)) > 0, fix_m[step + 1], length_m[edge])
-        return Match(self.network, rows, straight_m, step, edge, from_m, np.maximum(to_m, from_m))
+        to_m = np.maximum(to_m, from_m)
+        kept = ~_is_off_road(np.bincount(step, to_m - from_m, len(straight_m)), straight_m, step)[step]
+        return Match(self.network, rows, straight_m, step[kept], edge[kept], from_m[kept], to_m[kept])
 
     def _why_unmatched(self, lat: Floats, lon: Floats) -> str:
         south, west, north, east = self._index.boxes[1]

@@ -78,7 +78,8 @@ def _from_total(
     resets = jumps[np.abs(steps_wh[jumps]) > most_w * hours + 1.5 * rounding_wh]
     if len(resets) > max(3, 0.2 * len(jumps)):
         raise TripRejected(
-            f"{column} changes faster than any battery can. Is it in Wh, not kWh? A mapping file converts units."
+            f"{column} changes faster than any battery can. Is it in Wh, not kWh? "
+            "A mapping file converts units."
         )
     steps_wh[resets] = 0.0
     is_reset = np.isin(np.searchsorted(read_s, time_s[1:]) - 1, resets)

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from waylore.arrays import Floats
+from waylore.arrays import Floats, Ints
 from waylore.roads.geometry import distance_m
 from waylore.telemetry.fixes import fresh_fixes, spaced, steps_m
 from waylore.telemetry.trip import Trip
@@ -13,6 +14,7 @@ BREAK_S = 60.0
 """Nothing is known about a longer time without samples."""
 
 _SPEED_WINDOW_S = 6.0
+_LEAP_MPS = 15.0
 
 
 class Motion(NamedTuple):
@@ -33,30 +35,52 @@ def usual_step_s(time_s: Floats) -> float:
     return float(np.median(np.diff(time_s)))
 
 
+def _running_median(values: Floats, reach: int) -> Floats:
+    return np.median(sliding_window_view(np.pad(values, reach, mode="edge"), 2 * reach + 1), axis=1)
+
+
+def _without_leaps(fix_s: Floats, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
+    """The track with each step cut to a speed near that of its neighbours."""
+    speed_mps = np.maximum(steps_m(lat, lon) / np.diff(fix_s), 1e-9)
+    usual_mps = _running_median(speed_mps, 2)
+    share = np.where(speed_mps > usual_mps + _LEAP_MPS, usual_mps / speed_mps, 1.0)
+    north, east = (np.cumsum([axis[0], *(np.diff(axis) * share)]) for axis in (lat, lon))
+    return north, east
+
+
+def _from_speeds(trip: Trip) -> Motion | None:
+    is_read = np.isfinite(trip.speed_kph)
+    if is_read.sum() < 2:
+        return None
+    read_s, read_mps = trip.time_s[is_read], np.abs(trip.speed_kph[is_read]) / 3.6
+    if (step_s := usual_step_s(read_s)) < _SPEED_WINDOW_S / 3:
+        read_mps = _running_median(read_mps, 1)  # Single readings drop out.
+    speed_mps = np.interp(trip.time_s, read_s, read_mps)
+    return Motion(running_integral(trip.time_s, speed_mps), speed_mps, step_s)
+
+
+def _from_fixes(time_s: Floats, rows: Ints, lat: Floats, lon: Floats) -> Motion:
+    # A position that is repeated for longer than usual means that the vehicle stood there.
+    fix_s = time_s[rows]
+    usual_s = usual_step_s(fix_s)
+    held = np.flatnonzero((np.diff(fix_s) > 2 * usual_s) & (np.diff(rows) > 1))
+    held = held[steps_m(lat, lon)[held] < _LEAP_MPS * usual_s]
+    fix_s = np.insert(fix_s, held + 1, fix_s[held + 1] - usual_s)
+    lat, lon = np.insert(lat, held + 1, lat[held]), np.insert(lon, held + 1, lon[held])
+    odometer_m = np.interp(time_s, fix_s, np.concatenate([[0.0], np.cumsum(steps_m(lat, lon))]))
+    early_s, late_s = (np.clip(time_s + sign * _SPEED_WINDOW_S / 2, fix_s[0], fix_s[-1]) for sign in (-1, 1))
+    moved_m = distance_m(*(np.interp(at_s, fix_s, axis) for at_s in (early_s, late_s) for axis in (lat, lon)))
+    return Motion(odometer_m, moved_m / np.maximum(late_s - early_s, 1e-3), usual_s)
+
+
 def motion_of(trip: Trip) -> Motion:
     """From the logged speed, which is finer than the positions; from those if it does not fit them."""
     rows = fresh_fixes(trip.lat, trip.lon)
-    fix_s, lat, lon = trip.time_s[rows], trip.lat[rows], trip.lon[rows]
-    has_speed = np.isfinite(trip.speed_kph)
-    if has_speed.sum() > 1:
-        read_s = trip.time_s[has_speed]
-        speed_mps = np.interp(trip.time_s, read_s, np.abs(trip.speed_kph[has_speed]) / 3.6)
-        odometer_m = running_integral(trip.time_s, speed_mps)
+    lat, lon = _without_leaps(trip.time_s[rows], trip.lat[rows], trip.lon[rows])
+    if (motion := _from_speeds(trip)) is not None:
         kept = spaced(lat, lon)
-        is_unbroken = np.diff(np.cumsum(np.diff(trip.time_s, prepend=np.inf) > BREAK_S)[rows[kept]]) == 0
-        track_m = steps_m(lat[kept], lon[kept])[is_unbroken].sum()
-        if 0.7 * track_m < odometer_m[-1] < 1.4 * track_m:
-            return Motion(odometer_m, speed_mps, usual_step_s(read_s))
-
-    # A position that is repeated for longer than usual means that the vehicle stood there.
-    usual_s = usual_step_s(fix_s)
-    held = np.flatnonzero(np.diff(fix_s) > 2 * usual_s)
-    held = held[np.diff(rows)[held] > 1]
-    fix_s = np.insert(fix_s, held + 1, fix_s[held + 1] - usual_s)
-    lat, lon = np.insert(lat, held + 1, lat[held]), np.insert(lon, held + 1, lon[held])
-    odometer_m = np.interp(trip.time_s, fix_s, np.concatenate([[0.0], np.cumsum(steps_m(lat, lon))]))
-    early_s, late_s = (
-        np.clip(trip.time_s + sign * _SPEED_WINDOW_S / 2, fix_s[0], fix_s[-1]) for sign in (-1, 1)
-    )
-    moved_m = distance_m(*(np.interp(at_s, fix_s, axis) for at_s in (early_s, late_s) for axis in (lat, lon)))
-    return Motion(odometer_m, moved_m / np.maximum(late_s - early_s, 1e-3), usual_s)
+        is_close = np.diff(trip.time_s[rows[kept]]) <= BREAK_S
+        track_m = steps_m(lat[kept], lon[kept])[is_close].sum()
+        if 0.7 * track_m < np.diff(motion.odometer_m[rows[kept]])[is_close].sum() < 1.4 * track_m:
+            return motion
+    return _from_fixes(trip.time_s, rows, lat, lon)

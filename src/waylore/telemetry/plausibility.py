@@ -6,6 +6,7 @@ from waylore.arrays import Bools, Floats
 from waylore.energy.physics import stretch_energy_wh
 from waylore.energy.vehicle import Vehicle
 from waylore.telemetry.meter import Meter
+from waylore.telemetry.passage import Passage
 from waylore.telemetry.trip import TripRejected
 
 _BIN_S = 4.0
@@ -26,41 +27,38 @@ def _response(meter: Meter, time_s: Floats, gained_wh: Floats, is_driving: Bools
     return int(np.sign(correlation)) if is_clear else 0
 
 
-def check_sign(meter: Meter, time_s: Floats, gained_wh: Floats, is_driving: Bools, noise_wh: float) -> None:
+def check_sign(meter: Meter, passage: Passage, gained_wh: Floats, time_s: Floats) -> None:
     """Refuse energy of the opposite sign. `gained_wh` is kinetic plus potential energy at each sample.
 
     A real descent has a negative total too, so the total decides only where the response says nothing.
     """
-    response = _response(meter, time_s, gained_wh, is_driving)
-    total_wh, total_gain_wh = (np.diff(values)[is_driving].sum() for values in (meter.used_wh, gained_wh))
+    response = _response(meter, time_s, gained_wh, passage.is_seen)
+    total_wh, total_gain_wh = (np.diff(wh)[passage.is_seen].sum() for wh in (meter.used_wh, gained_wh))
+    noise_wh = 1.5 * meter.rounding_wh + np.sqrt(meter.drift_wh2_per_s * passage.duration_s.sum())
     if response < 0:
         symptom = "The battery fills when the vehicle speeds up or climbs"
     elif response == 0 and total_wh < min(total_gain_wh, 0.0) - noise_wh:
-        symptom = f"The battery gains {-total_wh:,.0f} Wh, more than the way downhill explains"
+        symptom = f"The battery gains {-total_wh:,.0f} Wh, more than the map's heights explain"
     else:
         return
     column = "current or power" if meter.column == "power" else meter.column
     raise TripRejected(f"{symptom}, so {column} seems to have the opposite sign. Map it with scale = -1.")
 
 
-def check_size(
-    meter: Meter, is_driving: Bools, vehicle: Vehicle, length_m: float, duration_s: float, gain_wh: float
-) -> None:
+def check_size(meter: Meter, passage: Passage, gained_wh: Floats, vehicle: Vehicle) -> None:
     """Refuse energy far beyond what this vehicle could use on that distance, or far below."""
-    steps_wh = np.diff(meter.used_wh)[is_driving]
-    way = np.array([[length_m], [0.0], [3.6 * length_m / duration_s]])
-    physics_wh = float(stretch_energy_wh(vehicle, *way)[0])
-    slack_wh = 2 * meter.rounding_wh + 3 * np.sqrt(meter.drift_wh2_per_s * duration_s) * (
-        meter.resolution_s > 5
-    )
+    length_m, duration_s = passage.parts.length_m.sum(), passage.duration_s.sum()
+    steps_wh, gain_wh = np.diff(meter.used_wh)[passage.is_seen], np.diff(gained_wh)[passage.is_seen].sum()
+    level_way = np.array([[length_m], [0.0], [3.6 * length_m / duration_s]])
+    physics_wh = float(stretch_energy_wh(vehicle, *level_way)[0])
     most_wh = _MOST_TIMES_PHYSICS * physics_wh + _MOST_HEATING_W * duration_s / 3600 + 2 * abs(gain_wh)
-    if abs(steps_wh.sum()) > most_wh + min(slack_wh, most_wh + 2 * meter.rounding_wh):
+    if abs(steps_wh.sum()) - 2 * meter.rounding_wh > most_wh:
         cause = "Is it in watts or Wh, not kW or kWh, or is the vehicle a much heavier type?"
     elif np.abs(steps_wh).sum() + 2 * meter.rounding_wh < _LEAST_TIMES_PHYSICS * physics_wh:
         cause = "Is the sensor dead, or the unit wrong?"
     else:
         return
     raise TripRejected(
-        f"{meter.column} gives {1000 * steps_wh.sum() / length_m:,.0f} Wh/km, where about "
+        f"Its {meter.column} gives {1000 * steps_wh.sum() / length_m:,.0f} Wh/km, where about "
         f"{1000 * physics_wh / length_m:,.0f} are to be expected. {cause}"
     )

@@ -52,7 +52,8 @@ def _runs(table: Table) -> Iterator[_Run]:
         SELECT vehicle, trip, first,
             coalesce(lead(first) OVER (ORDER BY first), (SELECT count(*) FROM samples))
         FROM parts
-        WHERE is_new OR start_s - before_s >= if(trip = '', {LONG_STOP_S}, {LABEL_LIFE_S}) OR other_s > before_s
+        WHERE is_new OR start_s - before_s >= if(trip = '', {LONG_STOP_S}, {LABEL_LIFE_S})
+            OR other_s > before_s
         ORDER BY vehicle, start_s, first""").fetchall()
     return map(_Run._make, rows)
 

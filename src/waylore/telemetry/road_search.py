@@ -55,9 +55,9 @@ def turns_of(network: Network) -> Turns:
 def workspace_for(turns: Turns, n_starts: int) -> Workspace:
     n_edges = len(turns.length_m)
     pushes = len(turns.onto) + n_starts * int(np.diff(turns.first).max()) + 2
-    labels = (np.zeros(n_edges, dtype=np.int64) for _ in range(3))
+    parent, stamp, wanted = np.zeros((3, n_edges), dtype=np.int64)
     clock, heap_edges = np.zeros(1, dtype=np.int64), np.zeros(pushes, dtype=np.int64)
-    return Workspace(np.zeros(n_edges), *labels, clock, np.zeros(pushes), heap_edges)  # type: ignore[call-arg]
+    return Workspace(np.zeros(n_edges), parent, stamp, wanted, clock, np.zeros(pushes), heap_edges)
 
 
 @inlined

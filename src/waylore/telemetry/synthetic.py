@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from os import PathLike
@@ -110,7 +111,7 @@ def simulate_drive(
     power_kw = 3.6 * step_wh * rng.normal(1, 0.04) + heater_kw + rng.normal(0, 0.3, len(time_s))
     lat += _wander_m(len(lat), noise_sd_m, rng) / METRES_PER_DEGREE
     lon += _wander_m(len(lat), noise_sd_m, rng) / METRES_PER_DEGREE / np.cos(np.radians(lat))
-    values = (lat, lon, 3.6 * speed_mps, temperature_c, payload_kg, power_kw)
+    values: tuple[Floats | float, ...] = (lat, lon, 3.6 * speed_mps, temperature_c, payload_kg, power_kw)
     channels = {name: np.full(len(time_s), np.nan) for name in CHANNELS} | {"time_s": start_s + time_s}
     for (channel, decimals), value in zip(_DECIMALS.items(), values, strict=True):
         channels[channel][:] = np.round(value, decimals)
@@ -160,7 +161,7 @@ def write_log(trips: Iterable[Trip], path: str | PathLike[str]) -> None:
     for trip in trips:
         moments = np.round(trip.time_s * 1000).astype(np.int64).astype("datetime64[ms]")
         times = np.datetime_as_string(moments, "ms" if (trip.time_s % 1).any() else "s", "UTC")
-        columns = (np.where(np.isnan(values := getattr(trip, name)), None, values).tolist() for name in names)  # type: ignore[call-overload]
+        columns = ([None if math.isnan(v) else v for v in getattr(trip, name).tolist()] for name in names)
         writer.writerows(
             (trip.vehicle, trip.label, *row) for row in zip(times.tolist(), *columns, strict=True)
         )

@@ -16,7 +16,7 @@ TIME_REMEDY = (
 _CLOCK = r"\d{1,2}:\d\d"
 _DAY_AND_MONTH = r"^(\d{1,2})[/-](\d{1,2})[/-]\d{4}"
 _PLAIN_DATES = [
-    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%y",
+    "%Y-%m-%d", "%Y/%m/%d", "%d.%m.%y", "%d.%m.%Y", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%y",
     "%d-%b-%Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y",
 ]  # fmt: skip
 _COMPACT = ["%Y%m%dT%H%M%S", "%Y%m%dT%H%M%S%z", "%Y%m%d%H%M%S"]
@@ -47,6 +47,7 @@ def _from_text(table: Table, text: str, time: Time) -> str:
     patterns = _slashed_dates(table, text, time.date_column or time.column) + _PLAIN_DATES
     day = f"replace(regexp_extract({text}, '^(.*?)[ T,_]+{_CLOCK}', 1), ',', '')"
     clock = f"replace(regexp_extract({text}, '[ T_]({_CLOCK}.*)', 1), ',', '.')"
+    clock = f"regexp_replace({clock}, ' +([-+])', '\\1')"
     clock = f"coalesce(try_strptime({clock}, {_TWELVE_HOURS})::TIME::VARCHAR, {clock})"
     # A cast alone would take 01/02/25 for a day of the year 1, and a bare date for midnight.
     iso = f"CASE WHEN regexp_matches({text}, '^\\d{{4}}-\\d\\d-\\d\\d.{_CLOCK}') THEN {text} END"
