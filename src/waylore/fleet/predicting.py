@@ -26,8 +26,6 @@ def predict_logs(state: State, files: Sequence[Path], options: LogOptions) -> Pr
 
 def _predict(state: State, trip: Trip) -> Prediction:
     itinerary = state.matcher.itinerary(trip, state.vehicle(trip.vehicle))
-    if state.router.model != "pooled":  # Only the pooled model takes a payload.
-        itinerary.keywords.pop("payload_kg", None)
     with state.lock:
         forecast = itinerary.forecast(state.router.predict(itinerary.edges, **itinerary.keywords))
     return Prediction(

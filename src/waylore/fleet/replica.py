@@ -168,8 +168,6 @@ class Replica:
 def _apply(state: State, entry: JournalEntry, arrays: bytes | None) -> None:
     if arrays is not None:
         keywords = unpack_keywords(arrays)
-        if state.router.model != "pooled":  # Only the pooled model takes a payload.
-            keywords.pop("payload_kg", None)
         try:
             with state.lock:
                 state.router.observe(
