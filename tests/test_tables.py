@@ -44,6 +44,10 @@ def test_tables_as_people_save_them(tmp_path, content):
     assert read(tmp_path, content) == (["first", "second"], [1.5, -2000.25])
 
 
+def test_a_quoted_line_break_far_down(tmp_path):
+    assert read(tmp_path, CLEAN + "more,1\n" * 60_000 + '"two\nlines",2\n')[0][-1] == "two\nlines"
+
+
 def test_parquet(tmp_path):
     duckdb.sql("SELECT 'first' AS Name, 1.5 AS power_kw").write_parquet(str(tmp_path / "a.parquet"))
     assert read(tmp_path, (tmp_path / "a.parquet").read_bytes()) == (["first"], [1.5])
@@ -67,7 +71,7 @@ def test_a_path_is_only_a_path(tmp_path, name):
         ("name,power_kw,POWER_KW\na,1,2\n", "2 columns named"),
         (CLEAN + "third,1,5\n", 'starts with "third" has more cells'),
         (CLEAN + "third,lots\n", "data row 3: power_kw is 'lots'"),
-        (CLEAN + 'third,"1\nfourth,2\n', "quote|data row 3"),
+        (CLEAN + 'third,"1\nfourth,2\n', "opens a quote that takes in the next rows"),
         (CLEAN + "third,inf\n", "data row 3"),
         (CLEAN + "third\n", "data row 3: power_kw is empty"),
         ('name,power_kw\na,"1,234"\n', "'1,234'. Write a plain number"),

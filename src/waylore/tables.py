@@ -21,7 +21,7 @@ from waylore.arrays import Floats
 from waylore.errors import InputError
 
 MAX_TEXT_BYTES = 8 * 2**30
-MAX_COLUMNS = 2000
+MAX_COLUMNS = 1000
 MAX_TITLE_LINES = 100
 MAX_CELL_CHARACTERS = 200
 
@@ -187,53 +187,66 @@ def _decimal_mark(lines: Sequence[str], separator: str) -> _Mark:
     return "unknown" if separator == "," else "either"
 
 
-def _sample(path: Path, label: str, is_gzip: bool, max_bytes: int) -> list[str]:
-    """The first lines. A gzip file is read to its end, because DuckDB takes a cut-off one for whole."""
+class _Survey(NamedTuple):
+    first_lines: list[str]
+    is_gzip: bool
+    has_quoted_rows: bool
+
+
+def _survey(path: Path, label: str, is_gzip: bool, max_bytes: int) -> _Survey:
+    """Reads to the end, because DuckDB takes a cut-off gzip file for a whole one."""
     with gzip.open(path) if is_gzip else path.open("rb") as stream:
         start = stream.read(_SAMPLE_BYTES)
-        while is_gzip and stream.read(2**20) and stream.tell() <= max_bytes:
-            pass
-        if (stream.tell() if is_gzip else path.stat().st_size) > max_bytes:
-            raise InputError(f"{label} holds over {max_bytes / 2**20:,.0f} MiB of text. Split it up.")
+        size = len(start) if is_gzip else path.stat().st_size
+        has_quoted_rows = b'"' in re.split(rb"[\r\n]", start, maxsplit=1)[-1]
+        while size <= max_bytes and (chunk := stream.read(2**20)):
+            size, has_quoted_rows = max(size, stream.tell()), has_quoted_rows or b'"' in chunk
+    if size > max_bytes:
+        raise InputError(f"{label} holds over {max_bytes / 2**20:,.0f} MiB of text. Split it up.")
     if b"\0" in start:
         raise InputError(f"{label} is neither UTF-8 text nor Parquet. Save it as CSV in UTF-8.")
     text = start.decode("utf-8-sig", errors="replace")
     if not text.strip():
         raise InputError(f"{label} is empty.")
-    return re.split(r"\r\n|\r|\n", text)
+    return _Survey(re.split(r"\r\n|\r|\n", text), is_gzip, has_quoted_rows)
 
 
 def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def _row_filter(names: list[str], separator: str, has_quoted_rows: bool) -> str:
+    """SQL that drops blank rows, and fails on rows that DuckDB's lenient mode would silently spoil."""
+    cells, cell = f"concat({', '.join(names)})", f"[^\\r\\n{separator}]*"
+    holds_a_row = f"[\\r\\n]{cell}([{separator}]{cell}){{{len(names) - 1}}}([\\r\\n]|$)"
+    fault = """error('the row that starts with "' || left(coalesce(c0, ''), 20) || '" {}')""".format
+    return f"""CASE
+        WHEN trim(surplus) <> ''
+            THEN {fault("has more cells than the header. Put quotes around values that hold the separator")}
+        WHEN {has_quoted_rows} AND regexp_matches({cells}, '{holds_a_row}')
+            THEN {fault("opens a quote that takes in the next rows. Close it")}
+        WHEN c0 > ' ~' THEN true
+        ELSE trim({cells}) <> '' END"""
+
+
 def _open_csv(
-    connection: duckdb.DuckDBPyConnection,
-    file: str,
-    label: str,
-    lines: list[str],
-    layout: _Layout,
-    codec: str,
+    connection: duckdb.DuckDBPyConnection, file: str, label: str, survey: _Survey, expected: Iterable[str]
 ) -> Table:
-    if len(layout.header) > MAX_COLUMNS:
-        raise InputError(f"{label} has {len(layout.header):,} columns; the limit is {MAX_COLUMNS:,}.")
-    names = [f"c{i}" for i in range(len(layout.header))]
+    skip, separator, header = _find_header(survey.first_lines, expected)
+    if not 0 < len(header) <= MAX_COLUMNS:
+        raise InputError(f"{label} has {len(header):,} columns, but needs 1 to {MAX_COLUMNS:,}.")
+    names = [f"c{i}" for i in range(len(header))]
     columns = ", ".join(f"{name}: 'VARCHAR'" for name in [*names, "surplus"])
     # Padding short rows in parallel fails on a line break inside quotes.
-    has_quotes = any('"' in line for line in lines[layout.skip + 1 :])
     connection.execute(f"""
         CREATE VIEW source AS SELECT {", ".join(names)}
-        FROM read_csv({file}, auto_detect = false, header = false, skip = {layout.skip + 1},
-            delim = {_literal(layout.separator)}, quote = '"', escape = '"', columns = {{{columns}}},
-            null_padding = true, strict_mode = false, parallel = {not has_quotes},
-            compression = '{codec}', hive_partitioning = false)
-        WHERE CASE
-            WHEN trim(surplus) <> '' THEN error('the row that starts with "' || left(coalesce(c0, ''), 40)
-                || '" has more cells than the header. Put quotes around values that hold the separator')
-            WHEN c0 > ' ~' THEN true
-            ELSE trim(concat({", ".join(names)})) <> '' END""")
-    mark = _decimal_mark(lines[layout.skip + 1 :], layout.separator)
-    return Table(label, connection, tuple(layout.header), ("VARCHAR",) * len(names), mark)
+        FROM read_csv({file}, auto_detect = false, header = false, skip = {skip + 1},
+            delim = {_literal(separator)}, quote = '"', escape = '"', columns = {{{columns}}},
+            null_padding = true, strict_mode = false, parallel = {not survey.has_quoted_rows},
+            compression = '{"gzip" if survey.is_gzip else "none"}', hive_partitioning = false)
+        WHERE {_row_filter(names, separator, survey.has_quoted_rows)}""")
+    mark = _decimal_mark(survey.first_lines[skip + 1 :], separator)
+    return Table(label, connection, tuple(header), ("VARCHAR",) * len(names), mark)
 
 
 def _open_parquet(connection: duckdb.DuckDBPyConnection, file: str, label: str) -> Table:
@@ -269,8 +282,7 @@ def open_table(
     try:
         with path.open("rb") as stream:
             magic = stream.read(4)
-        is_gzip = magic.startswith(b"\x1f\x8b")
-        lines = [] if magic == b"PAR1" else _sample(path, label, is_gzip, max_bytes)
+        survey = None if magic == b"PAR1" else _survey(path, label, magic.startswith(b"\x1f\x8b"), max_bytes)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}.") from None
     file = _literal(glob.escape(str(path.absolute())))
@@ -281,9 +293,8 @@ def open_table(
     ):
         try:
             connection.execute("SET enable_progress_bar = false")
-            if lines:
-                layout = _find_header(lines, expected)
-                yield _open_csv(connection, file, label, lines, layout, "gzip" if is_gzip else "none")
+            if survey:
+                yield _open_csv(connection, file, label, survey, expected)
             else:
                 yield _open_parquet(connection, file, label)
         except (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException):
