@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import gc
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -38,8 +39,13 @@ Seed = Annotated[int | None, Option(metavar="N", help="Makes exploring repeatabl
 
 
 def open_fleet(db: str, seed: int | None = None) -> "Fleet":
-    from waylore.fleet.fleet import Fleet
-
+    # Modules live as long as the process. Searching them for garbage would take a fifth of a route's time.
+    gc.disable()
+    try:
+        from waylore.fleet.fleet import Fleet
+    finally:
+        gc.freeze()
+        gc.enable()
     return Fleet(db, seed=seed)
 
 

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 PAGE_TRIPS = 128
 POLL_S = 0.2
 SNAPSHOT_EVERY_TRIPS = 2000
+SNAPSHOT_AT_CLOSE_TRIPS = 20
+"""Fewer trips are quicker to replay than a snapshot is to write."""
 
 _log = logging.getLogger(__name__)
 
@@ -65,7 +67,7 @@ class Replica:
                 self._warm_up(state)
             self._state = state
         if state.unsaved_trips >= SNAPSHOT_EVERY_TRIPS:
-            self.save()
+            self.save(SNAPSHOT_EVERY_TRIPS)
         return state
 
     def follow(self, warm_up: Callable[[State], None]) -> None:
@@ -76,15 +78,15 @@ class Replica:
             self._follower = threading.Thread(target=self._keep_syncing, name="waylore-follower", daemon=True)
             self._follower.start()
 
-    def save(self) -> None:
-        """Save the belief if it is ahead of the snapshot. Failing to do so costs only a later replay."""
+    def save(self, least_trips: int) -> None:
+        """Save the belief if it is that far ahead of the snapshot. Failing costs only a later replay."""
         with self._syncing, contextlib.suppress(StoreError):
             state = self._state
-            if state is None or state.is_torn or not state.unsaved_trips:
+            if state is None or state.is_torn or (state.has_snapshot and state.unsaved_trips < least_trips):
                 return
             with state.lock:
                 arrays = state.router.snapshot()
-            packed, state.unsaved_trips = pack_arrays(arrays), 0
+            packed, state.unsaved_trips, state.has_snapshot = pack_arrays(arrays), 0, True
             with self._database.writing() as connection:
                 # Otherwise it could bring back what has just been forgotten.
                 if read_header(connection).epoch == state.header.epoch:
@@ -94,7 +96,7 @@ class Replica:
         self._closing.set()
         if self._follower:
             self._follower.join()
-        self.save()
+        self.save(SNAPSHOT_AT_CLOSE_TRIPS)
 
     def _keep_syncing(self) -> None:
         last_fault = None
@@ -148,7 +150,7 @@ class Replica:
             last_trip, packed = snapshot
             try:
                 state.router.restore(unpack_arrays(packed))
-                state.last_trip = last_trip
+                state.last_trip, state.has_snapshot = last_trip, True
             except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
                 _log.info("The saved belief is damaged or of another release; replaying the trips.")
         return state

@@ -33,6 +33,8 @@ class State:
         """Vehicles and reports have been applied up to here; trips may lag behind."""
         self.last_trip = -1
         self.unsaved_trips = 0
+        self.has_snapshot = False
+        """Even that of an empty store is worth having: it holds the model's features of each edge."""
         self.is_torn = False
         """True while a page is applied. If Ctrl-C leaves it so, the belief must be neither used nor saved."""
 
