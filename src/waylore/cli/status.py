@@ -18,7 +18,7 @@ def command(db: Db, as_json: AsJson = False) -> None:
         "Model": status.model,
         "Vehicles": f"{status.vehicles:,} (default type: {status.default_vehicle})",
         "Trips": f"{status.trips:,} ({status.distance_km:,.1f} km, {counted(status.samples, 'sample')})",
-        "Unmatched": status.trips_unmatched and f"{counted(status.trips_unmatched, 'trip')} off this map",
+        "Unmatched": status.trips_unmatched and f"{counted(status.trips_unmatched, 'trip')} of no use now",
         "Period": status.trips and f"{status.first_trip} to {status.last_trip}",
         "Driven": f"{counted(status.edges_driven, 'edge')} ({status.edges_driven / status.edges:.0%})",
         "Stations": f"{status.stations:,} ({counted(status.charging_reports, 'reported stop')})",

@@ -18,4 +18,4 @@ def command(db: Db, vehicle: VehicleId = None, as_json: AsJson = False) -> None:
     print_table(("id", "vehicle", "trip", "start", "samples", "km", "kWh"), rows, text_columns=4)
     for trip in trips:
         if trip.fault:
-            warn(f"Trip {trip.id} teaches nothing on this map: {trip.fault}")
+            warn(f"Trip {trip.id} teaches nothing now: {trip.fault}")

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from waylore.cli.options import AsJson, Db, open_fleet
-from waylore.cli.output import print_json, print_table
+from waylore.cli.output import counted, print_json, print_table, warn
 from waylore.errors import InputError
 
 
@@ -22,6 +22,10 @@ def command(
     with open_fleet(db) as fleet:
         if vehicle is not None:
             fleet.set_vehicle(vehicle, type=type, battery_kwh=battery_kwh)
+            if n_unusable := sum(trip.fault is not None for trip in fleet.trips(vehicle=vehicle)):
+                warn(
+                    f"With these figures, {counted(n_unusable, 'trip')} cannot be used; `waylore trips` says why."
+                )
         listed = [each for each in fleet.vehicles() if vehicle in (None, each.id)]
     if as_json:
         print_json({"vehicles": listed})

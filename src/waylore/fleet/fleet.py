@@ -14,7 +14,7 @@ from waylore.charging.stations import Station, map_stations
 from waylore.errors import WayloreError
 from waylore.fleet import charging_reports, edges, forgetting, inventory, results, roster
 from waylore.fleet.files import format_of, replacing
-from waylore.fleet.planning import answer, warm_up
+from waylore.fleet.planning import answer
 from waylore.fleet.replica import Replica
 from waylore.fleet.requests import ChargingReport, Point, RouteRequest, route_request
 from waylore.fleet.store.address import PathLike, parse_address
@@ -90,7 +90,7 @@ class Fleet:
 
     def follow(self) -> None:
         """For servers: apply others' changes in the background, so that no route waits for the database."""
-        self._replica.follow(warm_up)
+        self._replica.follow()
 
     def ping(self) -> None:
         """Raise `StoreError` unless the database answers."""

@@ -97,6 +97,8 @@ def load_stations(source: PathLike | Sequence[Station]) -> list[Station]:
 
 
 def load_map(source: PathLike | Network, elevation: PathLike | Iterable[PathLike], flat: bool) -> Network:
+    if not isinstance(source, Network) and "://" in os.fspath(source):
+        raise InputError("The map must be a file or a folder, not a URL. The store comes before the map.")
     if flat and elevation:
         raise InputError("Give either heights with --elevation, or --flat, but not both.")
     if isinstance(source, Network) and elevation:

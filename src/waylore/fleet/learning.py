@@ -60,7 +60,7 @@ class Intake:
             more = len(self._file_faults) - _FAULTS_SHOWN
             lines = self._file_faults[:_FAULTS_SHOWN] + [f"And {more} more files."] * (more > 0)
             raise InputError("\n".join(lines) + self._kept())
-        return LearnResult(self.learned, self.duplicates, len(self.rejections), self.rejections, [])
+        return LearnResult(self.learned, self.duplicates, len(self.rejections), self.rejections)
 
     def _kept(self) -> str:
         return f" {self.learned:,} trips were stored, and a second run skips them." if self.learned else ""

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from waylore.errors import InputError
 from waylore.fleet import results
+from waylore.fleet.errors import StoreError
 from waylore.fleet.requests import checked_name
 from waylore.fleet.store.address import PathLike
 from waylore.tables import MAX_COLUMNS, MAX_TEXT_BYTES
@@ -85,8 +86,11 @@ def rows_as_log(rows: Sequence[Mapping[str, object]]) -> Iterator[Path]:
         )
     with tempfile.TemporaryDirectory(prefix="waylore-") as folder:
         path = Path(folder, "samples.csv")
-        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            writer = csv.DictWriter(file, columns)
-            writer.writeheader()
-            writer.writerows(rows)
+        try:
+            with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                writer = csv.DictWriter(file, columns)
+                writer.writeheader()
+                writer.writerows(rows)
+        except OSError as error:
+            raise StoreError(f"Cannot write a temporary file: {error.strerror}. Free some space.") from None
         yield path

@@ -1,14 +1,12 @@
 """A route request, answered by the planner and put into plain values."""
 
-import contextlib
 from typing import Any
 
 import numpy as np
 
 from waylore.arrays import Floats
 from waylore.charging.plan import ChargingStop, Plan
-from waylore.errors import WayloreError
-from waylore.fleet.requests import RouteRequest, route_request
+from waylore.fleet.requests import RouteRequest
 from waylore.fleet.results import Leg, RouteProfile, RouteResult, Stop
 from waylore.fleet.state import State
 
@@ -57,19 +55,7 @@ def answer(state: State, request: RouteRequest) -> RouteResult:
         reserve_probability=None if charge is None else charge.reserve_probability,
         stops=[_stop(stop) for stop in plan.stops],
         profile=profile,
-        warnings=[],
     )
-
-
-def warm_up(state: State) -> None:
-    """Build the indexes and load the kernels that requests will need."""
-    with state.lock:
-        nodes = state.router.connected_nodes
-    if len(nodes):
-        origin, destination = ((state.network.lat[n], state.network.lon[n]) for n in nodes[[0, -1]])
-        for options in ({}, {"objective": "time"}, {"soc_percent": 100}, {"soc_percent": 10.5}):
-            with contextlib.suppress(WayloreError):
-                answer(state, route_request(origin, destination, options | {"profile": True}))
 
 
 def _legs(plan: Plan) -> list[Leg]:

@@ -5,7 +5,6 @@ import logging
 import threading
 import zipfile
 import zlib
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
@@ -22,6 +21,7 @@ from waylore.fleet.store.snapshots import read_snapshot, write_snapshot
 from waylore.fleet.store.stations import read_reports, read_station_rows
 from waylore.fleet.store.trips import JournalEntry, read_journal, read_trip, replace_observation
 from waylore.fleet.store.vehicles import read_vehicles
+from waylore.fleet.warming import rehearse_learning, rehearse_routes
 from waylore.roads.packing import unpack_network
 from waylore.telemetry.trip import Trip
 
@@ -44,7 +44,6 @@ class Replica:
         self._syncing = threading.Lock()
         self._closing = threading.Event()
         self._follower: threading.Thread | None = None
-        self._warm_up: Callable[[State], None] | None = None
 
     def current(self) -> State:
         """The state to answer from. With a follower, this never waits for the database."""
@@ -63,18 +62,17 @@ class Replica:
             state, is_done = self._state, False
             while not is_done or state is None:
                 state, is_done = self._advance(state, crew)
-            if state is not self._state and self._warm_up:
-                self._warm_up(state)
+            if state is not self._state and self._follower:
+                rehearse_routes(state)
             self._state = state
         if state.unsaved_trips >= SNAPSHOT_EVERY_TRIPS:
             self.save(SNAPSHOT_EVERY_TRIPS)
         return state
 
-    def follow(self, warm_up: Callable[[State], None]) -> None:
-        """Sync in the background from now on. `warm_up` sees each new state before requests do."""
+    def follow(self) -> None:
+        """Sync in the background from now on."""
         if self._follower is None:
-            warm_up(self.sync())
-            self._warm_up = warm_up
+            rehearse_routes(self.sync())
             self._follower = threading.Thread(target=self._keep_syncing, name="waylore-follower", daemon=True)
             self._follower.start()
 
@@ -127,6 +125,8 @@ class Replica:
                 if entry.basis != state.matcher.basis(state.vehicle(entry.vehicle))
             }
         renewed = self._match_again(state, stale, crew) if stale else {}
+        if page and self._follower:
+            rehearse_learning()
         state.is_torn = True
         for vehicle_id, report in reports:
             state.apply_report(vehicle_id, report)

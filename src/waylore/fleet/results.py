@@ -72,7 +72,6 @@ class RouteResult:
     reserve_probability: float | None
     stops: list[Stop]
     profile: RouteProfile | None
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,6 @@ class LearnResult:
     duplicates: int
     rejected: int
     rejections: list[Rejection]
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -139,7 +137,7 @@ class ReportResult:
 class Status:
     trips: int
     trips_unmatched: int
-    """Stored trips that teach nothing on the present map."""
+    """Stored trips that teach nothing with the present map and vehicle."""
     samples: int
     vehicles: int
     distance_km: float
@@ -182,7 +180,7 @@ class TripInfo:
     length_m: float | None
     energy_wh: float | None
     fault: str | None
-    """Why it teaches nothing on the present map."""
+    """Why it teaches nothing with the present map and vehicle."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,123 @@
+"""Stores written by each released schema must open, whole, for ever.
+
+A file in `frozen/` never changes. For a new schema, add one that holds the same things.
+"""
+
+import contextlib
+import gzip
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sqlalchemy as sa
+
+from tests.fleet.stores import postgres_database, run_sql
+from tests.fleet.town import belief, counts
+from waylore.charging.stations import Station
+from waylore.energy.vehicle import Vehicle
+from waylore.fleet.fleet import Fleet
+from waylore.fleet.store import schema, versions
+from waylore.fleet.store.address import parse_address
+from waylore.fleet.store.database import Database
+from waylore.roads.build import build_network
+
+FROZEN = sorted(Path(__file__).with_name("frozen").glob("*.db.gz"))
+STATION = Station("yard", 50.005, 8.0001, 50, "Hof")
+
+
+def street():
+    return build_network(
+        tail=[0, 1, 1, 2],
+        head=[1, 0, 2, 1],
+        lat=[50, 50.005, 50.01],
+        lon=[8, 8, 8],
+        elevation_m=[100, 104, 102],
+        speed_kph=50,
+        name="Große Straße",
+    )
+
+
+def drive(vehicle, day):
+    return [
+        {
+            "vehicle": vehicle,
+            "trip": f"day {day}",
+            "time": 1_736_150_400 + 86_400 * day + second,
+            "lat": round(50.0005 + second / 10_000, 6),
+            "lon": 8,
+            "power_kw": round(8 + math.sin(second / 5), 2),
+            "temperature_c": 4,
+            "payload_kg": 100,
+        }
+        for second in range(90)
+    ]
+
+
+def copy_to_postgres(path, url, version, monkeypatch):
+    """Put the rows into the tables that this version's migrations make."""
+    with (
+        monkeypatch.context() as patch,
+        contextlib.closing(Database(parse_address(path))) as source,
+        contextlib.closing(Database(parse_address(url))) as target,
+        source.reading() as reading,
+        target.changing_schema() as writing,
+    ):
+        patch.setattr(schema, "VERSION", version)
+        versions.migrate(writing)
+        tables = sa.MetaData()
+        tables.reflect(reading)
+        for table in tables.sorted_tables:
+            if table.name != schema.VERSION_TABLE:
+                writing.execute(
+                    table.insert(), [dict(row) for row in reading.execute(table.select()).mappings()]
+                )
+
+
+@pytest.fixture(params=FROZEN, ids=lambda path: path.name[:4])
+def frozen_file(request, tmp_path):
+    path = tmp_path / request.param.stem
+    path.write_bytes(gzip.decompress(request.param.read_bytes()))
+    return path
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def frozen(request, frozen_file, monkeypatch):
+    if request.param == "sqlite":
+        yield frozen_file
+    else:
+        with postgres_database() as url:
+            copy_to_postgres(frozen_file, url, frozen_file.stem, monkeypatch)
+            yield url
+
+
+def test_the_present_schema_is_frozen_too():
+    assert FROZEN[-1].name == f"{schema.VERSION}.db.gz"
+
+
+def test_a_released_store_opens_whole(frozen, tmp_path):
+    rows = drive("Kühlwagen", 0) + drive("car-1", 1)
+    with Fleet(frozen) as fleet:
+        status, vehicles, (station,) = fleet.status(), fleet.vehicles(), fleet.stations()
+        assert (status.timezone, status.default_vehicle) == ("Europe/Berlin", "car")
+        assert [
+            (trip.vehicle, trip.trip, trip.start, trip.samples, trip.fault) for trip in fleet.trips()
+        ] == [
+            ("Kühlwagen", "day 0", "2025-01-06T09:00:00+01:00", 90, None),
+            ("car-1", "day 1", "2025-01-07T09:00:00+01:00", 90, None),
+        ]
+        assert [(each.id, each.type, each.battery_kwh) for each in vehicles] == [
+            ("Kühlwagen", "van", 70),
+            ("car-1", "car", 58),
+        ]
+        assert (station.id, station.name, station.power_kw, station.reports) == ("yard", "Hof", 50, 1)
+        assert fleet.network.name.tolist() == ["Große Straße"] * 4
+        assert counts(fleet.learn_samples(rows)) == (0, 2, 0)
+        default = Vehicle(**vehicles[1].parameters)
+        with Fleet.create(tmp_path / "new.db", street(), vehicle=default, timezone="Europe/Berlin") as new:
+            new.set_vehicle("Kühlwagen", type=Vehicle(**vehicles[0].parameters))
+            new.learn_samples(rows)
+            assert np.allclose(belief(fleet), belief(new), rtol=1e-4)
+        assert counts(fleet.learn_samples(drive("car-1", 2))) == (1, 0, 0)
+    report = "SELECT queue_s, energy_kwh, charge_s, arrival_soc_percent FROM charging_reports"
+    assert run_sql(frozen, report) == [(600, 10, 1800, 20)]
