@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import gammainccinv, ndtr
 
 from waylore.arrays import Floats
 from waylore.beliefs.sampling import gamma
@@ -100,6 +99,8 @@ class GammaExponential(TalliedBelief):
         posterior = self._posterior(draw)
         costs: Floats = posterior[COST]
         if draw.kind == QUANTILE:
+            from scipy.special import gammainccinv, ndtr  # Slow to import, and planning a charge needs none.
+
             gammas = np.maximum(gammainccinv(posterior[SHAPE], ndtr(draw.level)), 1e-150)
             costs = self._tally[FLOOR] + posterior[RATE] / gammas
         return costs
