@@ -10,15 +10,16 @@ from waylore.telemetry.passage import Passage
 from waylore.telemetry.trip import TripRejected
 
 _BIN_S = 4.0
+_COARSEST_S = 10.0
 _MOST_TIMES_PHYSICS, _LEAST_TIMES_PHYSICS = 6.0, 0.05
 _MOST_HEATING_W = 10_000.0
 
 
 def _response(meter: Meter, time_s: Floats, gained_wh: Floats, is_driving: Bools) -> int:
     """1 if the battery clearly drains when the vehicle gains speed or height, -1 if it fills, else 0."""
-    bins = ((time_s[:-1] - time_s[0]) // max(_BIN_S, meter.resolution_s)).astype(np.int64)[is_driving]
+    bins = ((time_s[:-1] - time_s[0]) // _BIN_S).astype(np.int64)[is_driving]
     bins = np.unique(bins, return_inverse=True)[1]
-    if len(bins) == 0 or bins[-1] < 5:
+    if meter.resolution_s > _COARSEST_S or len(bins) == 0 or bins[-1] < 5:
         return 0
     used, gained = (np.bincount(bins, np.diff(values)[is_driving]) for values in (meter.used_wh, gained_wh))
     (used_wh2, shared_wh2), (_, gained_wh2) = np.cov(used, gained)
