@@ -36,7 +36,7 @@ def waylore(tmp_path, monkeypatch, capsys):
 def log(tmp_path, waylore):
     """Makes the store fleet.db, and a log that it has not learned."""
     (tmp_path / "chargers.csv").write_text(
-        "id,lat,lon,power_kw,name\nmarket,39.7455,-104.9965,50,Mar\x1b[2Jket\nfar,39,-104,11,\n"
+        "id,lat,lon,power_kw,name\nmarket,39.744,-104.998,50,Mar\x1b[2Jket\nfar,39,-104,11,\n"
     )
     assert "such as: far" in waylore("init", "fleet.db", "demo", "--chargers", "chargers.csv").err
     return write(tmp_path, town_trips()[2:6])
@@ -49,7 +49,7 @@ def test_each_command_prints_one_json_document(waylore, log, tmp_path):
     assert {"vehicle", "trip", "energy_wh", "low_wh", "high_wh"} <= ask("predict", log)["trips"][0].keys()
     assert ask("learn", log) == {"learned": 4, "duplicates": 0, "rejected": 0, "rejections": []}
     assert ask("learn", log)["duplicates"] == ask("status")["trips"] == 4
-    route = ask("route", *TRIP, "--soc-percent", 10.8, "--no-explore", "--out", "route.gpx")
+    route = ask("route", *TRIP, "--soc-percent", 10.5, "--no-explore", "--out", "route.gpx")
     assert route["low_wh"] < route["energy_wh"] < route["high_wh"]
     assert (route["geometry"]["type"], route["profile"]) == ("LineString", None)
     assert [stop["station"] for stop in route["stops"]] == ["market"]
@@ -69,7 +69,7 @@ def test_each_command_speaks_plainly_and_sends_no_codes_to_the_terminal(waylore,
         (("learn", log), "Learned 4 trips"),
         (("predict", log), "Over 4 measured trips"),
         (("status",), "America/Denver"),
-        (("route", *TRIP, "--round-trip", "--soc-percent", 10.8), r"Charge at Mar\x1b[2Jket"),
+        (("route", *TRIP, "--round-trip", "--soc-percent", 10.5), r"Charge at Mar\x1b[2Jket"),
         (("stations",), r"Mar\x1b[2Jket"),
         (("report-charging", "market", "--power-kw", 30), "Stored"),
         (("vehicles",), "van-2"),
@@ -156,4 +156,4 @@ def test_a_command_imports_only_what_it_needs(log, arguments, spared):
     errors = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in errors.splitlines()}
     assert "typer" in imported
-    assert not imported & spared
+    assert sorted(imported & spared) == []

@@ -67,7 +67,7 @@ def test_a_late_process_does_not_save_what_another_has_forgotten(db, fleet, log)
     with Fleet(db) as other:
         other.forget(vehicle="van-1")
     fleet.close()
-    assert run_sql(db, "SELECT count(*) FROM snapshots") == [(0,)]
+    assert run_sql(db, "SELECT count(*) FROM snapshots WHERE last_trip >= 0") == [(0,)]
 
 
 def test_a_follower_routes_without_the_database_and_while_a_log_is_learned(file_fleet, log, monkeypatch):

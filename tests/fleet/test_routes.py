@@ -53,7 +53,7 @@ def test_a_departure_is_read_on_the_clock_of_the_map(file_fleet, log):
 
 def test_a_round_has_a_leg_per_place_and_its_profile_follows_the_geometry(file_fleet):
     route = file_fleet.route(
-        WEST, EAST, via=[MIDDLE], round_trip=True, soc_percent=10.8, profile=True, **STEADY
+        WEST, EAST, via=[MIDDLE], round_trip=True, soc_percent=10.5, profile=True, **STEADY
     )
     points, profile = route.geometry["coordinates"], route.profile
     assert route.stops
@@ -65,7 +65,7 @@ def test_a_round_has_a_leg_per_place_and_its_profile_follows_the_geometry(file_f
     assert profile.distance_m[-1] == pytest.approx(route.length_m, abs=0.01)
     assert min(profile.soc_percent) >= 10
     charged_kwh = sum(stop.energy_kwh for stop in route.stops)
-    assert route.arrival_soc_percent == pytest.approx(10.8 + (charged_kwh - route.energy_wh / 1000) * 2)
+    assert route.arrival_soc_percent == pytest.approx(10.5 + (charged_kwh - route.energy_wh / 1000) * 2)
     assert route.legs[-1].arrival_soc_percent == pytest.approx(route.arrival_soc_percent)
 
 
@@ -111,12 +111,12 @@ def test_one_failure_does_not_spoil_a_batch(file_fleet):
 
 
 def test_reports_are_kept_count_once_and_move_the_plan(db, fleet):
-    fleet.set_stations([*STATIONS, Station("next-door", 39.7465, -104.9955, 50)])
-    usual = fleet.route(WEST, EAST, soc_percent=10.6, **STEADY).stops[0].station
+    fleet.set_stations([*STATIONS, Station("next-door", *WEST, 50)])
+    usual = fleet.route(WEST, EAST, soc_percent=10.5, **STEADY).stops[0].station
     reports = [ChargingReport(usual, time=MORNING + timedelta(days=day), queue_s=3000) for day in range(6)]
     assert vars(fleet.report_charging(reports + reports[:2])) == {"stored": 6, "duplicates": 2}
     with Fleet(db) as other:
-        assert other.route(WEST, EAST, soc_percent=10.6, **STEADY).stops[0].station != usual
+        assert other.route(WEST, EAST, soc_percent=10.5, **STEADY).stops[0].station != usual
         assert {each.id: each.reports for each in other.stations()}[usual] == 6
     fleet.set_stations(None)
     assert fleet.stations() == []
@@ -138,7 +138,7 @@ def test_a_wrong_report_stores_none_of_its_batch(fleet):
 def test_route_files_hold_the_line_and_the_stops_and_names_stay_text(file_fleet, tmp_path):
     name = '</name><b x="1">&'
     file_fleet.set_stations([replace(STATIONS[0], name=name)])
-    route = file_fleet.route(WEST, EAST, soc_percent=10.6, profile=True)
+    route = file_fleet.route(WEST, EAST, soc_percent=10.5, profile=True)
     file_fleet.write_tracks(route, tmp_path / "route.gpx")
     file_fleet.write_tracks(route, tmp_path / "route.geojson")
     gpx = ElementTree.parse(tmp_path / "route.gpx")

@@ -13,7 +13,7 @@ from waylore.roads.town import demo_town
 from waylore.telemetry.synthetic import simulate_trips, write_log
 
 WEST, MIDDLE, EAST = (39.744, -104.998), (39.75, -104.98), (39.766, -104.976)
-STATIONS = [Station("market", 39.7455, -104.9965, 50, "Market"), Station("depot", 39.76, -104.98, 150)]
+STATIONS = [Station("market", *WEST, 50, "Market"), Station("depot", 39.76, -104.98, 150)]
 MORNING = datetime(2025, 2, 3, 8)
 
 

@@ -1,12 +1,16 @@
 """`waylore init`."""
 
-from typing import Annotated
+import logging
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from waylore.cli.options import AsJson, Chargers, Db, Elevation, Flat, Map
 from waylore.cli.output import counted, print_json, say, warn
 from waylore.cli.stations import warn_of_skipped
+
+if TYPE_CHECKING:
+    from waylore.fleet.fleet import Fleet
 
 
 def command(
@@ -26,16 +30,26 @@ def command(
     """Make a new store from a road map."""
     from waylore.fleet.fleet import Fleet
 
+    silence_import()
     with Fleet.create(
         db, map, elevation=elevation or (), flat=flat, vehicle=vehicle, chargers=chargers, timezone=timezone
     ) as fleet:
         status = fleet.status()
-        for line in fleet.network.account:
-            warn(line)
-        warn_of_skipped(fleet)
+        describe_import(fleet)
     if timezone is None:
         warn(f"Time zone: {status.timezone}, judged from the map. If wrong, start anew with --timezone.")
     if as_json:
         print_json(status)
     else:
         say(f"Created {fleet.label}: {counted(status.edges, 'edge')}, {counted(status.stations, 'station')}.")
+
+
+def silence_import() -> None:
+    """What the readers would log is in the network's account too."""
+    logging.getLogger("waylore.roads").addHandler(logging.NullHandler())
+
+
+def describe_import(fleet: "Fleet") -> None:
+    for line in fleet.network.account:
+        warn(line)
+    warn_of_skipped(fleet)

@@ -1,8 +1,8 @@
 """`waylore update-map`."""
 
+from waylore.cli.init import describe_import, silence_import
 from waylore.cli.options import AsJson, Db, Elevation, Flat, Map, Workers, open_fleet
 from waylore.cli.output import counted, print_json, say, warn
-from waylore.cli.stations import warn_of_skipped
 
 
 def command(
@@ -14,11 +14,10 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Move to a newer map and relearn the stored trips."""
+    silence_import()
     with open_fleet(db) as fleet:
         status = fleet.update_map(map, elevation=elevation or (), flat=flat, workers=workers)
-        for line in fleet.network.account:
-            warn(line)
-        warn_of_skipped(fleet)
+        describe_import(fleet)
     if status.trips_unmatched:
         warn(
             f"This map does not fit {counted(status.trips_unmatched, 'stored trip')}; "

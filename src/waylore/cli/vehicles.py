@@ -23,9 +23,7 @@ def command(
         if vehicle is not None:
             fleet.set_vehicle(vehicle, type=type, battery_kwh=battery_kwh)
             if n_unusable := sum(trip.fault is not None for trip in fleet.trips(vehicle=vehicle)):
-                warn(
-                    f"With these figures, {counted(n_unusable, 'trip')} cannot be used; `waylore trips` says why."
-                )
+                warn(f"This leaves {counted(n_unusable, 'trip')} of no use; `waylore trips` says why.")
         listed = [each for each in fleet.vehicles() if vehicle in (None, each.id)]
     if as_json:
         print_json({"vehicles": listed})
