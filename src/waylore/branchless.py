@@ -71,7 +71,7 @@ def at_least(x: Number, lowest: Number) -> Number:
 
 @inlined
 def log2(x: np.float32) -> np.float32:
-    """The logarithm of a positive number, within 2e-4. A float's bits, read as an integer, are nearly that."""
+    """The logarithm, within 2e-4. A positive float's bits, read as an integer, are nearly that."""
     bits = np.float32(x).view(np.int32)
     mantissa = np.int32((bits & 0x7FFFFF) | 0x3F800000).view(np.float32)
     return np.float32(multiply_add(np.float32(bits), 2.0**-23, polynomial(mantissa, _LOG2_SERIES)))

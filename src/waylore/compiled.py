@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba._dispatcher import compute_fingerprint
 from numba.core import caching, types
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, overload_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -66,7 +67,10 @@ class _DigestCache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         self._select(sig)
-        return super().load_overload(sig, target_context)
+        # Numba would first import its whole compiler, and SciPy, though finished code needs only the runtime.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         self._select(sig)
@@ -110,33 +114,56 @@ def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(definition))
 
 
-class EntryPoints:
-    """A kernel's machine code by the type of one argument, to be called without Numba's dispatch.
+class Direct(functools.partial[Any]):
+    """A kernel with its first arguments fixed, called without Numba's dispatch, which can take microseconds.
 
-    That spares microseconds on a call with many arrays. Nothing checks the other arguments: their arrays
-    must be of the same types as in `examples`.
+    Nothing checks the later arguments: their arrays must have the type and layout of those in `examples`.
     """
 
-    def __init__(self, function: Callable[..., Any], *examples: Any) -> None:
-        self._dispatcher: Any = function
-        self._examples = examples
-        self._entries: dict[bytes, Callable[..., Any]] = {}
+    _recipe: tuple[Any, ...]
 
-    def taking(self, first: Any) -> Callable[..., Any]:
-        fingerprint = compute_fingerprint(first)
+    def __new__(cls, function: Any, fixed: tuple[Any, ...], examples: tuple[Any, ...]) -> "Direct":
+        entry = function.compile(tuple(map(numba.typeof, (*fixed, *examples))))
+        direct = super().__new__(cls, entry, *fixed)
+        direct._recipe = function, fixed, examples
+        return direct
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Direct, self._recipe
+
+
+class EntryPoints:
+    """`Direct` calls of a kernel, one for each type of the argument that follows the fixed ones."""
+
+    def __init__(
+        self, function: Callable[..., Any], fixed: tuple[Any, ...], examples: tuple[Any, ...]
+    ) -> None:
+        self._function, self._fixed, self._examples = function, fixed, examples
+        self._entries: dict[bytes, Direct] = {}
+
+    def taking(self, argument: Any) -> Direct:
+        fingerprint = compute_fingerprint(argument)
         if fingerprint not in self._entries:
-            signature = tuple(map(numba.typeof, (first, *self._examples)))
-            self._entries[fingerprint] = self._dispatcher.compile(signature)
+            self._entries[fingerprint] = Direct(self._function, self._fixed, (argument, *self._examples))
         return self._entries[fingerprint]
 
 
-def _bridge(name: str, example: Callable[..., Any]) -> None:
+def _bridge(name: str, example: Callable[..., Any], default: Callable[..., Any] | None = None) -> None:
     def find_method(self: Any, *args: Any) -> Any:
-        return getattr(self.instance_class, name, None) if self.instance_class in _compiled_classes else None
+        return (
+            getattr(self.instance_class, name, default) if self.instance_class in _compiled_classes else None
+        )
 
+    _bridged_names.add(name)
     find_method.__signature__ = inspect.signature(example)  # type: ignore[attr-defined]
     options = {**_OPTIONS, "_nrt": False, "forceinline": True}
     overload_method(types.BaseNamedTuple, name, strict=False, jit_options=options)(find_method)
+
+
+def default_method(function: Function) -> Function:
+    """Give this method to all `compiled_methods` classes that have none of that name."""
+    _bridge(function.__name__, function, function)
+    return function
 
 
 def compiled_methods(cls: Class) -> Class:
@@ -148,6 +175,5 @@ def compiled_methods(cls: Class) -> Class:
     _compiled_classes.add(cls)
     for name, member in vars(cls).items():
         if inspect.isfunction(member) and not name.startswith("_") and name not in _bridged_names:
-            _bridged_names.add(name)
             _bridge(name, member)
     return cls

@@ -1,11 +1,11 @@
 """How a policy reads a belief: at its mean, at a quantile, or at a random sample."""
 
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from waylore.arrays import Array, Floats
-from waylore.compiled import compiled_methods, inlined, kernel, lean_kernel
+from waylore.compiled import compiled_methods, default_method, inlined, kernel, lean_kernel
 from waylore.keyed_random import normal
 from waylore.vectorised import WIDTH, raw, wide_loop
 
@@ -37,6 +37,25 @@ class CostTable(Protocol):
         """Draw whatever the items share. Comes before any `cost` of that draw."""
 
     def cost(self, draw: Draw, item: int) -> float: ...
+
+
+# A loop inside `cost` keeps searches from drawing 16 costs at once. A table can move it out into
+# `start_cost`, which leaves a number for `finish_cost`, by defining all three of these methods.
+
+
+@default_method
+def start_cost(self: Any, draw: Draw, item: int, out: Array, index: int) -> None:
+    """Put the item's number into `out[index]`."""
+
+
+@default_method
+def start_costs_in_lanes(self: Any, item: int, out: Array, row: int) -> None:
+    """The same for each lane's prepared draw, into the float32 `out[row * LANES + lane]`."""
+
+
+@default_method
+def finish_cost(self: Any, draw: Draw, item: int, started: float) -> float:
+    return self.cost(draw, item)  # type: ignore[no-any-return]
 
 
 Table = TypeVar("Table", bound=type)
@@ -75,14 +94,16 @@ class FixedCosts(NamedTuple):
 
 
 @wide_loop
-def _each_cost(item: int, table: CostTable, draw: Draw, costs: Array) -> None:
-    costs[item] = table.cost(draw, np.uint32(item))  # type: ignore[arg-type]
+def _finish_costs(item: int, table: Any, draw: Draw, costs: Array) -> None:
+    costs[item] = table.finish_cost(draw, np.uint32(item), np.float64(costs[item]))
 
 
 @lean_kernel
-def fill_costs(table: CostTable, draw: Draw, costs: Array) -> None:
+def fill_costs(table: Any, draw: Draw, costs: Array) -> None:
     table.prepare(draw)
-    _each_cost(table.size(), (table, draw, raw(costs)))
+    for item in range(table.size()):
+        table.start_cost(draw, np.uint32(item), raw(costs), item)
+    _finish_costs(table.size(), (table, draw, raw(costs)))
 
 
 @kernel

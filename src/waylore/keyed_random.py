@@ -16,8 +16,15 @@ from waylore.compiled import inlined, kernel, primitive
 
 # A minimax fit of z / (1 - t) in sqrt(1.5 - log2(t (2 - t))), where t = P(|Z| > z).
 _QUANTILE_SERIES = (
-    0.138877799, 2.36462360, -2.64251782, 1.75491706, -0.574944800, 0.102491608, -0.00955923689, 0.000366533831
-)  # fmt: skip
+    0.13887780,
+    2.3646236,
+    -2.6425178,
+    1.7549171,
+    -0.57494480,
+    0.10249161,
+    -0.0095592369,
+    0.00036653383,
+)
 
 
 def key_source(seed: int | None) -> random.Random:
@@ -61,7 +68,7 @@ def _short_bits(key: int, item: int) -> np.int32:
 
 @inlined
 def normal_at(bits: int) -> np.float32:
-    """The normal quantile for 32 random bits, within 5e-4. The nearer they are to 0, the further out it is."""
+    """The normal quantile for 32 random bits, within 5e-4. Bits near 0 lie far out."""
     rank = np.float32(np.int32(bits | 1))
     inside = multiply_add(abs(rank), -(2.0**-31), 1.0)
     depth = np.sqrt(np.float32(32.5) - log2(multiply_add(abs(rank), inside, abs(rank))))

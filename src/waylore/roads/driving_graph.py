@@ -5,11 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from waylore.arrays import Bools, Ints
 from waylore.roads.network import Network
-from waylore.search.graph import Graph, adjacency, group_by, reachable
+from waylore.search.graph import Graph, group_by, reachable, strong_parts
 
 # A trip may use local roads as it leaves and as it arrives, but not in between.
 _THROUGH, _LEAVING, _ARRIVING = range(3)
@@ -24,7 +23,7 @@ class _State(NamedTuple):
 
 def _largest_part(n_nodes: int, tail: Ints, head: Ints) -> tuple[Ints, int]:
     """Each node's strongly connected part, and one node of the largest."""
-    part = connected_components(adjacency(n_nodes, tail, head), connection="strong")[1]
+    part = strong_parts(n_nodes, tail, head)
     return part, int(np.argmax(np.bincount(part)[part]))
 
 

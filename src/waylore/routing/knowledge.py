@@ -17,7 +17,7 @@ from waylore.routing.conditions import Conditions
 from waylore.routing.edge_model import EdgeModel
 from waylore.routing.familiarity import Familiarity
 from waylore.routing.models import MODELS
-from waylore.routing.observations import Parts, Totals
+from waylore.routing.observations import NO_FLOATS, Parts, Totals
 from waylore.routing.route import Route
 from waylore.routing.tracing import Tracer
 
@@ -45,7 +45,7 @@ class Knowledge:
 
     def __init__(self, network: Network, vehicle: Vehicle, model: str) -> None:
         self._network, self._vehicle, self._name = network, vehicle, model
-        self._learns_loss = MODELS[model].learns_loss
+        self.learns_loss = MODELS[model].learns_loss
         self.tracer = Tracer(network)
         self.energy = MODELS[model].energy(network, vehicle)
         self.familiarity = Familiarity(network)
@@ -59,22 +59,28 @@ class Knowledge:
         edges, _, fractions = parts
         energy = self.energy.expect(edges, fractions, conditions)
         duration_s = self.time.expect(edges, fractions, conditions)[0] if self._has_times else None
-        return Route(self.tracer, parts, conditions, energy, self._learns_loss, duration_s)
+        return Route(self.tracer, parts, conditions, energy, self.learns_loss, duration_s)
 
     def learn_energy(self, parts: Parts, totals: Totals, conditions: Conditions) -> None:
-        if self._learns_loss:
-            totals = totals.less(potential_wh(conditions.mass_kg, self.tracer.rise_m(*parts)))
-        self.energy.learn(parts.edges, parts.fractions, totals, conditions)
+        if self.learns_loss:
+            values, stretch, extra_sd = totals
+            climb_wh = potential_wh(conditions.mass_kg, self.tracer.rise_m(*parts))
+            totals = (
+                values - (np.bincount(stretch, climb_wh) if len(stretch) else climb_wh),
+                stretch,
+                extra_sd,
+            )
+        self.energy.learn(parts[0], parts[2], totals, conditions)
 
     def learn_time(self, parts: Parts, totals: Totals, conditions: Conditions) -> None:
-        self.time.learn(parts.edges, parts.fractions, totals, conditions)
+        self.time.learn(parts[0], parts[2], totals, conditions)
         self._has_times = True
 
     def edge_estimates(self, conditions: Conditions) -> EdgeEstimates:
         edges = np.arange(self._network.n_edges)
         mean, mean_variance, noise_variance = self.energy.moments(conditions, edges)
         climb_wh = potential_wh(conditions.mass_kg, self.tracer.edge_rise_m)
-        energy_wh = mean + climb_wh if self._learns_loss else mean
+        energy_wh = mean + climb_wh if self.learns_loss else mean
         loaded = replace(conditions.vehicle, mass_kg=conditions.mass_kg)
         return EdgeEstimates(
             energy_wh=energy_wh,
@@ -82,7 +88,7 @@ class Knowledge:
             noise_sd_wh=np.sqrt(noise_variance),
             loss_wh=energy_wh - climb_wh,
             physics_wh=edge_energy_wh(self._network, loaded),
-            duration_s=self.route(Parts(edges), conditions).edge_duration_s,
+            duration_s=self.route((edges, NO_FLOATS, NO_FLOATS), conditions).edge_duration_s,
             samples=self.energy.samples.copy(),
         )
 

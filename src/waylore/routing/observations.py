@@ -1,12 +1,13 @@
 """Checks on what users report about a trip, and the form in which models take it."""
 
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
 from waylore.checks import finite_vector, indices, numbers, per_item, positive
+from waylore.compiled import lean_kernel
 from waylore.errors import InputError
 
 # The common case needs no arrays: whole edges, one value for each, and no rounding.
@@ -17,25 +18,27 @@ MAX_VALUE = 1e9
 """More watt-hours or seconds than any trip takes. Past it, a value can only be a fault."""
 
 
-class Parts(NamedTuple):
-    """The driven parts of edges. Empty `entries` and `fractions` stand for whole edges."""
+# Plain tuples, since making two named ones would add a tenth to a decision on a small map.
+Parts: TypeAlias = tuple[Ints, Floats, Floats]
+"""Edges, how far along each the driven part begins, and its share. Empty arrays stand for whole edges."""
+Totals: TypeAlias = tuple[Floats, Ints, Floats]
+"""Measured values, the stretch of each part (empty: one value each), and added noise (empty: none)."""
 
-    edges: Ints
-    entries: Floats = NO_FLOATS
-    fractions: Floats = NO_FLOATS
+
+@lean_kernel
+def are_edges(edges: Ints, n_edges: int) -> bool:
+    fit = True
+    for index in range(len(edges)):
+        fit &= np.uint64(edges[index]) < np.uint64(n_edges)
+    return fit
 
 
-class Totals(NamedTuple):
-    """Measured values. An empty `stretch` means one for each part; an empty `extra_sd`, no added noise."""
-
-    values: Floats
-    stretch: Ints = NO_INTS
-    extra_sd: Floats = NO_FLOATS
-
-    def less(self, per_part: Floats) -> "Totals":
-        """The totals with a known amount taken out of each part."""
-        known = np.bincount(self.stretch, per_part) if len(self.stretch) else per_part
-        return Totals(self.values - known, self.stretch, self.extra_sd)
+@lean_kernel
+def _are_plausible(values: Floats) -> bool:
+    fit = True
+    for index in range(len(values)):
+        fit &= abs(values[index]) <= MAX_VALUE
+    return fit
 
 
 def checked_parts(
@@ -43,7 +46,7 @@ def checked_parts(
 ) -> Parts:
     checked = indices(edges, "edges", n_edges)
     if fractions is None and starts is None:
-        return Parts(checked)
+        return checked, NO_FLOATS, NO_FLOATS
     entries = np.zeros(len(checked)) if starts is None else per_item(starts, "starts", len(checked))
     shares = 1 - entries if fractions is None else per_item(fractions, "fractions", len(checked))
     if starts is None and len(checked) > 1:
@@ -55,15 +58,17 @@ def checked_parts(
             f"Part {first} starts at {entries[first]:g} and covers {shares[first]:g} of its edge; "
             "starts, fractions and their sums must lie between 0 and 1."
         )
-    return Parts(checked, entries, shares)
+    return checked, entries, shares
 
 
 def checked_totals(
     values: ArrayLike, name: str, n_parts: int, stretch: ArrayLike | None, extra_sd: ArrayLike | None
 ) -> Totals:
     """Values for each part, for each stretch, or one for the whole trip."""
-    groups, count = NO_INTS, n_parts
     vector = numbers(values, name)
+    if stretch is None and extra_sd is None and vector.shape == (n_parts,) and _are_plausible(vector):
+        return vector, NO_INTS, NO_FLOATS
+    groups, count = NO_INTS, n_parts
     if np.ndim(values) == 0 and n_parts:
         groups, count = np.zeros(n_parts, dtype=np.int64), 1
     elif stretch is not None and n_parts:
@@ -74,10 +79,8 @@ def checked_totals(
     if count and np.abs(vector).max() > MAX_VALUE:
         raise InputError(f"{name} holds {np.abs(vector).max():g}, which no trip takes; check its unit.")
     if extra_sd is None:
-        return Totals(vector, groups)
-    return Totals(
-        vector, groups, positive(per_item(extra_sd, "extra_sd_wh", count), "extra_sd_wh", or_zero=True)
-    )
+        return vector, groups, NO_FLOATS
+    return vector, groups, positive(per_item(extra_sd, "extra_sd_wh", count), "extra_sd_wh", or_zero=True)
 
 
 def _checked_stretch(stretch: ArrayLike, n_parts: int) -> Ints:

@@ -1,31 +1,36 @@
 """Models that learn each edge alone, as in Åkerblom's thesis."""
 
+from functools import cached_property
+
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.beliefs.gaussian import Gaussian, GaussianRows
-from waylore.compiled import kernel, lean_kernel
-from waylore.draws import CostTable
+from waylore.compiled import Direct, kernel, lean_kernel
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.routing.conditions import Conditions
 from waylore.routing.edge_model import EdgeMoments
-from waylore.routing.observations import Totals
+from waylore.routing.observations import NO_FLOATS, NO_INTS, Totals
 
 PRIOR_SD_SHARE, NOISE_SD_SHARE = 0.25, 0.1
 LEAST_SD = 0.01
 """Added to both deviations, because the estimate can be 0."""
+TRIP_SD_SHARE = 0.12
+"""The relative error that all edges of one trip share: its driver, load and weather."""
 
 
-@kernel
-def _expect(table: GaussianRows, edges: Ints, fractions: Floats) -> tuple[Floats, float]:
-    means, variance = np.empty(len(edges)), 0.0
+@lean_kernel
+def _expect(table: GaussianRows, edges: Ints, fractions: Floats, means: Floats) -> float:
+    """Fill in each part's mean, and return the variance of the total."""
+    variance = size = 0.0
     for part in range(len(edges)):
         share = fractions[part] if len(fractions) else 1.0
         mean, mean_variance, noise_variance = table.moments(edges[part])
         means[part] = share * mean
         variance += share * (share * mean_variance + noise_variance)
-    return means, variance
+        size += abs(means[part])
+    return variance + (TRIP_SD_SHARE * size) ** 2
 
 
 @kernel
@@ -47,6 +52,11 @@ def _learn(
     sd: Floats,
 ) -> None:
     """Each edge of a total takes it in with the doubt about the others as added noise."""
+    if not (len(stretch) or len(fractions) or len(sd)):
+        for part in range(len(edges)):
+            table.learn(edges[part], values[part], 1.0)
+            samples[edges[part]] += 1
+        return
     end = 0
     for total in range(len(values)):
         begin, end = end, end + 1
@@ -74,9 +84,20 @@ class PerEdgeModel:
         size = np.abs(estimate)
         belief = family(estimate, PRIOR_SD_SHARE * size + LEAST_SD, NOISE_SD_SHARE * size + LEAST_SD)
         self._table, self._vehicle = belief.compiled, vehicle
+        self._accepted: Conditions | None = None
         self.samples: Floats = np.zeros(len(estimate))
 
-    def _rows(self, conditions: Conditions) -> GaussianRows:
+    @cached_property
+    def _expect(self) -> Direct:
+        return Direct(_expect, (self._table,), (NO_INTS, NO_FLOATS, NO_FLOATS))
+
+    @cached_property
+    def _learn(self) -> Direct:
+        return Direct(
+            _learn, (self._table, self.samples), (NO_INTS, NO_FLOATS, NO_FLOATS, NO_INTS, NO_FLOATS)
+        )
+
+    def table(self, conditions: Conditions) -> GaussianRows:
         vehicle = self._vehicle
         if vehicle and (
             conditions.payload_kg or not (conditions.vehicle is vehicle or conditions.vehicle == vehicle)
@@ -85,24 +106,29 @@ class PerEdgeModel:
                 "A per-edge model learns one vehicle at one mass. Leave out vehicle and payload_kg, "
                 'or use model="pooled".'
             )
+        self._accepted = conditions
         return self._table
 
-    def table(self, conditions: Conditions) -> CostTable:
-        return self._rows(conditions)
-
     def expect(self, edges: Ints, fractions: Floats, conditions: Conditions) -> tuple[Floats, float]:
-        return _expect(self._rows(conditions), edges, fractions)
+        if conditions is not self._accepted:
+            self.table(conditions)
+        means = np.empty(len(edges))
+        return means, self._expect(edges, fractions, means)
 
     def running_variance(self, edges: Ints, fractions: Floats, conditions: Conditions) -> Floats:
         shares = fractions if len(fractions) else 1.0
-        _, mean_variance, noise_variance = _moments(self._rows(conditions), edges)
-        return np.cumsum(shares * (shares * mean_variance + noise_variance))
+        mean, mean_variance, noise_variance = _moments(self.table(conditions), edges)
+        own: Floats = np.cumsum(shares * (shares * mean_variance + noise_variance))
+        return own + (TRIP_SD_SHARE * np.cumsum(np.abs(shares * mean))) ** 2
 
     def moments(self, conditions: Conditions, edges: Ints) -> EdgeMoments:
-        return EdgeMoments(*_moments(self._rows(conditions), edges))
+        return EdgeMoments(*_moments(self.table(conditions), edges))
 
     def learn(self, edges: Ints, fractions: Floats, totals: Totals, conditions: Conditions) -> None:
-        _learn(self._rows(conditions), self.samples, edges, fractions, *totals)
+        if conditions is not self._accepted:
+            self.table(conditions)
+        values, stretch, extra_sd = totals
+        self._learn(edges, fractions, values, stretch, extra_sd)
 
     def snapshot(self) -> dict[str, Array]:
         return {"rows": self._table.rows.copy(), "samples": self.samples.copy()}

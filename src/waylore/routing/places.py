@@ -11,6 +11,7 @@ from waylore.checks import number_between, whole_number
 from waylore.errors import InputError
 from waylore.roads.driving_graph import connected_terminals
 from waylore.roads.network import Network
+from waylore.search.ends import Spot
 from waylore.search.graph import Graph, Place
 
 if TYPE_CHECKING:
@@ -18,14 +19,16 @@ if TYPE_CHECKING:
 
 End: TypeAlias = int | np.integer[Any] | Sequence[float] | Array | Place
 """A node index, a (lat, lon) pair, or a place that was located before."""
+Ends: TypeAlias = Sequence[End] | Array
 
+_NODE_TYPES = frozenset({int, np.int32, np.int64})
 AT_NODE_M = 0.05
 """A point this near to an edge's end is that node, so that no route starts with a sliver of an edge."""
 
 
 class Locator:
     def __init__(self, network: Network, graph: Graph) -> None:
-        self._network, self._graph = network, graph
+        self._network, self._graph, self._n_nodes = network, graph, network.n_nodes
 
     @cached_property
     def connected(self) -> Bools:
@@ -48,11 +51,30 @@ class Locator:
             raise InputError(f"{name} must be a node index or a (lat, lon) pair, not {end!r}.")
         return Place(whole_number(end, f"{name}, as a node index,", 0, self._graph.n_nodes - 1))
 
-    def locate_pair(self, origin: End, destination: End) -> tuple[Place, Place]:
+    def locate_pairs(self, origins: Ends, destinations: Ends) -> tuple[Sequence[Spot], Sequence[Spot]]:
+        if len(origins) != len(destinations):
+            raise InputError(
+                f"{len(origins)} origins but {len(destinations)} destinations; give one of each."
+            )
+        ends = [*_unboxed(origins), *_unboxed(destinations)]
+        if (
+            _NODE_TYPES.issuperset(map(type, ends))
+            and 0 <= min(ends, default=0) <= max(ends, default=0) < self._n_nodes
+        ):
+            spots = [(node, 0.0) for node in ends]
+            return spots[: len(origins)], spots[len(origins) :]
+        pairs = list(map(self.locate_pair, ends[: len(origins)], ends[len(origins) :]))
+        return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+
+    def locate_pair(self, origin: Any, destination: Any) -> tuple[Spot, Spot]:
+        if type(origin) in _NODE_TYPES and type(destination) in _NODE_TYPES:
+            start, end = int(origin), int(destination)
+            if 0 <= start < self._n_nodes and 0 <= end < self._n_nodes:
+                return (start, 0.0), (end, 0.0)
         if _is_point(origin) and _is_point(destination):
             points = self._point(origin, "origin"), self._point(destination, "destination")
-            start, end = self.snapper.snap_pair(*points)
-            return self._place(start), self._place(end)
+            snaps = self.snapper.snap_pair(*points)
+            return self._place(snaps[0]), self._place(snaps[1])
         return self.locate(origin, "origin"), self.locate(destination, "destination")
 
     def _point(self, end: Any, name: str) -> tuple[float, float]:
@@ -69,6 +91,11 @@ class Locator:
         if min(fraction, 1 - fraction) * network.length_m[edge] < AT_NODE_M:
             return Place(int(network.tail[edge] if fraction < 0.5 else network.head[edge]))
         return Place(network.n_nodes + edge, fraction)
+
+
+def _unboxed(ends: Ends) -> Sequence[Any]:
+    """Python's own numbers are much quicker to work with than an array's."""
+    return ends.tolist() if isinstance(ends, np.ndarray) else ends
 
 
 def _is_point(end: End) -> bool:

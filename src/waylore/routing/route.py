@@ -48,17 +48,17 @@ class Route:
 
     @property
     def edges(self) -> Ints:
-        return self.parts.edges
+        return self.parts[0]
 
     @property
     def fractions(self) -> Floats:
         """How much of each edge is driven."""
-        return self.parts.fractions if len(self.parts.fractions) else np.ones(len(self.edges))
+        return self.parts[2] if len(self.parts[2]) else np.ones(len(self.edges))
 
     @property
     def starts(self) -> Floats:
         """How far along each edge the driven part begins."""
-        return self.parts.entries if len(self.parts.entries) else np.zeros(len(self.edges))
+        return self.parts[1] if len(self.parts[1]) else np.zeros(len(self.edges))
 
     @property
     def edge_energy_wh(self) -> Floats:

@@ -1,8 +1,7 @@
 """Routes on a road network that learn from driven trips."""
 
 import math
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
@@ -10,31 +9,27 @@ from numpy.typing import ArrayLike
 
 from waylore.arrays import Array, Bools, Ints
 from waylore.checks import number_between, positive, unknown_name
-from waylore.draws import AT_MEAN, MEAN, CostTable, Draw, FixedCosts
+from waylore.draws import CostTable
 from waylore.energy.vehicle import Vehicle
-from waylore.errors import InputError, NoRoute
-from waylore.keyed_random import key_source
+from waylore.errors import InputError
 from waylore.policies.base import DrawPolicy, Policy
 from waylore.policies.registry import make_policy
-from waylore.policies.rising import RisingThompson
 from waylore.roads.driving_graph import driving_graph
 from waylore.roads.network import Network
 from waylore.routing.conditions import ConditionKeywords, Conditions
-from waylore.routing.detours import Detours
 from waylore.routing.knowledge import EdgeEstimates, Knowledge
+from waylore.routing.matrix import RouteMatrix, route_matrix
 from waylore.routing.models import DEFAULT_MODEL, MODELS
-from waylore.routing.observations import Parts, checked_parts, checked_totals
-from waylore.routing.places import End, Locator
+from waylore.routing.observations import Parts, are_edges, checked_parts, checked_totals
+from waylore.routing.places import End, Ends, Locator
+from waylore.routing.planning import Planner
 from waylore.routing.profile import Profile, route_profile
 from waylore.routing.route import Route
-from waylore.routing.slowest import least_slow_path, name_bottleneck
-from waylore.search.finder import Path, PathFinder
+from waylore.search.finder import PathFinder
 from waylore.search.graph import Place
 
 if TYPE_CHECKING:
     from waylore.roads.snapping import Snapper
-
-OBJECTIVES = ("energy", "time", "distance", "bottleneck")
 
 
 class Router:
@@ -67,15 +62,15 @@ class Router:
             )
         if max_extra_percent is not None:
             max_extra_percent = number_between(max_extra_percent, "max_extra_percent", 0, math.inf)
-        self.network, self.vehicle, self.policy = network, vehicle, chosen
+        self.network, self.vehicle = network, vehicle
         self.max_extra_percent = max_extra_percent
         self.graph = driving_graph(network)
         self.finder = PathFinder(self.graph)
         self._locator = Locator(network, self.graph)
         self._knowledge = Knowledge(network, vehicle, self.model)
         self._usual = Conditions(vehicle)
-        self._keys, self._turn = key_source(seed), 0
-        self._counts_repeats = isinstance(chosen, RisingThompson)
+        self._planner = Planner(network, self.finder, self._locator, self._knowledge, chosen, seed)
+        self._n_edges = network.n_edges
 
     def route(
         self,
@@ -91,44 +86,40 @@ class Router:
         With `explore=False` it is the route of least expected cost.
         """
         trip = self._usual.changed(conditions) if conditions else self._usual
-        table = self._table(objective, trip)
         start, end = self._locator.locate_pair(origin, destination)
-        draw, detour = self._next_draw(start, end) if explore and objective != "distance" else (AT_MEAN, None)
-        path = self._search(objective, table, draw, start, end)
-        return self._finish(path, objective, table, draw, detour, start, end, trip)
+        return self._planner.route((objective, explore, self.max_extra_percent, trip), start, end)
 
     def route_many(
         self,
-        origins: Sequence[End] | Array,
-        destinations: Sequence[End] | Array,
+        origins: Ends,
+        destinations: Ends,
         *,
         objective: str = "energy",
         explore: bool = True,
         **conditions: Unpack[ConditionKeywords],
     ) -> list[Route]:
         """Routes for a fleet that sets out together. Each has a draw of its own."""
-        if len(origins) != len(destinations):
-            raise InputError(
-                f"{len(origins)} origins but {len(destinations)} destinations; give one of each."
-            )
-        trip = self._usual.changed(conditions) if conditions else self._usual
-        table = self._table(objective, trip)
-        ends = [self._locator.locate_pair(*pair) for pair in zip(origins, destinations, strict=True)]
-        picks = [
-            self._next_draw(*pair) if explore and objective != "distance" else (AT_MEAN, None)
-            for pair in ends
-        ]
+        trip = self._usual.changed(conditions)
+        starts, ends = self._locator.locate_pairs(origins, destinations)
+        return self._planner.routes((objective, explore, self.max_extra_percent, trip), starts, ends)
+
+    def route_matrix(
+        self,
+        origins: Ends,
+        destinations: Ends,
+        *,
+        objective: str = "energy",
+        **conditions: Unpack[ConditionKeywords],
+    ) -> RouteMatrix:
+        """What the best known route from each origin to each destination is expected to cost."""
         if objective == "bottleneck":
-            paths = [
-                self._search(objective, table, pick[0], *pair) for pick, pair in zip(picks, ends, strict=True)
-            ]
-        else:
-            starts, stops = [pair[0] for pair in ends], [pair[1] for pair in ends]
-            paths = self.finder.paths(table, [pick[0] for pick in picks], starts, stops)
-        return [
-            self._finish(path, objective, table, *pick, *pair, trip)
-            for path, pick, pair in zip(paths, picks, ends, strict=True)
-        ]
+            raise InputError('A matrix takes the objective "energy", "time" or "distance".')
+        trip = self._usual.changed(conditions)
+        starts = [self.locate(end, f"origins[{index}]") for index, end in enumerate(origins)]
+        ends = [self.locate(end, f"destinations[{index}]") for index, end in enumerate(destinations)]
+        return route_matrix(
+            self.finder, self._knowledge, self._planner.table(objective, trip), trip, starts, ends
+        )
 
     def observe(
         self,
@@ -151,16 +142,16 @@ class Router:
         parts, trip = self._driven(route, fractions, starts, conditions)
         if energy_wh is None and duration_s is None:
             raise InputError("There is nothing to learn; give energy_wh, duration_s or both.")
-        count = len(parts.edges)
+        count = len(parts[0])
         times = None if duration_s is None else checked_totals(duration_s, "duration_s", count, stretch, None)
         if times is not None:
-            positive(times.values, "duration_s", or_zero=True)
+            positive(times[0], "duration_s", or_zero=True)
         if energy_wh is not None:
             energies = checked_totals(energy_wh, "energy_wh", count, stretch, extra_sd_wh)
             self._knowledge.learn_energy(parts, energies, trip)
         if times is not None:
             self._knowledge.learn_time(parts, times, trip)
-        if self._counts_repeats:
+        if self._planner.counts_repeats:
             self._knowledge.familiarity.note(parts)
 
     def predict(
@@ -172,15 +163,13 @@ class Router:
         **conditions: Unpack[ConditionKeywords],
     ) -> Route:
         """What a route or a list of edges is expected to cost now."""
-        parts, trip = self._driven(route, fractions, starts, conditions)
-        return self._knowledge.route(parts._replace(edges=parts.edges.copy()), trip)
+        (edges, entries, shares), trip = self._driven(route, fractions, starts, conditions)
+        return self._knowledge.route((edges.copy(), entries, shares), trip)
 
     def profile(self, route: Route) -> Profile:
         """Height, energy with its deviation, and time at each of the route's points."""
         parts, trip = self._driven(route, None, None, {})
-        return route_profile(
-            route, self._knowledge.energy.running_variance(parts.edges, parts.fractions, trip)
-        )
+        return route_profile(route, self._knowledge.energy.running_variance(parts[0], parts[2], trip))
 
     def edge_estimates(self, **conditions: Unpack[ConditionKeywords]) -> EdgeEstimates:
         """What is known about every edge."""
@@ -188,7 +177,7 @@ class Router:
 
     def cost_table(self, objective: str = "energy", **conditions: Unpack[ConditionKeywords]) -> CostTable:
         """The costs that `finder` searches on. Valid until the router's next call."""
-        return self._table(objective, self._usual.changed(conditions))
+        return self._planner.table(objective, self._usual.changed(conditions))
 
     def snapshot(self) -> dict[str, Array]:
         """All that was learned, as plain arrays for `numpy.savez`."""
@@ -200,6 +189,10 @@ class Router:
     def locate(self, end: End, name: str = "point") -> Place:
         """Where a route from or to this end would start or stop."""
         return self._locator.locate(end, name)
+
+    @property
+    def policy(self) -> DrawPolicy:
+        return self._planner.policy
 
     @property
     def snapper(self) -> "Snapper":
@@ -215,70 +208,6 @@ class Router:
         """The nodes of the main part of the map. Each can be reached from every other."""
         return np.flatnonzero(self._locator.connected[: self.network.n_nodes])
 
-    @cached_property
-    def _detours(self) -> Detours:
-        return Detours(self.finder, self.connected & ~self.network.access_only)
-
-    def _table(self, objective: str, trip: Conditions) -> CostTable:
-        if objective == "energy":
-            return self._knowledge.energy.table(trip)
-        if objective == "distance":
-            return FixedCosts(self.network.length_m)
-        if objective in OBJECTIVES:
-            return self._knowledge.time.table(trip)
-        raise unknown_name("objective", objective, OBJECTIVES)
-
-    def _next_draw(self, start: Place, end: Place) -> tuple[Draw, float | None]:
-        self._turn += 1
-        turn, key = self._turn, self._keys.getrandbits(63)
-        if self._counts_repeats:
-            turn = 1 + self._knowledge.familiarity.count(start[0], end[0])
-        return self.policy.draw(turn, key), self.policy.detour(turn, key)
-
-    def _search(self, objective: str, table: CostTable, draw: Draw, start: Place, end: Place) -> Path:
-        if objective == "bottleneck":
-            return least_slow_path(self.finder, self.network, table, draw, start, end)
-        return self.finder.path(table, draw, start, end)
-
-    def _finish(
-        self,
-        path: Path,
-        objective: str,
-        table: CostTable,
-        draw: Draw,
-        detour: float | None,
-        start: Place,
-        end: Place,
-        trip: Conditions,
-    ) -> Route:
-        if path[3] == math.inf:
-            raise NoRoute(
-                f"No legal route leads from {self._describe(start)} to {self._describe(end)}. One-way roads, "
-                "turn restrictions or the map's border cut them apart; move one of them to a through road."
-            )
-        if detour is not None and len(path[0]):
-            path = self._detours.path(table, detour, start, end) or path
-        route = self._route_of(path, start, trip)
-        if self.max_extra_percent is not None:
-            route.explored = False
-            if draw.kind != MEAN or detour is not None:
-                best = self._route_of(self._search(objective, table, AT_MEAN, start, end), start, trip)
-                route = _within_cap(route, best, objective, self.max_extra_percent)
-        if objective == "bottleneck":
-            route.bottleneck = name_bottleneck(route, self.network, self._knowledge.time)
-        return route
-
-    def _route_of(self, path: Path, start: Place, trip: Conditions) -> Route:
-        edges, enter, leave, _ = path
-        if enter == 0 and leave == 1:
-            route = self._knowledge.route(Parts(edges), trip)
-            route.place = start
-            return route
-        entries, fractions = np.zeros(len(edges)), np.ones(len(edges))
-        entries[0], fractions[-1] = enter, leave
-        fractions[0] -= enter
-        return self._knowledge.route(Parts(edges, entries, fractions), trip)
-
     def _driven(
         self,
         route: Route | ArrayLike,
@@ -287,33 +216,11 @@ class Router:
         given: ConditionKeywords,
     ) -> tuple[Parts, Conditions]:
         if not isinstance(route, Route):
-            return checked_parts(route, self.network.n_edges, fractions, starts), self._usual.changed(given)
+            return checked_parts(route, self._n_edges, fractions, starts), self._usual.changed(given)
         if fractions is not None or starts is not None:
             raise InputError("A route knows its own fractions and starts; to give others, pass route.edges.")
         # Its edges may have been changed since, or belong to another map.
-        checked_parts(route.edges, self.network.n_edges, None, None)
-        return route.parts, route.conditions.changed(given) if given else route.conditions
-
-    def _describe(self, place: Place) -> str:
-        if place.terminal < self.network.n_nodes:
-            return f"node {place.terminal}"
-        lat, lon, _ = self._knowledge.tracer.point(*place)
-        return f"({lat:.5f}, {lon:.5f})"
-
-
-def _expected_cost(route: Route, objective: str) -> float:
-    if objective == "bottleneck":
-        return float(np.max(route.edge_duration_s / np.maximum(route.edge_length_m, 1e-9), initial=0.0))
-    return route.energy_wh if objective == "energy" else route.duration_s
-
-
-def _within_cap(explored: Route, best: Route, objective: str, max_extra_percent: float) -> Route:
-    """The explored route if it differs from the best known one and is not too dear; else the best."""
-    best.explored = False
-    if np.array_equal(explored.edges, best.edges):
-        return best
-    least = _expected_cost(best, objective)
-    if _expected_cost(explored, objective) - least > abs(least) * max_extra_percent / 100:
-        return best
-    explored.explored, explored.extra_wh = True, explored.energy_wh - best.energy_wh
-    return explored
+        parts = route.parts
+        if not are_edges(parts[0], self._n_edges):
+            checked_parts(parts[0], self._n_edges, None, None)
+        return parts, route.conditions.changed(given) if given else route.conditions

@@ -101,7 +101,7 @@ def set_out(
 
 @lean_kernel
 def list_ancestors(hierarchy: Hierarchy, climb: Climb) -> int:
-    """Put the enlisted labels and all their ancestors into `visited`, in rising order, and return their count."""
+    """Put the enlisted labels and their ancestors into `visited`, lowest first. Returns their count."""
     waiting, first_edge, count = raw(climb.waiting), raw(hierarchy.first_edge), 0
     for word in range(len(climb.waiting)):
         while waiting[word]:

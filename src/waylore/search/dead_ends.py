@@ -1,22 +1,21 @@
 """The trees that hang off a graph. A path has no business in one unless it starts or stops there."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from waylore.arrays import Array
+from waylore.search.graph import Links
 
 _DEEPEST = 12
 
 
-def dead_end_depths(links: csr_array) -> Array:
+def dead_end_depths(links: Links) -> Array:
     """Per state, how many steps lead out of its dead end: 0 if it is in none.
 
     States with a single neighbour are peeled off a few times over. What is left counts as no dead end.
     """
-    degree = np.diff(links.indptr)
-    owners = np.repeat(np.arange(len(degree)), degree)
+    degree = np.diff(links.first)
     # Of a state with one neighbour left, this sum is that neighbour.
-    neighbour_sum = np.bincount(owners, weights=links.indices, minlength=len(degree)).astype(np.int64)
+    neighbour_sum = np.bincount(links.owners, weights=links.others, minlength=len(degree)).astype(np.int64)
     rounds: list[tuple[Array, Array]] = []
     leaves = np.flatnonzero(degree == 1)
     while len(leaves) and len(rounds) < _DEEPEST:

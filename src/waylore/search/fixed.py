@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.compiled import EntryPoints, lean_kernel
+from waylore.compiled import Direct, lean_kernel
 from waylore.draws import AT_MEAN, MEAN, Draw, FixedCosts
 from waylore.search.climb import Climb, close_triangles, list_ancestors, make_climb, meet, read_path, set_out
 from waylore.search.economy import LAZY_CALL, Investment
@@ -22,12 +22,12 @@ class FixedPaths:
     def __init__(self, graph: Graph, lazy: LazySearch, investment: Investment, costs: Floats) -> None:
         self._graph, self._lazy, self._investment = graph, lazy, investment
         self._table = FixedCosts(np.maximum(costs, 0.0, dtype=np.float64))
-        self._climb: Climb | None = None
+        self._parts: tuple[Graph, Hierarchy, Climb] | None = None
         self._customise()
 
     def path(self, origin: Spot, destination: Spot) -> Path:
-        if self._climb is not None:
-            count, enter, leave, cost = self._query(self._table, origin, destination, *self._arguments)
+        if self._parts is not None:
+            count, enter, leave, cost = self._query(origin, destination)
             return self._items[:count].copy(), enter, leave, cost
         before = self._lazy.n_drawn
         path = self._lazy.path(self._table, AT_MEAN, origin, destination)
@@ -45,8 +45,8 @@ class FixedPaths:
         values = np.column_stack([self._table.costs, *along])
         totals = np.zeros((len(origins), len(destinations), values.shape[1]))
         for row, column in np.ndindex(totals.shape[:2]):
-            if self._climb is not None:
-                totals[row:] = hierarchy_matrix(*self._arguments[:3], values, origins[row:], destinations)
+            if self._parts is not None:
+                totals[row:] = hierarchy_matrix(*self._parts, values, origins[row:], destinations)
                 break
             items, enter, leave, cost = self.path(origins[row], destinations[column])
             shares = np.ones(len(items))
@@ -66,20 +66,19 @@ class FixedPaths:
         climb.weights[:] = costs[hierarchy.slot_item]
         close_triangles(hierarchy, climb.weights, 0, len(hierarchy.triangles))
         self._items = np.empty(len(hierarchy.rank) + 2, dtype=np.int64)
-        self._arguments = self._graph, hierarchy, climb, self._items
-        self._query = EntryPoints(_query, (0, 0.0), (0, 0.0), *self._arguments).taking(self._table)
-        self._climb = climb
+        self._parts = self._graph, hierarchy, climb
+        self._query = Direct(_query, (*self._parts, self._items, self._table), ((0, 0.0), (0, 0.0)))
 
 
 @lean_kernel
 def _query(
-    table: FixedCosts,
-    origin: Spot,
-    destination: Spot,
     graph: Graph,
     hierarchy: Hierarchy,
     climb: Climb,
     items: Ints,
+    table: FixedCosts,
+    origin: Spot,
+    destination: Spot,
 ) -> tuple[int, float, float, float]:
     draw = Draw(MEAN, 0, 0.0, 0)
     set_out(table, draw, origin, destination, graph, hierarchy.rank, climb)

@@ -1,12 +1,14 @@
 """The graph that searches run on, and the places where a path may start and end."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order
 
 from waylore.arrays import Array, Bools, Ints
+from waylore.search.depth_first import walk
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 class Graph(NamedTuple):
@@ -28,7 +30,7 @@ class Graph(NamedTuple):
     """Per terminal, the first state of a path from there. From inside an item, it is one at its head."""
     end_first: Ints
     end_states: Ints
-    """A path to terminal t may stop in `end_states[end_first[t]:end_first[t + 1]]`: for an item, its tails."""
+    """A path to terminal t stops in `end_states[end_first[t]:end_first[t + 1]]`: for an item, its tails."""
 
 
 class Place(NamedTuple):
@@ -41,7 +43,8 @@ def group_by(keys: Array, n_keys: int) -> tuple[Ints, Ints]:
     """`(first, order)` such that `order[first[k]:first[k + 1]]` are the positions where `keys` is k."""
     first = np.zeros(n_keys + 1, dtype=np.int64)
     np.cumsum(np.bincount(keys, minlength=n_keys), out=first[1:])
-    return first, np.argsort(keys, kind="stable")
+    # Sorting keys and positions as one number is several times as fast as a stable argsort.
+    return first, np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
 
 
 def plain_graph(n_nodes: int, tail: Ints, head: Ints, twin: Ints | None = None) -> Graph:
@@ -60,18 +63,46 @@ def plain_graph(n_nodes: int, tail: Ints, head: Ints, twin: Ints | None = None) 
     )
 
 
-def adjacency(n_nodes: int, tail: Ints, head: Ints) -> csr_array:
+def adjacency(n_nodes: int, tail: Ints, head: Ints) -> "csr_array":
+    from scipy.sparse import csr_array
+
     return csr_array((np.ones(len(tail), dtype=bool), (tail, head)), shape=(n_nodes, n_nodes))
 
 
-def neighbours(graph: Graph) -> csr_array:
-    """Which states an arc joins, whichever way it leads. No state is its own neighbour."""
+class Links(NamedTuple):
+    """Node v leads to `others[first[v]:first[v + 1]]`."""
+
+    first: Ints
+    others: Ints
+
+    @classmethod
+    def along(cls, n_nodes: int, tail: Array, head: Array) -> "Links":
+        first, order = group_by(tail, n_nodes)
+        return cls(first, head[order].astype(np.int64, copy=False))
+
+    @property
+    def owners(self) -> Ints:
+        return np.repeat(np.arange(len(self.first) - 1), np.diff(self.first))
+
+
+def neighbours(graph: Graph) -> Links:
+    """Which states an arc joins, whichever way it leads: each once, and no state with itself."""
     apart = graph.arc_tail != graph.arc_head
-    tail, head = graph.arc_tail[apart], graph.arc_head[apart]
-    return adjacency(graph.n_states, np.concatenate([tail, head]), np.concatenate([head, tail]))
+    tail, head = graph.arc_tail[apart].astype(np.int64), graph.arc_head[apart].astype(np.int64)
+    pairs = np.sort(np.concatenate([tail << 32 | head, head << 32 | tail]))
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+    return Links(np.searchsorted(pairs, np.arange(graph.n_states + 1) << 32), pairs & 0xFFFFFFFF)
 
 
-def reachable(n_nodes: int, tail: Ints, head: Ints, source: int) -> Bools:
-    reached = np.zeros(n_nodes, dtype=bool)
-    reached[breadth_first_order(adjacency(n_nodes, tail, head), source, return_predecessors=False)] = True
-    return reached
+def depth_first_numbers(links: Links) -> Ints:
+    """A numbering under which most neighbours are close."""
+    return walk(*links, np.arange(len(links.first) - 1))[0]
+
+
+def strong_parts(n_nodes: int, tail: Array, head: Array) -> Ints:
+    """Per node, one node of its strongly connected part, the same for all of that part."""
+    return walk(*Links.along(n_nodes, tail, head), np.arange(n_nodes))[1]
+
+
+def reachable(n_nodes: int, tail: Array, head: Array, source: int) -> Bools:
+    return walk(*Links.along(n_nodes, tail, head), np.array([source], dtype=np.int64))[0] >= 0

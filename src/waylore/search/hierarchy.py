@@ -7,12 +7,11 @@ has two *slots* for costs: 2e leads up and 2e + 1 leads down.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from waylore.arrays import Array, Ints
 from waylore.compiled import lean_kernel
 from waylore.search.dead_ends import dead_end_depths
-from waylore.search.graph import Graph, group_by, neighbours
+from waylore.search.graph import Graph, Links, group_by, neighbours
 
 NO_ARC, FREE_ARC = -1, -2
 MAX_EDGES, MAX_TRIANGLES = 4_000_000, 20_000_000
@@ -47,7 +46,7 @@ def contract(graph: Graph) -> Hierarchy | None:
     n_ranks = graph.n_states
     first_link, order = group_by(low, n_ranks)
     first_edge = np.zeros(n_ranks + 1, dtype=np.int64)
-    tops = np.empty(min(MAX_EDGES, _MOST_EDGES_PER_LINK * links.nnz // 2) + n_ranks, dtype=np.int64)
+    tops = np.empty(min(MAX_EDGES, _MOST_EDGES_PER_LINK * len(links.others) // 2) + n_ranks, dtype=np.int64)
     if not _eliminate(first_link, high[order], first_edge, tops, *np.full((3, n_ranks), -1)):
         return None
     degree = np.diff(first_edge)
@@ -62,7 +61,7 @@ def contract(graph: Graph) -> Hierarchy | None:
     slot_item[2 * np.searchsorted(edge_keys, low * n_ranks + high) + (tail > head)] = graph.arc_item
     triangles, detours = np.empty((n_triangles, 3), np.uint32), np.empty((n_triangles, 2), np.uint32)
     first_detour = np.zeros(len(tops) + 2, dtype=np.uint32)
-    _list_triangles(first_edge, bottoms, tops, np.argsort(tops, kind="stable"), triangles)
+    _list_triangles(first_edge, bottoms, tops, group_by(tops, n_ranks)[1], triangles)
     _group_detours(triangles, first_detour, detours)
     return Hierarchy(
         rank=rank.astype(np.uint32),
@@ -94,16 +93,17 @@ def _without_parallel_arcs(graph: Graph) -> Graph:
     )
 
 
-def _ranks(links: csr_array, depth: Array) -> Ints:
+def _ranks(links: Links, depth: Array) -> Ints:
     """Dead ends from their tips inward, then the rest by nested dissection."""
     import pymetis
 
     order = np.argsort(-depth.astype(np.int64), kind="stable")
     core = order[np.count_nonzero(depth) :]
-    core_links = links[core][:, core]
-    if core_links.nnz:
+    place, owners = np.cumsum(depth == 0) - 1, links.owners
+    inside = (depth[owners] == 0) & (depth[links.others] == 0)
+    if inside.any():
         adjacency = pymetis.CSRAdjacency(
-            core_links.indptr.astype(np.int64), core_links.indices.astype(np.int64)
+            *Links.along(len(core), place[owners[inside]], place[links.others[inside]])
         )
         # Roads have few good cuts, so an uneven cut that is short beats an even one.
         options = pymetis.Options(ufactor=500, nseps=3, seed=0)

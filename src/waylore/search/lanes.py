@@ -3,13 +3,13 @@
 import struct
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.branchless import at_least, pick
-from waylore.compiled import EntryPoints, compiled_methods, lean_kernel
+from waylore.compiled import EntryPoints, compiled_methods, inlined, lean_kernel
 from waylore.draws import AT_MEAN, LANES, CostTable, Draw, fill_costs
 from waylore.search.climb import Climb, close_triangles, list_ancestors, make_climb, meet, read_path, set_out
 from waylore.search.ends import Path, Spot
@@ -62,10 +62,10 @@ class LaneSearch:
     def __init__(self, graph: Graph, hierarchy: Hierarchy) -> None:
         self._requests = bytearray(_REQUESTS.size)
         self._pass = _plan(hierarchy, self._requests)
-        self._arguments = graph, hierarchy, make_climb(graph, hierarchy, np.float32), self._pass
-        self._entries = EntryPoints(_run_pass, LANES, *self._arguments)
+        climb = make_climb(graph, hierarchy, np.float32)
+        self._entries = EntryPoints(_run_pass, (graph, hierarchy, climb, self._pass), (LANES,))
         self._drawn = LaneCosts(np.empty((LANES, len(graph.twin)), dtype=np.float32))
-        self._fillers = EntryPoints(fill_costs, AT_MEAN, self._drawn.costs[0])
+        self._fillers = EntryPoints(fill_costs, (), (AT_MEAN, self._drawn.costs[0]))
 
     def paths(
         self, table: CostTable, draws: Sequence[Draw], origins: Sequence[Spot], destinations: Sequence[Spot]
@@ -75,7 +75,7 @@ class LaneSearch:
         idle = [(0, 0.0)] * spare
         fields = chain(*draws, *[AT_MEAN] * spare, *origins, *idle, *destinations, *idle)
         _REQUESTS.pack_into(self._requests, 0, *fields)
-        n_items = self._entries.taking(table)(table, len(draws), *self._arguments)
+        n_items = self._entries.taking(table)(table, len(draws))
         items, start, paths = self._pass.items[:n_items].copy(), 0, []
         for stop, enter, leave, cost in self._pass.results[: len(draws)].tolist():
             paths.append((items[start : (start := int(stop))], enter, leave, cost))
@@ -115,37 +115,43 @@ def _plan(hierarchy: Hierarchy, requests: bytearray) -> Pass:
     )
 
 
+@inlined
+def _finish_cost(table: Any, draw: Draw, item: int, out: Array, row: int) -> None:
+    cell = row * LANES + draw.lane
+    out[cell] = at_least(np.float32(table.finish_cost(draw, item, np.float64(out[cell]))), np.float32(0))
+
+
 @wide_loop
-def _draw_four(
+def _finish_four(
     lane: int, table: CostTable, draws: tuple[Array, ...], items: tuple[int, ...], out: Array
 ) -> None:
     """Four items at a time, so that the processor can overlap their long chains of arithmetic."""
-    draw, zero = Draw(draws[0][lane], draws[1][lane], draws[2][lane], lane), np.float32(0)
-    out[lane] = at_least(np.float32(table.cost(draw, items[0])), zero)
-    out[LANES + lane] = at_least(np.float32(table.cost(draw, items[1])), zero)
-    out[2 * LANES + lane] = at_least(np.float32(table.cost(draw, items[2])), zero)
-    out[3 * LANES + lane] = at_least(np.float32(table.cost(draw, items[3])), zero)
+    draw = Draw(draws[0][lane], draws[1][lane], draws[2][lane], lane)
+    _finish_cost(table, draw, items[0], out, np.int64(0))
+    _finish_cost(table, draw, items[1], out, np.int64(1))
+    _finish_cost(table, draw, items[2], out, np.int64(2))
+    _finish_cost(table, draw, items[3], out, np.int64(3))
 
 
 @lean_kernel
-def _draw_slots(table: CostTable, draws: Array, slots: Array, slot_item: Array, weights: Array) -> None:
+def _draw_slots(table: Any, draws: Array, slots: Array, slot_item: Array, weights: Array) -> None:
     kinds, keys, levels, out = scratch(np.int64), scratch(np.int64), scratch(np.float64), scratch(np.float32)
     for lane in range(LANES):
         kinds[lane], keys[lane], levels[lane] = draws[lane].kind, draws[lane].key, draws[lane].level
     last, slot, item = len(slots) - 1, raw(slots), raw(slot_item)
     for index in range(0, len(slots), 4):
-        a, b, c, d = (
-            slot[index],
-            slot[min(index + 1, last)],
-            slot[min(index + 2, last)],
-            slot[min(index + 3, last)],
+        four = slot[index], slot[min(index + 1, last)], slot[min(index + 2, last)], slot[min(index + 3, last)]
+        items = (
+            np.uint32(item[four[0]]),
+            np.uint32(item[four[1]]),
+            np.uint32(item[four[2]]),
+            np.uint32(item[four[3]]),
         )
-        items = np.uint32(item[a]), np.uint32(item[b]), np.uint32(item[c]), np.uint32(item[d])
-        _draw_four(LANES, (table, (kinds, keys, levels), items, out))
-        copy_row(weights, a, out, 0)
-        copy_row(weights, b, out, 1)
-        copy_row(weights, c, out, 2)
-        copy_row(weights, d, out, 3)
+        for row in range(4):
+            table.start_costs_in_lanes(items[row], out, row)
+        _finish_four(LANES, (table, (kinds, keys, levels), items, out))
+        for row in range(4):
+            copy_row(weights, four[row], out, row)
 
 
 @lean_kernel
@@ -175,7 +181,7 @@ def _read_paths(count: int, graph: Graph, hierarchy: Hierarchy, climb: Climb, pl
 
 @lean_kernel
 def _run_pass(
-    table: CostTable, count: int, graph: Graph, hierarchy: Hierarchy, climb: Climb, plan: Pass
+    graph: Graph, hierarchy: Hierarchy, climb: Climb, plan: Pass, table: CostTable, count: int
 ) -> int:
     for lane in range(count):
         request, origin, destination = plan.draws[lane], plan.spots[lane], plan.spots[LANES + lane]

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from waylore.arrays import Array, Ints
 from waylore.search.dead_ends import dead_end_depths
-from waylore.search.graph import Graph, group_by, neighbours
+from waylore.search.graph import Graph, depth_first_numbers, group_by, neighbours
 
 BLOCK = 4
 
@@ -29,9 +28,7 @@ class Layout(NamedTuple):
 
 def lay_out(graph: Graph) -> Layout:
     links = neighbours(graph)
-    number = np.empty(graph.n_states, dtype=np.int64)
-    number[reverse_cuthill_mckee(links, symmetric_mode=True)] = np.arange(graph.n_states)
-    depth = dead_end_depths(links)
+    number, depth = depth_first_numbers(links), dead_end_depths(links)
 
     here = np.concatenate([graph.arc_tail, graph.arc_head])
     there = np.concatenate([graph.arc_head, graph.arc_tail])

@@ -63,9 +63,9 @@ class Front(NamedTuple):
 
 class LazySearch:
     def __init__(self, graph: Graph) -> None:
-        self._graph, self._work = graph, _make_workspace(graph)
-        self._items = self._work.items
-        self._entries = EntryPoints(_search, AT_MEAN, (0, 0.0), (0, 0.0), graph, self._work)
+        work = _make_workspace(graph)
+        self._items = work.items
+        self._entries = EntryPoints(_search, (graph, work), (AT_MEAN, (0, 0.0), (0, 0.0)))
         self._table: CostTable | None = None
         self.n_drawn = 0
         """The costs drawn so far, by all searches: the measure of their work."""
@@ -73,9 +73,7 @@ class LazySearch:
     def path(self, table: CostTable, draw: Draw, origin: Spot, destination: Spot) -> Path:
         if table is not self._table:
             self._search, self._table = self._entries.taking(table), table
-        start, stop, enter, leave, cost, n_drawn = self._search(
-            table, draw, origin, destination, self._graph, self._work
-        )
+        start, stop, enter, leave, cost, n_drawn = self._search(table, draw, origin, destination)
         self.n_drawn += n_drawn
         return self._items[start:stop].copy(), enter, leave, cost
 
@@ -136,7 +134,7 @@ def _trace(links: Ints, label: int, items: Ints, position: int, step: int) -> in
 
 @lean_kernel
 def _search(
-    table: CostTable, draw: Draw, origin: Spot, destination: Spot, graph: Graph, work: Workspace
+    graph: Graph, work: Workspace, table: CostTable, draw: Draw, origin: Spot, destination: Spot
 ) -> tuple[int, int, float, float, float, int]:
     """The path's span in `work.items`, its entry, exit and cost, and the number of costs drawn."""
     labels, batch, items = work.labels, work.batch, raw(work.items)
@@ -155,7 +153,7 @@ def _search(
         size = take_nearest(labels, batch, frontier, front.length, limit)
         n_taken = front.length - size
         n_arcs, best, meeting = collect_arcs(work.layout, labels, batch, n_taken, best, meeting)
-        draw_costs(n_arcs, (table, draw, raw(batch.arcs), raw(batch.drawn)))
+        draw_costs(table, draw, batch, n_arcs)
         size, n_touched = relax(labels, batch, n_arcs, frontier, size, n_touched)
         lowest = nearest(labels, frontier, size)
         n_drawn, n_takes = n_drawn + n_arcs, n_takes + n_taken

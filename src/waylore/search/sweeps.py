@@ -5,14 +5,14 @@ takes the nearer part of the frontier all at once. A label that improves later j
 which repeats about a tenth of the work on roads and keeps the result exact.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.branchless import at_least, pick
 from waylore.compiled import inlined
-from waylore.draws import CostTable, Draw
+from waylore.draws import Draw
 from waylore.search.layout import BLOCK, Layout
 from waylore.vectorised import raw, wide_loop
 
@@ -90,8 +90,15 @@ def collect_arcs(
 
 
 @wide_loop
-def draw_costs(index: int, table: CostTable, draw: Draw, arcs: Ints, drawn: Floats) -> None:
-    drawn[index] = at_least(table.cost(draw, np.uint32(arcs[index] >> 32)), 0.0)  # type: ignore[arg-type]
+def _finish_costs(index: int, table: Any, draw: Draw, arcs: Ints, drawn: Floats) -> None:
+    drawn[index] = at_least(table.finish_cost(draw, np.uint32(arcs[index] >> 32), drawn[index]), 0.0)
+
+
+@inlined
+def draw_costs(table: Any, draw: Draw, batch: Batch, n_arcs: int) -> None:
+    for index in range(n_arcs):
+        table.start_cost(draw, np.uint32(raw(batch.arcs)[index] >> 32), raw(batch.drawn), index)
+    _finish_costs(n_arcs, (table, draw, raw(batch.arcs), raw(batch.drawn)))
 
 
 @inlined
