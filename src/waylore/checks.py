@@ -92,6 +92,8 @@ def whole_number(value: Any, name: str, low: int = 0, high: int | None = None) -
 def number_between(value: Any, name: str, low: float, high: float) -> float:
     """One number from `low` to `high`, both included."""
     try:
+        if isinstance(value, bool | str):
+            raise TypeError
         number = float(value)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a number, not {value!r}.") from None

@@ -11,8 +11,8 @@ N_SUMS, TIME = 7, 6
 
 
 def physics_sums(network: Network, vehicle: Vehicle) -> Floats:
-    """Per edge: level distance, distance times squared speed and rise where `vehicle` pulls; the same where it
-    brakes; and the time.
+    """Per edge: level distance, distance times squared speed, and rise, first where `vehicle` pulls and then
+    where it brakes; and last the time.
 
     They give its loss exactly. For another vehicle they err only on the slopes where one pulls and the other
     brakes, and there the work is near zero.

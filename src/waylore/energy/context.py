@@ -17,8 +17,8 @@ def weather_terms(temperature_c: float) -> Floats:
     """Tens of degrees below three thresholds, since cold costs more than in proportion, and above one."""
     beyond_c = [
         HEATER_FROM_C - temperature_c,
-        5 - temperature_c,
-        -5 - temperature_c,
+        6 - temperature_c,
+        -3 - temperature_c,
         temperature_c - COOLER_FROM_C,
     ]
     return np.maximum(beyond_c, 0.0) / 10

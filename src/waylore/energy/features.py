@@ -1,6 +1,6 @@
 """What makes a road cost more than its physics says: stops, turns, class, bends and climbs.
 
-Features are in units of 100 m of level road at 50 km/h, so that one set serves energy and time, and any vehicle.
+The unit is 100 m of level road at 50 km/h, so that one set serves energy and time, and any vehicle.
 """
 
 from typing import NamedTuple

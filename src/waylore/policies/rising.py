@@ -12,7 +12,7 @@ class RisingThompson(DrawPolicy):
     it has come before. A `Router` therefore counts the turns of this policy per pair of neighbourhoods.
     """
 
-    def __init__(self, first_spread: float = 0.2, last_spread: float = 0.7, half_turns: float = 5.0) -> None:
+    def __init__(self, first_spread: float = 0.2, last_spread: float = 0.6, half_turns: float = 3.0) -> None:
         self.first_spread = number_between(first_spread, "first_spread", 0, 10)
         self.last_spread = number_between(last_spread, "last_spread", 0, 10)
         self.half_turns = number_between(half_turns, "half_turns", 1e-3, 1e12)

@@ -1,6 +1,7 @@
 """The pooled model on roads: what one road teaches is shared with every road like it."""
 
 import functools
+import math
 from datetime import UTC
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from waylore.arrays import Array, Floats, Ints
 from waylore.beliefs.pooled.posterior import NO_GROUP, PooledPosterior, prior_arrays
 from waylore.beliefs.pooled.predict import item_moments, predict_total
+from waylore.beliefs.pooled.samples import Samples
+from waylore.beliefs.pooled.surprises import Habits
 from waylore.beliefs.pooled.table import PooledTable
-from waylore.beliefs.pooled.update import Habits, Samples
 from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS, hour_terms, weather_terms
 from waylore.energy.features import road_features
 from waylore.energy.vehicle import Vehicle
@@ -17,13 +19,15 @@ from waylore.roads.network import Network
 from waylore.routing.conditions import Conditions
 from waylore.routing.edge_model import EdgeMoments
 from waylore.routing.observations import Totals
-from waylore.routing.pooled_priors import Quantity, T
+from waylore.routing.pooled_priors import VEHICLE_SD, Quantity
+from waylore.routing.terrain import terrain_offsets
 
 HABITS = Habits(learns_variances=True, resists_outliers=True, follows_change=True)
-MEMORY_DAYS, MEMORY_TRIPS = 1500, 50_000
+MEMORY_DAYS, MEMORY_TRIPS = 1500, 100_000
 """An edge unseen for this long is as uncertain as a new one. Trips count only where they have no date."""
 RECENT_TRIPS = 50
 """A trip without a temperature or a departure is taken to be like about this many before it."""
+FIRST_SURVEY_TRIPS, SURVEY_GROWTH = 20, 1.3
 _NEW_VEHICLE = NO_GROUP + 1
 
 
@@ -34,6 +38,9 @@ class PooledModel:
         self._recent_terms: Floats = np.zeros(N_WEATHER_TERMS + N_HOUR_TERMS)
         self._recent_counts: Floats = np.zeros(2)
         self._latest_day = -np.inf
+        hides_hills = quantity.feels_hills and network.has_positions and not network.has_heights
+        self._next_survey = FIRST_SURVEY_TRIPS if hides_hills else 0
+        self._terrain: Floats = np.zeros(network.n_edges if hides_hills else 0)
         self._tabled: tuple[Conditions, PooledTable] | None = None
 
     @functools.cached_property
@@ -41,7 +48,7 @@ class PooledModel:
         """Made on first use, so that restoring a snapshot skips the features."""
         prior = self._quantity.prior(self._network, road_features(self._network))
         posterior = PooledPosterior(prior_arrays(prior), HABITS)
-        posterior.add_group(T["veh"])
+        posterior.add_group(VEHICLE_SD)
         return posterior
 
     @property
@@ -90,13 +97,22 @@ class PooledModel:
         if conditions[1:] != (None, 0.0, None, None) or conditions.vehicle is not self._vehicle:
             age = self._note(conditions)
         self._posterior.learn(self.table(conditions), Samples(edges, fractions, *totals), age)
+        if self._next_survey and self._posterior.n_rounds >= self._next_survey:
+            self._survey_terrain()
+
+    def _survey_terrain(self) -> None:
+        """This takes the whole network, so it comes ever more seldom."""
+        evidence, variance = self._posterior.offset_evidence()
+        terrain = terrain_offsets(self._network, evidence + self._terrain, variance)
+        self._posterior.move_offset_priors(terrain - self._terrain)
+        self._terrain, self._next_survey = terrain, math.ceil(SURVEY_GROWTH * self._next_survey)
 
     def _note(self, conditions: Conditions) -> float:
         """Remember the trip's vehicle, weather and date. Returns how much older that makes all evidence."""
         self._tabled = None
         name = self._group_name(conditions)
         if name is not None and name not in self._groups:
-            self._groups[name] = self._posterior.add_group(T["veh"])
+            self._groups[name] = self._posterior.add_group(VEHICLE_SD)
         self._recent_counts += (conditions.temperature_c is not None, conditions.departure is not None)
         memory = np.repeat(self._recent_counts.clip(1, RECENT_TRIPS), [N_WEATHER_TERMS, N_HOUR_TERMS])
         self._recent_terms += (self._terms(conditions) - self._recent_terms) / memory
@@ -113,6 +129,8 @@ class PooledModel:
             "vehicles": np.array(list(self._groups), dtype=str),
             "recent_terms": self._recent_terms.copy(),
             "recent_counts": self._recent_counts.copy(),
+            "terrain": self._terrain.copy(),
+            "next_survey": np.array(self._next_survey),
             "latest_day": np.array(self._latest_day),
         }
 
@@ -124,3 +142,4 @@ class PooledModel:
         }
         self._recent_terms, self._recent_counts = arrays["recent_terms"], arrays["recent_counts"]
         self._latest_day = float(arrays["latest_day"])
+        self._terrain, self._next_survey = arrays["terrain"], int(arrays["next_survey"])

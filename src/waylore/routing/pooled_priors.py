@@ -1,6 +1,6 @@
 """The pooled model's priors for energy and for time, in units of 100 m of level road at 50 km/h.
 
-No number here belongs to a town: each is a starting point that the model's first trips overrule.
+The same numbers serve every town. Each is a starting point that the model's first trips overrule.
 """
 
 from typing import NamedTuple, Protocol
@@ -12,31 +12,18 @@ from waylore.beliefs.pooled.posterior import PooledPrior
 from waylore.energy.basis import N_SUMS, TIME, loss_weights, physics_sums
 from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS, climate_power_w
 from waylore.energy.features import UNIT_KPH, UNIT_M, RoadFeatures
+from waylore.energy.physics import travel_time_s
 from waylore.energy.vehicle import Vehicle
 from waylore.roads.network import Network
 from waylore.routing.conditions import Conditions
 
 UNIT_S = UNIT_M * 3.6 / UNIT_KPH
 _UNIT_SUMS = np.array([UNIT_M, UNIT_M * (UNIT_KPH / 3.6) ** 2, 0, 0, 0, 0, UNIT_S])
-T = dict(
-    pat=1.0,
-    own=1.0,
-    base=0.3,
-    o1=0.015,
-    o2=0.03,
-    o3=0.1,
-    o4=0.03,
-    o5=0.3,
-    rs=0.06,
-    heat=1500.0,
-    hq=0.06,
-    pc=0.1,
-    ex=1.0,
-    veh=0.08,
-)
+PHYSICS_SD, TRIP_SD, VEHICLE_SD = 0.3, 0.06, 0.1
+"""Relative deviations: of a town from the physics, of one trip, and of one vehicle from its data sheet."""
 
 
-class RoundWeights(NamedTuple):
+class TripWeights(NamedTuple):
     """One trip's weights on the basis, as `PooledPosterior.table` takes them."""
 
     known: Floats
@@ -46,80 +33,42 @@ class RoundWeights(NamedTuple):
 
 
 class Quantity(Protocol):
+    feels_hills: bool
     context_sd: Floats
 
     def prior(self, network: Network, roads: RoadFeatures) -> PooledPrior: ...
 
-    def weights(self, conditions: Conditions, weather: Floats, hours: Floats) -> RoundWeights: ...
+    def weights(self, conditions: Conditions, weather: Floats, hours: Floats) -> TripWeights: ...
 
 
 def _prior(
-    roads: RoadFeatures, basis: Floats, physics: Floats, usual: Floats, signal_noise: Floats
+    roads: RoadFeatures, basis: Floats, physics: Floats, usual: list[float], red: Floats
 ) -> PooledPrior:
-    """The physics is the mean. The first trips mostly decide how much of the usual pattern a town shows."""
-    features = np.empty((len(physics), 1 + len(roads.features)), dtype=np.float32)
-    for column, values in enumerate([physics, *(feature.values for feature in roads.features)]):
-        features[:, column] = values
-    pattern = np.append(0.0, usual) * T["pat"]
-    own_sd = np.array([T["base"], *(T["own"] * feature.sd for feature in roads.features)])
-    offsets = (
-        T["o1"]
-        + T["o2"] * physics
-        + T["o3"] * signal_noise
-        + T["o4"] * roads.stop
-        + T["o5"] * roads.doubtful_turn * roads.stop
-        + 0.002 * physics**2
+    """The physics is the mean. The first trips mostly decide how much of the usual pattern a town shows.
+
+    `red` is the variance that signals bring.
+    """
+    features = np.array([physics, *(feature.values for feature in roads.features)], dtype=np.float32).T
+    pattern = np.array([0.0, *usual])
+    own_sd = np.array([PHYSICS_SD, *(feature.sd for feature in roads.features)])
+    turns = roads.doubtful_turn * roads.stop
+    along, at_end = (
+        0.06 * physics + 0.002 * physics**2 + 1e-6,
+        0.03 + 0.3 * red + 0.1 * roads.stop + 0.6 * turns,
     )
-    noise = [
-        np.full(len(physics), 0.03),
-        0.08 * roads.drag,
-        0.003 * physics**2,
-        signal_noise,
-        0.4 * roads.doubtful_turn * roads.stop,
-    ]
+    noise = [np.full(len(physics), 0.05), 0.1 * roads.drag, 0.003 * physics**2, red, 0.8 * turns]
     return PooledPrior(
-        basis,
-        features,
-        np.diag(own_sd**2) + np.outer(pattern, pattern),
-        offsets,
-        np.column_stack(noise),
-        T["rs"],
+        basis=basis,
+        features=features,
+        effects_covariance=np.diag(own_sd**2) + np.outer(pattern, pattern),
+        offset_shapes=np.column_stack([along, at_end]),
+        noise_shapes=np.column_stack(noise),
+        round_sd=TRIP_SD,
     )
 
 
-class Energy:
-    """The loss. Its basis is the sums of the physics, and then the usual delay in seconds."""
-
-    @property
-    def context_sd(self):
-        return np.array([T["heat"], T["heat"], T["heat"], 700, T["pc"], 0.3, *[T["hq"]] * N_HOUR_TERMS])
-
-    def __init__(self, vehicle: Vehicle) -> None:
-        self._vehicle = vehicle
-
-    def prior(self, network: Network, roads: RoadFeatures) -> PooledPrior:
-        sums, weights = physics_sums(network, self._vehicle), loss_weights(self._vehicle, 0.0)
-        delay_s = UNIT_S * sum(feature.time * feature.values for feature in roads.features)
-        usual = np.array([feature.energy for feature in roads.features])
-        physics = sums @ weights / _unit_wh(weights)
-        return _prior(
-            roads, np.column_stack([sums, delay_s]), physics, usual, roads.signal * (0.2 + roads.stop)
-        )
-
-    def weights(self, conditions: Conditions, weather: Floats, hours: Floats) -> RoundWeights:
-        loss = loss_weights(conditions.vehicle, conditions.payload_kg)
-        unit_wh = _unit_wh(loss)
-        physics, watt, usual = np.zeros((3, N_SUMS + 1))
-        physics[:N_SUMS], watt[TIME:] = loss / unit_wh, 1 / 3600 / unit_wh
-        usual[:N_SUMS], usual[N_SUMS] = physics[:N_SUMS], 1 / UNIT_S
-        climate = climate_power_w(weather) * watt
-        mixing = np.empty((N_WEATHER_TERMS + 2 + N_HOUR_TERMS, N_SUMS + 1))
-        mixing[:N_WEATHER_TERMS] = weather[:, None] * watt
-        # Cold air, tyres and cells raise the loss itself; and a payload may cost more than its physics.
-        mixing[N_WEATHER_TERMS] = weather[0] * physics
-        mixing[N_WEATHER_TERMS + 1] = conditions.payload_kg / conditions.mass_kg * usual
-        mixing[-N_HOUR_TERMS:] = hours[:, None] * usual
-        return RoundWeights(physics + climate, usual + T["ex"] * climate, mixing, unit_wh)
+def _usual_delay(roads: RoadFeatures) -> Floats:
+    return np.asarray(sum(feature.time * feature.values for feature in roads.features))
 
 
 def _unit_wh(weights: Floats) -> float:
@@ -127,21 +76,54 @@ def _unit_wh(weights: Floats) -> float:
     return max(float(weights @ _UNIT_SUMS), 0.01)
 
 
-class Time:
-    """Travel time. Its basis is the time at the limit and the usual delay."""
+class Energy:
+    """The loss. Its basis is the sums of the physics, and then the usual delay in seconds."""
 
+    feels_hills = True
+    # Watts per weather term; then shares, for the cold, the payload and the hours.
+    context_sd = np.array([1500, 1500, 1500, 700, 0.1, 0.3, *[0.05] * N_HOUR_TERMS])
+
+    def __init__(self, vehicle: Vehicle) -> None:
+        self._vehicle = vehicle
+
+    def prior(self, network: Network, roads: RoadFeatures) -> PooledPrior:
+        sums, weights = physics_sums(network, self._vehicle), loss_weights(self._vehicle, 0.0)
+        basis = np.column_stack([sums, UNIT_S * _usual_delay(roads)])
+        physics = np.maximum(sums @ weights, 0.0) / _unit_wh(weights)
+        usual = [feature.energy for feature in roads.features]
+        return _prior(roads, basis, physics, usual, roads.signal * (0.2 + roads.stop))
+
+    def weights(self, conditions: Conditions, weather: Floats, hours: Floats) -> TripWeights:
+        loss = loss_weights(conditions.vehicle, conditions.payload_kg)
+        unit_wh = _unit_wh(loss)
+        physics, watt, in_traffic = np.zeros((3, N_SUMS + 1))
+        physics[:N_SUMS], watt[TIME:] = loss / unit_wh, 1 / 3600 / unit_wh
+        in_traffic[:N_SUMS], in_traffic[N_SUMS] = physics[:N_SUMS], 1 / UNIT_S
+        climate = climate_power_w(weather) * watt
+        mixing = np.empty((len(self.context_sd), N_SUMS + 1))
+        mixing[:N_WEATHER_TERMS] = weather[:, None] * watt
+        # Cold air, tyres and cells raise the loss itself; and a payload may cost more than its physics.
+        mixing[N_WEATHER_TERMS] = weather[0] * physics
+        mixing[N_WEATHER_TERMS + 1] = conditions.payload_kg / conditions.mass_kg * in_traffic
+        mixing[-N_HOUR_TERMS:] = hours[:, None] * in_traffic
+        # One driver leaves the heater off and the next turns it up, so it weighs more in a trip's error.
+        return TripWeights(physics + climate, in_traffic + 1.5 * climate, mixing, unit_wh)
+
+
+class Time:
+    """Travel time. Its basis is the time at the limit, and the usual delay."""
+
+    feels_hills = False
+    # Shares: for frost and the payload, for the hours on the open road, and for the hours at junctions.
     context_sd = np.array([0.05, 0.05, *[0.15] * N_HOUR_TERMS, *[0.4] * N_HOUR_TERMS])
 
     def prior(self, network: Network, roads: RoadFeatures) -> PooledPrior:
-        free = network.length_m / network.speed_kph * 3.6 / UNIT_S
-        delay = sum(feature.time * feature.values for feature in roads.features)
-        usual = np.array([feature.time for feature in roads.features])
-        return _prior(roads, np.column_stack([free, delay]), free, usual, 3 * roads.signal)
+        free = travel_time_s(network.length_m, network.speed_kph) / UNIT_S
+        usual = [feature.time for feature in roads.features]
+        return _prior(roads, np.column_stack([free, _usual_delay(roads)]), free, usual, 3 * roads.signal)
 
-    def weights(self, conditions: Conditions, weather: Floats, hours: Floats) -> RoundWeights:
-        free, delay = np.eye(2)
-        load = conditions.payload_kg / conditions.mass_kg
-        mixing = np.vstack(
-            [np.outer([weather[1], load], free + delay), np.outer(hours, free), np.outer(hours, delay)]
-        )
-        return RoundWeights(free, free + delay, mixing, UNIT_S)
+    def weights(self, conditions: Conditions, weather: Floats, hours: Floats) -> TripWeights:
+        mixing = np.zeros((len(self.context_sd), 2))
+        mixing[0], mixing[1] = weather[1], conditions.payload_kg / conditions.mass_kg
+        mixing[2:-N_HOUR_TERMS, 0] = mixing[-N_HOUR_TERMS:, 1] = hours
+        return TripWeights(np.array([1.0, 0.0]), np.ones(2), mixing, UNIT_S)

@@ -9,8 +9,9 @@ from waylore.arrays import Floats, Ints
 from waylore.beliefs.base import CompiledBelief
 from waylore.beliefs.pooled.posterior import PooledPosterior, PooledPrior, prior_arrays
 from waylore.beliefs.pooled.predict import item_moments, predict_total
+from waylore.beliefs.pooled.samples import Samples
+from waylore.beliefs.pooled.surprises import Habits
 from waylore.beliefs.pooled.table import PooledTable
-from waylore.beliefs.pooled.update import Habits, Samples
 from waylore.checks import finite_vector, indices, number_between, numbers, per_item, positive
 from waylore.errors import InputError
 
@@ -29,12 +30,12 @@ def _matrix(values: ArrayLike, name: str, n_rows: int | None = None) -> Floats:
 
 
 class Pooled(CompiledBelief):
-    """cost of item i = mean[i] + features[i] . effects + offset[i] + noise, so each sample teaches every item.
+    """Item i costs `mean[i] + features[i] . effects + offset[i] + noise`, so a sample teaches every item.
 
-    `effect_sd`, `offset_sd` and `noise_sd` are prior deviations; the last two are then learned. Costs may also
-    depend on each round's `context`: its value j multiplies `context_features[:, j]`, which has an effect of its
-    own. `round_sd` is a relative error that a round's samples share. Evidence fades over `memory_rounds`, and
-    at once where an item's cost is seen to change; None keeps it for ever.
+    `effect_sd`, `offset_sd` and `noise_sd` are prior deviations; the last two are then learned. Costs may
+    also depend on each round's `context`: its value j multiplies `context_features[:, j]`, which has an
+    effect of its own. `round_sd` is an error, relative to `mean`, that a round's samples share. Evidence
+    fades over `memory_rounds`, and at once where a cost is seen to change; None keeps it for ever.
     """
 
     compiled: PooledTable
@@ -66,7 +67,7 @@ class Pooled(CompiledBelief):
             basis=np.column_stack([per_item(mean, "mean", count), varying]),
             features=shared,
             effects_covariance=np.diag(deviations(effect_sd, "effect_sd", shared.shape[1]) ** 2),
-            offset_variance=deviations(offset_sd, "offset_sd", count) ** 2,
+            offset_shapes=np.outer(deviations(offset_sd, "offset_sd", count) ** 2, [1, 0]),
             noise_shapes=deviations(noise_sd, "noise_sd", count)[:, None] ** 2,
             round_sd=number_between(round_sd, "round_sd", 0, 10),
         )

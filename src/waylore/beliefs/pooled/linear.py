@@ -83,7 +83,7 @@ def add_scaled(_: Any, target: Any, factor: Any, source: Any) -> Any:
 
 @lean_kernel
 def factorise(matrix: Floats, lower: Floats, first: int, stop: int) -> None:
-    """Cholesky's factor of `matrix[first:stop, first:stop]`, read from its lower half. The rest stays zero."""
+    """Cholesky's factor of `matrix[first:stop, first:stop]`. The rest of `lower` stays zero."""
     for row in range(first, stop):
         lower[row, first:stop] = 0.0
     for column in range(first, stop):

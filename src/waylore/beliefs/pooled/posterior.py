@@ -7,6 +7,8 @@ import numpy as np
 
 from waylore.arrays import Array, Floats
 from waylore.beliefs.pooled.linear import BLOCK, factorise
+from waylore.beliefs.pooled.samples import Samples
+from waylore.beliefs.pooled.surprises import Habits
 from waylore.beliefs.pooled.table import (
     BASIS,
     EFFECTS_STOP,
@@ -16,16 +18,18 @@ from waylore.beliefs.pooled.table import (
     KNOWN,
     MIXING,
     N_MIXED,
+    N_OFFSET_SHAPES,
+    N_ROUNDS,
     OFFSET,
-    OFFSET_SCALE,
-    PRIOR_SHAPE,
+    OWN_WIDENING,
     ROUND_VARIANCE,
+    ROUND_WIDENING,
     SETTINGS,
-    UNSEEN_SHAPE,
+    UNSEEN_SHARE,
     PooledTable,
 )
-from waylore.beliefs.pooled.update import Habits, Samples, learn_round
-from waylore.beliefs.pooled.variances import SAMPLES, Variances, starting_variances
+from waylore.beliefs.pooled.update import learn_round
+from waylore.beliefs.pooled.variances import SAMPLES, SHIFT, Variances, starting_variances
 from waylore.draws import LANES
 
 NO_GROUP = 1
@@ -33,7 +37,7 @@ NO_GROUP = 1
 
 
 class PooledPrior(NamedTuple):
-    """cost = scale * (basis . known + features . effects + (mixing @ basis) . context effects + offset + errors).
+    """cost / scale = basis . known + features . effects + (mixing @ basis) . context effects + offset.
 
     Each round brings its own `scale`, `known` and `mixing`. All effects have the prior mean zero.
     """
@@ -41,9 +45,10 @@ class PooledPrior(NamedTuple):
     basis: Floats
     features: Floats
     effects_covariance: Floats
-    offset_variance: Floats
+    offset_shapes: Floats
+    """Per item, two terms whose sum is its offset's variance. Each term's weight is learned."""
     noise_shapes: Floats
-    """Per item, terms whose sum is its noise variance. Each term's weight is learned."""
+    """Likewise for its noise, with any number of terms."""
     round_sd: float
     """The relative error that all samples of one round share."""
 
@@ -58,14 +63,15 @@ def prior_arrays(prior: PooledPrior) -> dict[str, Array]:
     stop = first + prior.features.shape[1]
     width = _padded(stop)
     rows = np.zeros((len(prior.basis), width), dtype=np.float32)
-    rows[:, PRIOR_SHAPE] = rows[:, UNSEEN_SHAPE] = prior.offset_variance
+    rows[:, :N_OFFSET_SHAPES], rows[:, UNSEEN_SHARE] = prior.offset_shapes, 1.0
     rows[:, BASIS:first], rows[:, first:stop] = prior.basis, prior.features
     precision, effects = np.zeros((width, width)), np.zeros((2 + width, width))
     precision[first:stop, first:stop] = np.linalg.inv(prior.effects_covariance)
     effects[0, OFFSET] = 1.0
     factorise(precision, effects[2:], first, stop)
     state = np.zeros(EFFECTS_STOP + 1)
-    state[[OFFSET_SCALE, ROUND_VARIANCE]] = 1.0, prior.round_sd**2
+    state[:N_OFFSET_SHAPES] = state[[OWN_WIDENING, ROUND_WIDENING]] = 1.0
+    state[ROUND_VARIANCE] = prior.round_sd**2
     state[[FIRST_EFFECT, FIRST_CONTEXT, EFFECTS_STOP]] = first, stop, stop
     variances = starting_variances(prior.noise_shapes, prior.round_sd)._asdict()
     levels = np.zeros((NO_GROUP + 1, 2))
@@ -85,6 +91,7 @@ class PooledPosterior:
         self._weights = np.zeros((LANES, self._rows.shape[1]), dtype=np.float32)
 
     def arrays(self) -> dict[str, Array]:
+        self._effects[1] = 0.0  # Scratch, which would make equal beliefs look different.
         shared = {"precision": self._precision, "effects": self._effects, "levels": self._levels}
         return {"rows": self._rows, "state": self._state, **shared, **self.variances._asdict()}
 
@@ -115,6 +122,23 @@ class PooledPosterior:
         self._precision[start:stop, start:stop] = np.diag(1 / effects_sd**2)
         self._state[EFFECTS_STOP] = stop
         factorise(self._precision, self._effects[2:], first, stop)
+
+    @property
+    def n_rounds(self) -> int:
+        return int(self._state[N_ROUNDS])
+
+    def offset_evidence(self) -> tuple[Floats, Floats]:
+        """How far each item's samples put its offset from the prior mean, and the variance of that."""
+        learned = 1 - np.sqrt(self._rows[:, UNSEEN_SHARE], dtype=np.float64)
+        seen, learned = learned > 0.02, np.maximum(learned, 0.02)
+        variance = self._rows[:, :N_OFFSET_SHAPES] @ self._state[:N_OFFSET_SHAPES] / learned
+        return self.variances.items[:, SHIFT] / learned, np.where(seen, variance, np.inf)
+
+    def move_offset_priors(self, change: Floats) -> None:
+        """Move the offsets' prior means. An item follows as far as its samples have not overruled them."""
+        follows = np.sqrt(self._rows[:, UNSEEN_SHARE])
+        self._rows[:, OFFSET] += follows * change
+        self.variances.items[:, SHIFT] -= (1 - follows) * change
 
     def add_group(self, sd: float) -> int:
         """A new group of rounds, with a relative error of its own."""

@@ -12,7 +12,9 @@ from waylore.beliefs.pooled.table import (
     GROUP,
     MIXING,
     N_MIXED,
+    OWN_WIDENING,
     ROUND_VARIANCE,
+    ROUND_WIDENING,
     SCALE,
     SETTINGS,
     PooledTable,
@@ -20,7 +22,7 @@ from waylore.beliefs.pooled.table import (
     offset_variance,
 )
 from waylore.beliefs.pooled.variances import Variances, noise_factor, usual_noise
-from waylore.compiled import inlined, kernel, lean_kernel
+from waylore.compiled import inlined, kernel
 from waylore.draws import MEAN, Draw
 
 
@@ -47,10 +49,11 @@ def level_variance(table: PooledTable) -> float:
     return float(table.levels[0, 1] + table.levels[int(table.context[SETTINGS, GROUP]), 1])
 
 
-@lean_kernel
-def _shared_variance(table: PooledTable, features: Floats, round_variance: float) -> float:
-    exposure = spell_out(table, features)
-    return effects_variance(table, features) + exposure**2 * (level_variance(table) + round_variance)
+@inlined
+def total_variance(table: PooledTable, features: Floats, own: float, exposure: float) -> tuple[float, float]:
+    """A total's variance without, and then from, the round's shared error. Overwrites the features."""
+    state, shared = table.state, effects_variance(table, features) + exposure**2 * level_variance(table)
+    return state[OWN_WIDENING] * (own + shared), state[ROUND_WIDENING] * state[ROUND_VARIANCE] * exposure**2
 
 
 @kernel
@@ -70,7 +73,8 @@ def predict_total(
         if running or part == len(items) - 1:
             scratch[:] = 0.0
             add_scaled(scratch, 1.0, summed)
-            total = scale**2 * (own + _shared_variance(table, scratch, table.state[ROUND_VARIANCE]))
+            rest, shared = total_variance(table, scratch, own, spell_out(table, scratch))
+            total = scale**2 * (rest + shared)
         values[part] = total if running else scale * share * dot(table.rows[item], weights)
     return values, total
 
@@ -86,8 +90,10 @@ def item_moments(table: PooledTable, variances: Variances, items: Ints) -> Float
         features[:] = 0.0
         add_scaled(features, 1.0, table.rows[item])
         noise = usual_noise(variances, item) * noise_factor(variances, item)
-        noise += dot(table.context[EXPOSURE], features) ** 2 * table.state[ROUND_VARIANCE]
-        variance = offset_variance(table.rows, item, table.state) + _shared_variance(table, features, 0.0)
+        exposure = spell_out(table, features)
+        noise += exposure**2 * table.state[ROUND_VARIANCE]
+        variance = offset_variance(table.rows, item, table.state) + effects_variance(table, features)
+        variance += exposure**2 * level_variance(table)
         moments[0, part] = scale * dot(table.rows[item], weights)
         moments[1, part], moments[2, part] = scale**2 * variance, scale**2 * noise
     return moments

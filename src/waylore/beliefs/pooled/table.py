@@ -1,7 +1,7 @@
 """The pooled belief as a search reads it: one inner product and one normal number per item.
 
 Given the shared effects, item i costs `rows[i] . weights` plus an independent Gaussian offset. A row holds,
-in order: the offset's variance (four columns), its mean, a slot for the error of the round in progress, the
+in order: the offset's variance (five columns), its mean, a slot for the error of the round in progress, the
 item's basis, and how its cost still depends on each shared effect. Samples wear that dependence away.
 """
 
@@ -15,10 +15,13 @@ from waylore.draws import MEAN, SAMPLE, Draw, score
 from waylore.keyed_random import normal
 
 # Columns of a row. The variances are kept apart so that a newly learned scale reaches every item at once.
-PRIOR_SHAPE, UNSEEN_SHAPE, SETTLED, SEEN_AT, OFFSET, ROUND_ERROR, BASIS = range(7)
+OFFSET_SHAPES, N_OFFSET_SHAPES = 0, 2
+UNSEEN_SHARE, SETTLED, SEEN_AT, OFFSET, ROUND_ERROR, BASIS = range(2, 8)
 
 # Entries of `PooledTable.state`.
-CLOCK, OFFSET_SCALE, ROUND_VARIANCE, LEVEL_DRIFT, N_SEEN, FIRST_EFFECT, FIRST_CONTEXT, EFFECTS_STOP = range(8)
+OFFSET_SCALES = 0
+CLOCK, ROUND_VARIANCE, LEVEL_DRIFT, N_SEEN, N_ROUNDS = range(2, 7)
+OWN_WIDENING, ROUND_WIDENING, FIRST_EFFECT, FIRST_CONTEXT, EFFECTS_STOP = range(7, 12)
 
 # Rows of `PooledTable.context`. The rows after these give the context features.
 SETTINGS, KNOWN, EXPOSURE, MIXING = range(4)
@@ -26,11 +29,16 @@ SCALE, GROUP, N_MIXED = range(3)
 
 
 @inlined
+def prior_variance(rows: Array, item: int, state: Floats) -> float:
+    first = state[OFFSET_SCALES] * rows[item, OFFSET_SHAPES]
+    return float(first + state[OFFSET_SCALES + 1] * rows[item, OFFSET_SHAPES + 1])
+
+
+@inlined
 def offset_variance(rows: Array, item: int, state: Floats) -> float:
     """Old evidence fades: with age, the variance returns towards the prior's."""
-    age = min(state[CLOCK] - rows[item, SEEN_AT], 1.0)
-    shape = min(rows[item, UNSEEN_SHAPE] + max(age, 0.0) * rows[item, PRIOR_SHAPE], rows[item, PRIOR_SHAPE])
-    return float(state[OFFSET_SCALE] * shape + rows[item, SETTLED])
+    unseen = min(rows[item, UNSEEN_SHARE] + max(state[CLOCK] - rows[item, SEEN_AT], 0.0), 1.0)
+    return float(unseen * prior_variance(rows, item, state) + rows[item, SETTLED])
 
 
 @compiled_methods
@@ -64,7 +72,7 @@ class PooledTable(NamedTuple):
 
 @lean_kernel
 def draw_weights(table: PooledTable, draw: Draw, weights: Floats) -> None:
-    """The weights on a row's columns. Only a sample moves the shared effects; a quantile moves the offsets."""
+    """The weights on a row's columns. A sample moves the shared effects; a quantile moves only offsets."""
     context, state = table.context, table.state
     first, first_context = int(state[FIRST_EFFECT]), int(state[FIRST_CONTEXT])
     weights[:] = 0.0

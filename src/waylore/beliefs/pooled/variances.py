@@ -6,24 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats
+from waylore.beliefs.pooled.table import N_OFFSET_SHAPES
 from waylore.compiled import inlined, lean_kernel
 
 # Columns of `Variances.items`, which are followed by the item's noise shapes.
-SAMPLES, NOISE_COUNT, NOISE_SUM, DRIFT, DOUBT, NOISE_SHAPES = range(6)
+SAMPLES, NOISE_COUNT, NOISE_SUM, DRIFT, LAST_SURPRISE, DOUBT, SHIFT, NOISE_SHAPES = range(8)
 
 ITEM_PRIOR_SAMPLES = 5.0
 """An item's own noise level counts for half after this many samples."""
 SCALE_PRIOR_SAMPLES = 4.0
 LEAST_SCALE = 1e-3
 ROUND_SD_STEPS = 20
-ROUND_MEMORY = 0.997
+ROUND_MEMORY = 0.999
 """The evidence on the round error fades by this factor a round."""
 
 
 class Variances(NamedTuple):
     items: Floats
     scales: Floats
-    """The weight of each noise shape, and last that of the offsets' shape."""
+    """The weight of each noise shape, and then those of the offsets' shapes."""
     equations: Floats
     """Weighted least squares of squared surprises on the shapes: the matrix, then the right-hand side."""
     rounds: Floats
@@ -34,17 +35,18 @@ def starting_variances(noise_shapes: Floats, round_sd: float) -> Variances:
     n_items, n_shapes = noise_shapes.shape
     items = np.zeros((n_items, NOISE_SHAPES + n_shapes))
     items[:, NOISE_SHAPES:] = noise_shapes
-    equations = SCALE_PRIOR_SAMPLES / 2 * np.vstack([np.eye(n_shapes + 1), np.ones(n_shapes + 1)])
+    scales = np.ones(n_shapes + N_OFFSET_SHAPES)
+    equations = SCALE_PRIOR_SAMPLES / 2 * np.vstack([np.eye(len(scales)), scales])
     log_ratio = np.linspace(-3.2, 1.9, ROUND_SD_STEPS)
     rounds = np.stack([(round_sd * np.exp(log_ratio)) ** 2, -np.abs(log_ratio) / 1.5])
-    return Variances(items, np.ones(n_shapes + 1), equations, rounds)
+    return Variances(items, scales, equations, rounds)
 
 
 @inlined
 def usual_noise(variances: Variances, item: int) -> float:
     """The noise variance of items like this one."""
     total = 0.0
-    for shape in range(len(variances.scales) - 1):
+    for shape in range(len(variances.scales) - N_OFFSET_SHAPES):
         total += variances.scales[shape] * variances.items[item, NOISE_SHAPES + shape]
     return total
 

@@ -1,0 +1,183 @@
+"""What a round's surprises say besides the means: outliers, changes, and the size of the noise."""
+
+import math
+from typing import NamedTuple
+
+from waylore.arrays import Floats
+from waylore.beliefs.pooled.linear import add_scaled, dot
+from waylore.beliefs.pooled.predict import effects_variance, level_variance, total_variance
+from waylore.beliefs.pooled.samples import Samples, end_of, gather, share_of
+from waylore.beliefs.pooled.table import (
+    CLOCK,
+    LEVEL_DRIFT,
+    N_OFFSET_SHAPES,
+    N_ROUNDS,
+    N_SEEN,
+    OWN_WIDENING,
+    ROUND_ERROR,
+    ROUND_VARIANCE,
+    ROUND_WIDENING,
+    SCALE,
+    SETTINGS,
+    SETTLED,
+    UNSEEN_SHARE,
+    PooledTable,
+    prior_variance,
+)
+from waylore.beliefs.pooled.variances import (
+    DRIFT,
+    LAST_SURPRISE,
+    NOISE_COUNT,
+    NOISE_SHAPES,
+    NOISE_SUM,
+    SAMPLES,
+    Variances,
+    noise_factor,
+    note_surprise,
+    refit_round_variance,
+    usual_noise,
+)
+from waylore.compiled import inlined, lean_kernel
+
+OUTLIER_SCORE = 4.0
+"""Past this many deviations, the further out a sample lies, the less it counts."""
+DRIFT_MEMORY, DRIFT_LIMIT = 0.85, 7.5
+"""Scores add up, fading by this factor; past the limit, what was learned is taken to have changed."""
+LEVEL_JUMP_SD = 0.1
+KNOWN_AFTER_SAMPLES = 5
+
+
+class Habits(NamedTuple):
+    learns_variances: bool
+    resists_outliers: bool
+    follows_change: bool
+
+
+@inlined
+def add_drift(drift: float, score: float) -> tuple[float, bool]:
+    """The fading sum of scores after one more, and whether it shows a change. No single score can."""
+    drift = DRIFT_MEMORY * drift + min(max(score, -OUTLIER_SCORE), OUTLIER_SCORE)
+    return (0.0, True) if abs(drift) > DRIFT_LIMIT else (drift, False)
+
+
+@lean_kernel
+def _calibrate(table: PooledTable, summed: Floats, own: float, rounding: float) -> None:
+    """Widen or narrow the intervals of totals until 90% of them hold, whatever the tails are like.
+
+    This is stochastic approximation of a quantile, with the edge of the interval blurred to steady it.
+    """
+    state, miss = table.state, dot(summed, table.effects[0])
+    rest, shared = total_variance(table, summed, own, summed[ROUND_ERROR])
+    variance = rest + shared + rounding
+    outside = min(max((abs(miss) / math.sqrt(variance) - 1.645) / 0.8 + 0.5, 0.0), 1.0)
+    step = max(8 / (state[N_ROUNDS] + 30), 0.02) * (outside - 0.105) / variance
+    for widening, part in ((OWN_WIDENING, rest), (ROUND_WIDENING, shared)):
+        state[widening] = min(max(state[widening] * math.exp(step * part), 0.9), 10.0)
+
+
+@lean_kernel
+def judge_round(
+    table: PooledTable, variances: Variances, samples: Samples, habits: Habits, x: Floats, sums: Floats
+) -> tuple[float, float, float]:
+    """Learn from the error that the samples share.
+
+    Returns the part of it that is no item's own, the precision of that, and how far to distrust the round.
+    """
+    state, levels = table.state, table.levels
+    precision = error = own = rounding = 0.0
+    summed, plain_sum = sums[0], sums[1]
+    end = 0
+    for total in range(len(samples.values)):
+        begin, end = end, end_of(samples, total, end)
+        exposure, offsets, noise = gather(table, variances, samples, total, begin, end, x)
+        if noise > 0:
+            surprise, weight = -dot(x, table.effects[0]), exposure / (offsets + noise)
+            if habits.resists_outliers:  # One wild sample must not pass for an error of the whole round.
+                reach = 2 * OUTLIER_SCORE * math.sqrt(offsets + noise + exposure**2 * state[ROUND_VARIANCE])
+                surprise = min(max(surprise, -reach), reach)
+            precision, error = precision + weight * exposure, error + weight * surprise
+            add_scaled(summed, weight, x)
+            add_scaled(plain_sum, 1.0, x)
+            own += offsets + noise
+    if precision <= 0:
+        return 0.0, 0.0, 1.0
+    if habits.learns_variances:
+        for sd in samples.extra_sd:
+            rounding += (sd / table.context[SETTINGS, SCALE]) ** 2
+        # What one reading misses, the next one gains, so a total keeps only about one reading's error.
+        _calibrate(table, plain_sum, own - rounding, rounding / len(samples.values))
+    error /= precision
+    other = 1 / precision + effects_variance(table, summed) / precision**2 + level_variance(table)
+    variance = other + state[ROUND_VARIANCE]
+    score = error / math.sqrt(variance)
+    distrust = max((score / OUTLIER_SCORE) ** 2, 1.0) if habits.resists_outliers else 1.0
+    if habits.follows_change:
+        state[LEVEL_DRIFT], has_changed = add_drift(state[LEVEL_DRIFT], score)
+        if has_changed:
+            jump = min(abs(error), LEVEL_JUMP_SD) ** 2
+            levels[0, 1], variance, other = levels[0, 1] + jump, variance + jump, other + jump
+    if habits.learns_variances:
+        state[ROUND_VARIANCE] = refit_round_variance(variances, error, other)
+    common_share = 1 - 1 / (precision * variance)
+    return error / math.sqrt(distrust) * common_share, precision / max(common_share, 1e-12), distrust
+
+
+@lean_kernel
+def reopen_changed(
+    table: PooledTable,
+    variances: Variances,
+    samples: Samples,
+    begin: int,
+    end: int,
+    surprise: float,
+    score: float,
+) -> float:
+    """Widen the items whose surprises keep one sign. Returns the variance added to their total."""
+    rows, state, added = table.rows, table.state, 0.0
+    for part in range(begin, end):
+        item, share = samples.items[part], share_of(samples, part)
+        variances.items[item, DRIFT], has_changed = add_drift(variances.items[item, DRIFT], score)
+        earlier, variances.items[item, LAST_SURPRISE] = variances.items[item, LAST_SURPRISE], surprise
+        if has_changed and share > 0:
+            # Two surprises must agree on its size, or an outlier that tips the sum would pass for the change.
+            jump = min(surprise**2, 4 * earlier**2) / (end - begin)
+            rows[item, SETTLED] += jump
+            added += share**2 * jump
+            # If one known item has changed, so has a like share of those that were not seen of late.
+            if variances.items[item, SAMPLES] >= KNOWN_AFTER_SAMPLES:
+                state[CLOCK] += 1 / max(state[N_SEEN], 100.0)
+    return added
+
+
+@lean_kernel
+def learn_variances(
+    table: PooledTable,
+    variances: Variances,
+    samples: Samples,
+    begin: int,
+    end: int,
+    squared: float,
+    variance: float,
+    trust: float,
+    shapes: Floats,
+) -> None:
+    n_noise = len(variances.scales) - N_OFFSET_SHAPES
+    shapes[: len(variances.scales)] = 0.0
+    usual = noise = unseen = 0.0
+    for part in range(begin, end):
+        item, share = samples.items[part], share_of(samples, part)
+        for shape in range(n_noise):
+            shapes[shape] += share * variances.items[item, NOISE_SHAPES + shape]
+        unseen_share = share**2 * table.rows[item, UNSEEN_SHARE]
+        for shape in range(N_OFFSET_SHAPES):
+            shapes[n_noise + shape] += unseen_share * table.rows[item, shape]
+        unseen += unseen_share * prior_variance(table.rows, item, table.state)
+        usual += share * usual_noise(variances, item)
+        noise += share * usual_noise(variances, item) * noise_factor(variances, item)
+    unexplained = variance - noise - unseen
+    note_surprise(variances, shapes, squared - unexplained, trust**2 / (2 * (variance - noise + usual) ** 2))
+    if end == begin + 1:  # One step of expectation maximisation for the item's own noise.
+        noise_share = noise / variance
+        expected = noise_share**2 * squared + noise * (1 - noise_share)
+        variances.items[samples.items[begin], NOISE_COUNT] += trust
+        variances.items[samples.items[begin], NOISE_SUM] += trust * expected / usual
