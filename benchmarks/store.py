@@ -26,7 +26,7 @@ ROOT = Path(__file__).parent.parent
 sys.path.append(str(ROOT))
 from tests.fleet.stores import postgres_database  # noqa: E402
 
-ROUTES_PER_S = 500
+ROUTES_PER_S = 100
 
 
 def run(*arguments):
@@ -112,11 +112,9 @@ def serving(folder):
         for trip in trips:
             fleet.route(*trip)
         cpu_ms = (time.process_time() - start) / len(trips) * 1000
-        print(
-            f"\n`Fleet.route` on Heidelberg takes {cpu_ms:.2f} ms of CPU. At {ROUTES_PER_S} routes a second:\n"
-        )
+        print(f"\n`Fleet.route` on Heidelberg takes {cpu_ms:.2f} ms of CPU. At {ROUTES_PER_S} a second:\n")
         print("| Meanwhile | Routes | Median ms | 99th percentile ms |\n|---|---:|---:|---:|")
-        cases = {"Nothing": route_at_a_steady_rate(fleet, trips, lambda count: count == 2000)}
+        cases = {"Nothing": route_at_a_steady_rate(fleet, trips, lambda count: count == 500)}
         learning = pool.submit(fleet.learn, log)
         waits_ms = route_at_a_steady_rate(fleet, trips, lambda _: learning.done())
         cases[f"Another thread learns {learning.result().learned} trips"] = waits_ms

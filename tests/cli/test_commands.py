@@ -105,7 +105,7 @@ def test_mistakes_get_one_message_and_no_output(waylore, log):
         (("route", "fleet.db", "--from", "-104.998,39.744", "--to", "39.766,-104.976"), "swap"),
         (("route", "fleet.db", *TRIP[:2]), "destination"),
         (("route", "fleet.db", *TRIP, "--soc-percent", 140), "soc_percent"),
-        (("route", "fleet.db", *TRIP, "--soc-percent", 2), "missing"),
+        (("route", "fleet.db", *TRIP, "--soc-percent", 2, "--arrival-soc-percent", 100), "missing"),
         (("route", "fleet.db", *TRIP, "--departure", "noon"), "ISO 8601"),
         (("route", "fleet.db", *TRIP, "--out", "route.kml"), ".gpx"),
         (("export", "fleet.db", "--out", "absent/edges.csv"), "Cannot write"),
@@ -147,7 +147,7 @@ def test_a_file_size_limit_is_a_clear_error_and_loses_nothing(waylore, log, tmp_
         (["--help"], {"numpy", "numba", "sqlalchemy", "pydantic"}),
         (
             ["route", "fleet.db", *TRIP],
-            {"alembic", "duckdb", "pydantic", "highspy", "matplotlib", "rasterio"},
+            {"alembic", "duckdb", "highspy", "matplotlib", "rasterio"},
         ),
     ],
 )

@@ -3,26 +3,20 @@
 import contextlib
 import logging
 import threading
-import zipfile
-import zlib
 from typing import TYPE_CHECKING
-
-import sqlalchemy as sa
 
 from waylore.errors import InputError
 from waylore.fleet.errors import StoreError
 from waylore.fleet.matching import unpack_keywords
-from waylore.fleet.state import State
-from waylore.fleet.store.arrays import pack_arrays, unpack_arrays
+from waylore.fleet.state import State, open_state, snapshot_basis
+from waylore.fleet.store.arrays import pack_arrays
 from waylore.fleet.store.database import Database
-from waylore.fleet.store.header import Header, read_header, read_revision
-from waylore.fleet.store.schema import maps
-from waylore.fleet.store.snapshots import read_snapshot, write_snapshot
-from waylore.fleet.store.stations import read_reports, read_station_rows
+from waylore.fleet.store.header import read_header, read_revision
+from waylore.fleet.store.snapshots import write_snapshot
+from waylore.fleet.store.stations import read_reports
 from waylore.fleet.store.trips import JournalEntry, read_journal, read_trip, replace_observation
 from waylore.fleet.store.vehicles import read_vehicles
 from waylore.fleet.warming import rehearse_learning, rehearse_routes
-from waylore.roads.packing import unpack_network
 from waylore.telemetry.trip import Trip
 
 if TYPE_CHECKING:
@@ -88,7 +82,7 @@ class Replica:
             with self._database.writing() as connection:
                 # Otherwise it could bring back what has just been forgotten.
                 if read_header(connection).epoch == state.header.epoch:
-                    write_snapshot(connection, state.snapshot_basis, state.last_trip, packed)
+                    write_snapshot(connection, snapshot_basis(state.header), state.last_trip, packed)
 
     def close(self) -> None:
         self._closing.set()
@@ -115,7 +109,7 @@ class Replica:
             if state and (state.is_torn or header.revision < state.seen_revision):
                 state = None
             if state is None or state.header.epoch != header.epoch:
-                state = self._open(connection, header, state)
+                state = open_state(connection, header, state, self._seed)
             state.vehicles.update(read_vehicles(connection, state.seen_revision))
             reports = read_reports(connection, state.seen_revision)
             page = read_journal(connection, state.last_trip, PAGE_TRIPS)
@@ -136,24 +130,6 @@ class Replica:
         if len(page) < PAGE_TRIPS:
             state.revision = header.revision
         return state, len(page) < PAGE_TRIPS
-
-    def _open(self, connection: sa.Connection, header: Header, old: State | None) -> State:
-        same_map = old if old and old.header.map_revision == header.map_revision else None
-        if same_map:
-            network = same_map.network
-        else:
-            network = unpack_network(connection.execute(sa.select(maps.c.network)).scalar_one())
-        state = State(header, network, read_station_rows(connection), self._seed)
-        if same_map:
-            state.matcher = same_map.matcher
-        if snapshot := read_snapshot(connection, state.snapshot_basis):
-            last_trip, packed = snapshot
-            try:
-                state.router.restore(unpack_arrays(packed))
-                state.last_trip, state.has_snapshot = last_trip, True
-            except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
-                _log.info("The saved belief is damaged or of another release; replaying the trips.")
-        return state
 
     def _match_again(
         self, state: State, trips: dict[int, Trip], crew: "Crew | None"

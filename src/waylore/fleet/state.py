@@ -1,8 +1,14 @@
 """What one process knows of a store: a router and a planner, and how far they have read."""
 
 import contextlib
+import logging
 import threading
+import zipfile
+import zlib
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+
+import sqlalchemy as sa
 
 from waylore.charging.planner import TripPlanner
 from waylore.charging.reports import ChargeReport
@@ -11,10 +17,17 @@ from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.fleet.clock import local_time
 from waylore.fleet.matching import MATCHING_VERSION, TripMatcher
+from waylore.fleet.store.arrays import unpack_arrays
 from waylore.fleet.store.header import Header
+from waylore.fleet.store.schema import maps
+from waylore.fleet.store.snapshots import read_snapshot
+from waylore.fleet.store.stations import read_station_rows
 from waylore.roads.network import Network
+from waylore.roads.packing import unpack_network
 from waylore.routing.conditions import ConditionKeywords
 from waylore.routing.router import Router
+
+_log = logging.getLogger(__name__)
 
 
 class State:
@@ -37,10 +50,6 @@ class State:
         """Even that of an empty store is worth having: it holds the model's features of each edge."""
         self.is_torn = False
         """True while a page is applied. If Ctrl-C leaves it so, the belief must be neither used nor saved."""
-
-    @property
-    def snapshot_basis(self) -> str:
-        return f"{self.header.epoch} {MATCHING_VERSION} {self.router.model}"
 
     def vehicle(self, vehicle_id: str) -> Vehicle:
         """One that the store has not met yet is of the default type."""
@@ -71,3 +80,31 @@ class State:
         # Its station may have left the list since.
         with self.lock, contextlib.suppress(InputError):
             self.planner.report(report, vehicle=self.vehicle(vehicle_id))
+
+
+def snapshot_basis(header: Header) -> str:
+    """The router itself checks that a snapshot is of its model."""
+    return f"{header.epoch} {MATCHING_VERSION}"
+
+
+def open_state(connection: sa.Connection, header: Header, old: State | None, seed: int | None) -> State:
+    """A state at the store's snapshot, or before the first trip if there is no usable one."""
+    same_map = old if old and old.header.map_revision == header.map_revision else None
+    last_trip, packed = read_snapshot(connection, snapshot_basis(header)) or (-1, None)
+    with ThreadPoolExecutor(1) as aside:
+        # Inflating the snapshot takes as long as all the rest, and can use another core.
+        unpacking = None if packed is None else aside.submit(unpack_arrays, packed)
+        if same_map:
+            network = same_map.network
+        else:
+            network = unpack_network(connection.execute(sa.select(maps.c.network)).scalar_one())
+        state = State(header, network, read_station_rows(connection), seed)
+    if same_map:
+        state.matcher = same_map.matcher
+    if unpacking:
+        try:
+            state.router.restore(unpacking.result())
+            state.last_trip, state.has_snapshot = last_trip, True
+        except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+            _log.info("The saved belief is damaged or of another release; replaying the trips.")
+    return state
