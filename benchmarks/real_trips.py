@@ -105,7 +105,7 @@ class Study:
         return [(wh_per_m * metres, np.nan, np.nan) for metres in self.length_m[test]]
 
     def store(self, train, test):
-        """As a user would: through a store, and from logs that hold no energy and no speeds to predict from."""
+        """As a user would: through a store, predicting from logs without energy or speeds."""
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         write_log((self.trips[i] for i in train), folder / "train.csv")
         asked = [self.trips[i] for i in test]

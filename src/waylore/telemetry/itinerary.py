@@ -14,8 +14,9 @@ from waylore.telemetry.trip import Trip, TripRejected
 
 LEAST_MATCHED_SHARE = 0.25
 
-_OFF_ROAD_DOUBT = 0.5
-"""Half the width of the 90% interval for what was driven off the map's roads, as a share of its loss."""
+_SDS_IN_90_PERCENT = 1.645
+_OFF_ROAD_SD_SHARE = 0.3
+_END_SPEED_MPS = 50 / 3.6
 
 
 class Expected(Protocol):
@@ -51,6 +52,8 @@ class Itinerary(NamedTuple):
     edges_rise_wh: float
     trip_rise_wh: float
     """The gain in potential energy along `edges`, and from the trip's first road to its last."""
+    ends_sd_wh: float
+    """A log may begin and end at speed, and the path does not tell with how much kinetic energy."""
     measured_wh: float | None
     """The log's own net energy, without parking and charging. It is for comparison only."""
     is_complete: bool
@@ -60,7 +63,8 @@ class Itinerary(NamedTuple):
         """The prediction for `edges`, carried over to the whole trip at the same loss per metre."""
         loss_wh = (route.energy_wh - self.edges_rise_wh) * self.scale
         energy_wh = loss_wh + self.trip_rise_wh
-        doubt_wh = _OFF_ROAD_DOUBT * (1 - self.matched_share) * loss_wh
+        off_road_sd_wh = _OFF_ROAD_SD_SHARE * (1 - self.matched_share) * loss_wh
+        doubt_wh = _SDS_IN_90_PERCENT * np.hypot(off_road_sd_wh, self.ends_sd_wh)
         below_wh, above_wh = (
             float(np.hypot((bound_wh - route.energy_wh) * self.scale, doubt_wh))
             for bound_wh in (route.low_wh, route.high_wh)
@@ -96,5 +100,6 @@ def itinerary_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: str 
         match.length_m / float(parts.length_m.sum()),
         potential_wh(mass_kg, float((end_m - begin_m).sum())),
         potential_wh(mass_kg, float(end_m[-1] - begin_m[0])),
+        float(np.sqrt(2)) * mass_kg * _END_SPEED_MPS**2 / 7200,
         *_measured(trip, vehicle),
     )

@@ -17,7 +17,8 @@ PARK_S = 180.0
 _SHORTEST_CHARGE_S = 15.0
 _MOST_DRAW_W_PER_KG, _MOST_GAIN_W_PER_KG = 400.0, 150.0
 _GRIDS = (1.0, 0.5, 0.1, 0.01, 0.001)
-_POWER_MEMORY_S = 15.0
+# A trip's own spread of power would not do: readings that happen to be high would count for less.
+_POWER_SD_W_PER_KG, _POWER_MEMORY_S = 6.0, 15.0
 
 
 class Meter(NamedTuple):
@@ -60,10 +61,10 @@ def _rounding(values: Floats) -> float:
     return float(np.percentile(steps[steps > 0], 25, method="lower")) if is_held else grid
 
 
-def _from_power(time_s: Floats, read_s: Floats, power_kw: Floats) -> Meter:
+def _from_power(time_s: Floats, read_s: Floats, power_kw: Floats, mass_kg: float) -> Meter:
     used_wh = running_integral(time_s, np.interp(time_s, read_s, power_kw)) / 3.6
     step_s, is_broken = usual_step_s(read_s), _unread(time_s, read_s)
-    drift = float(np.var(power_kw / 3.6)) * step_s * min(1.0, step_s / _POWER_MEMORY_S)
+    drift = (_POWER_SD_W_PER_KG * mass_kg / 3600) ** 2 * step_s * min(1.0, step_s / _POWER_MEMORY_S)
     return Meter("power", used_wh, is_broken, np.zeros_like(is_broken), 0.0, drift, step_s)
 
 
@@ -100,7 +101,7 @@ def _meters(trip: Trip, vehicle: Vehicle) -> list[Meter]:
     for name in names:
         read_s, values = trip.time_s[read[name]], columns[name][read[name]]
         if name == "power_kw":
-            meter = _from_power(trip.time_s, read_s, values)
+            meter = _from_power(trip.time_s, read_s, values, vehicle.mass_kg)
         else:
             wh_per_unit = 1000.0 if name == "energy_kwh" else -10.0 * vehicle.battery_kwh
             meter = _from_total(name, trip.time_s, read_s, values, wh_per_unit, vehicle.mass_kg)

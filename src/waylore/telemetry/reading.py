@@ -22,7 +22,7 @@ LABEL_LIFE_S = 1800.0
 """After a silence of this length, a label names a new trip."""
 MAX_TRIP_ROWS = 1_000_000
 
-_BLOCK_ROWS = 2**16
+_BLOCK_ROWS = 2**12
 _TOO_LONG = f"It has over {MAX_TRIP_ROWS:,} rows. Split it up with a trip column."
 _OPPOSITE_SIGN = (
     "Throughout the log, this vehicle's battery fills when it speeds up, so current or power seems to have "
@@ -70,8 +70,8 @@ class _Rows:
         if not self._first <= first <= stop <= self._first + self._block.shape[1]:
             columns = ", ".join(f"coalesce({name}, 'nan') AS {name}" for name in CHANNELS)
             self._first = first - first % _BLOCK_ROWS
-            query = f"SELECT {columns} FROM samples WHERE rowid >= ? AND rowid < ?"
-            found = self._connection.execute(query, [self._first, stop + -stop % _BLOCK_ROWS]).fetchnumpy()
+            rows = f"rowid >= {self._first} AND rowid < {stop + -stop % _BLOCK_ROWS}"
+            found = self._connection.execute(f"SELECT {columns} FROM samples WHERE {rows}").fetchnumpy()
             self._block = np.stack([np.asarray(found[name]) for name in CHANNELS])
         return self._block[:, first - self._first : stop - self._first].copy()
 
