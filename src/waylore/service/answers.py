@@ -1,0 +1,133 @@
+"""The shapes of the answers that only the service gives, and their way into JSON."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from pydantic_core import to_json
+from starlette.responses import JSONResponse
+
+from waylore.fleet import results
+from waylore.fleet.edges import LearnedEdges
+from waylore.roads.network import ROAD_CLASSES, Network
+from waylore.roads.ragged import runs, starts
+from waylore.service.faults import Fault
+from waylore.service.schemas import EdgesQuery
+
+_UNITS_PER_DEGREE = 1_000_000
+
+
+class Answer(JSONResponse):
+    """Writes dataclasses directly. Checking a route's coordinates again would cost as much as finding it."""
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content, inf_nan_mode="null")
+
+
+@dataclass(frozen=True)
+class Health:
+    status: Literal["ok"]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """In the order of the request. An entry that failed has the key `error`."""
+
+    routes: list[results.RouteResult | Fault]
+
+
+@dataclass(frozen=True)
+class Stations:
+    stations: list[results.StationInfo]
+
+
+@dataclass(frozen=True)
+class Vehicles:
+    vehicles: list[results.VehicleInfo]
+
+
+@dataclass(frozen=True)
+class EdgeColumns:
+    """A table of directed edges, column by column."""
+
+    edge: list[int]
+    edge_id: list[int | str]
+    name: list[str]
+    length_m: list[float]
+    energy_wh: list[float]
+    sd_wh: list[float]
+    wh_per_km: list[float]
+    sd_wh_per_km: list[float]
+    physics_wh: list[float]
+    surprise_wh_per_km: list[float]
+    duration_s: list[float]
+    samples: list[float]
+
+
+@dataclass(frozen=True)
+class EdgePage:
+    """`next_offset` is null on the last page."""
+
+    revision: int
+    total: int
+    next_offset: int | None
+    edges: EdgeColumns
+
+
+@dataclass(frozen=True)
+class Roads:
+    """Each road once, column by column: its edge, and the edge that runs the other way or -1.
+
+    Road r has the points `point_start[r]` up to `point_start[r + 1]`. Each step is the change from the
+    point before, in millionths of a degree, starting from zero at the first road.
+    """
+
+    credit: str
+    edge: list[int]
+    reverse: list[int]
+    name: list[str]
+    road_class: list[int]
+    road_classes: list[str]
+    point_start: list[int]
+    lat_steps: list[int]
+    lon_steps: list[int]
+
+
+def edge_page(learned: LearnedEdges, query: EdgesQuery) -> EdgePage:
+    network, end = learned.network, query.offset + query.limit
+    matching = np.flatnonzero(learned.samples) if query.driven_only else np.arange(network.n_edges)
+    edges = matching[query.offset : end]
+    figures = {
+        name: values[edges].round(3).tolist()
+        for name, values in vars(learned).items()
+        if isinstance(values, np.ndarray) and name in EdgeColumns.__annotations__
+    }
+    columns = EdgeColumns(
+        edge=edges.tolist(),
+        edge_id=network.edge_id[edges].tolist(),
+        name=network.name[edges].tolist(),
+        length_m=network.length_m[edges].round(2).tolist(),
+        **figures,
+    )
+    return EdgePage(learned.revision, len(matching), end if end < len(matching) else None, columns)
+
+
+def road_shapes(network: Network, credit: str) -> Roads:
+    edges = np.flatnonzero((network.reverse < 0) | (np.arange(network.n_edges) < network.reverse))
+    sizes = np.diff(network.shape_start)[edges]
+    points = runs(network.shape_start[edges], sizes)
+    lat_steps, lon_steps = (
+        np.diff(np.rint(degrees[points] * _UNITS_PER_DEGREE).astype(np.int64), prepend=0).tolist()
+        for degrees in (network.shape_lat, network.shape_lon)
+    )
+    return Roads(
+        credit=credit,
+        edge=edges.tolist(),
+        reverse=network.reverse[edges].tolist(),
+        name=network.name[edges].tolist(),
+        road_class=network.road_class[edges].tolist(),
+        road_classes=list(ROAD_CLASSES),
+        point_start=starts(sizes).tolist(),
+        lat_steps=lat_steps,
+        lon_steps=lon_steps,
+    )

@@ -1,0 +1,133 @@
+"""What every request passes through: the access rules, the limits on its body, and the log."""
+
+import asyncio
+import contextlib
+import logging
+import time
+import traceback
+from collections.abc import Mapping
+
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from waylore.service import limits
+from waylore.service.access import Access
+from waylore.service.faults import Refusal, fault_response
+
+JSON_TYPE = "application/json"
+LOG_TYPES = (
+    "text/csv", "text/tab-separated-values", "application/gzip", "application/x-gzip",
+    "application/vnd.apache.parquet", "application/octet-stream",
+)  # fmt: skip
+"""None is a type that a foreign page may post without asking first. The content decides how it is read."""
+
+_LOG_PATHS = ("/v1/trips", "/v1/predictions")
+_POLICY = b"default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
+_DOCS_POLICY = _POLICY + b"; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
+_HEADERS = (
+    (b"x-content-type-options", b"nosniff"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"referrer-policy", b"same-origin"),
+)
+
+_log = logging.getLogger("waylore.service")
+
+
+def media_type(headers: Mapping[str, str]) -> str:
+    return headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+class Gate:
+    """ASGI middleware. It logs no URL, body or error message, since any of them may hold a position."""
+
+    def __init__(self, app: ASGIApp, access: Access, access_log: bool) -> None:
+        self._app, self._access, self._access_log = app, access, access_log
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        start_s, status = time.perf_counter(), 0
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+
+        async def send_guarded(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [
+                    *message.get("headers", ()),
+                    *_HEADERS,
+                    (b"content-security-policy", _DOCS_POLICY if path == "/docs" else _POLICY),
+                    (b"cache-control", b"no-store" if path.startswith("/v1/") else b"no-cache"),
+                ]
+            await send(message)
+
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+        try:
+            self._access.check(scope["method"], path, headers)
+            _require_no_query(path, scope["query_string"])
+            if scope["method"] == "POST":
+                receive = _limited(receive, _body_limit(path, headers), headers)
+            with contextlib.suppress(ClientDisconnect):
+                await self._app(scope, receive, send_guarded)
+        except Exception as error:
+            if not isinstance(error, Refusal):
+                frames = "".join(traceback.format_tb(error.__traceback__))
+                _log.error("%s in %s\n%s", type(error).__name__, _route_name(scope), frames)
+                error = Refusal(500, "internal", "The service failed. Its log says where; please report it.")
+            if not status:
+                await fault_response(error)(scope, receive, send_guarded)
+        if self._access_log:
+            _log.info("%s %d %.1f ms", _route_name(scope), status, 1000 * (time.perf_counter() - start_s))
+        return None
+
+
+def _route_name(scope: Scope) -> str:
+    return f"{scope['method']} {getattr(scope.get('route'), 'path', '-')}"
+
+
+def _require_no_query(path: str, query: bytes) -> None:
+    """An option in the URL would otherwise be ignored without a word."""
+    if query and path.startswith("/v1/") and path != "/v1/edges":
+        name = query.partition(b"=")[0][:40].decode("latin-1")
+        raise Refusal(422, "bad_input", f"{name}: this path takes no options in its URL.")
+
+
+def _body_limit(path: str, headers: Mapping[str, str]) -> int:
+    """The most bytes for this kind of body, if the path takes that kind."""
+    kind, takes_log = media_type(headers), path in _LOG_PATHS
+    encoding = headers.get("content-encoding", "identity").lower()
+    if takes_log and kind in LOG_TYPES:
+        if encoding in ("identity", "gzip"):
+            return limits.LOG_BYTES
+        raise Refusal(415, "wrong_media_type", "Content-Encoding must be gzip, or absent.")
+    if kind != JSON_TYPE or path == "/v1/predictions":
+        wanted = f"text/csv, or another of {', '.join(LOG_TYPES[1:])}" if takes_log else JSON_TYPE
+        raise Refusal(415, "wrong_media_type", f"The Content-Type header must be {wanted}.")
+    if encoding != "identity":
+        raise Refusal(415, "wrong_media_type", "Send JSON without a Content-Encoding.")
+    return limits.SAMPLES_BYTES if takes_log else limits.BODY_BYTES
+
+
+def _limited(receive: Receive, max_bytes: int, headers: Mapping[str, str]) -> Receive:
+    def require_room(size: int) -> None:
+        if size > max_bytes:
+            raise Refusal(
+                413, "too_large", f"The body is over the limit of {max_bytes // limits.MIB} MiB. Split it up."
+            )
+
+    require_room(int(headers.get("content-length", 0)))
+    received = 0
+
+    async def receive_limited() -> Message:
+        nonlocal received
+        try:
+            async with asyncio.timeout(limits.BODY_SILENCE_S):
+                message = await receive()
+        except TimeoutError:
+            detail = f"The body stalled for {limits.BODY_SILENCE_S} s. Send it again."
+            raise Refusal(408, "timeout", detail, {"Connection": "close"}) from None
+        received += len(message.get("body", b""))
+        require_room(received)
+        return message
+
+    return receive_limited

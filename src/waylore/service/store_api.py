@@ -1,0 +1,55 @@
+"""The paths that show what the store holds and has learned."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from waylore.errors import WayloreError
+from waylore.fleet.fleet import Fleet
+from waylore.fleet.results import Status
+from waylore.roads.network import Network
+from waylore.service import answers
+from waylore.service.access import HEALTH_PATH
+from waylore.service.answers import Answer
+from waylore.service.schemas import Conditions, EdgesQuery
+
+
+def _credit(network: Network) -> str:
+    """OpenStreetMap's licence asks for this wherever its roads are shown."""
+    return "© OpenStreetMap contributors" if any("OpenStreetMap" in line for line in network.account) else ""
+
+
+def add_store_paths(api: APIRouter, fleet: Fleet) -> None:
+    @api.get("/v1/edges", response_model=answers.EdgePage, tags=["Store"])
+    def learned_edges(query: Annotated[EdgesQuery, Query()]) -> Answer:
+        """What each directed edge is believed to cost, beside what the physics says."""
+        conditions = {name: getattr(query, name) for name in Conditions.model_fields}
+        return Answer(answers.edge_page(fleet.edges(**conditions), query))
+
+    @api.get("/v1/roads", response_model=answers.Roads, tags=["Store"])
+    def road_shapes() -> Answer:
+        """The map, for drawing. It changes only with the status's `map_revision`."""
+        network = fleet.network
+        return Answer(answers.road_shapes(network, _credit(network)))
+
+    @api.get("/v1/stations", response_model=answers.Stations, tags=["Store"])
+    def stations() -> Answer:
+        """The charging stations, with the queue and power to expect."""
+        return Answer(answers.Stations(fleet.stations()))
+
+    @api.get("/v1/vehicles", response_model=answers.Vehicles, tags=["Store"])
+    def vehicles() -> Answer:
+        return Answer(answers.Vehicles(fleet.vehicles()))
+
+    @api.get("/v1/status", response_model=Status, tags=["Store"])
+    def status() -> Answer:
+        return Answer(fleet.status())
+
+    @api.get(HEALTH_PATH, response_model=answers.Health, tags=["Store"], openapi_extra={"security": []})
+    def health() -> Answer:
+        """200 if the database answers, and 503 if not. It needs no token."""
+        try:
+            fleet.ping()
+        except WayloreError:  # Its message names the database, which a caller without a token must not see.
+            raise WayloreError("The store does not answer.") from None
+        return Answer(answers.Health("ok"))
