@@ -14,9 +14,10 @@ from waylore.service.answers import Answer
 from waylore.service.schemas import Conditions, EdgesQuery
 
 
-def _credit(network: Network) -> str:
+def _credit(network: Network, map_name: str) -> str:
     """OpenStreetMap's licence asks for this wherever its roads are shown."""
-    return "© OpenStreetMap contributors" if any("OpenStreetMap" in line for line in network.account) else ""
+    is_osm = ".osm" in map_name or map_name.endswith(".pbf") or "OpenStreetMap" in "".join(network.account)
+    return "© OpenStreetMap contributors" if is_osm else ""
 
 
 def add_store_paths(api: APIRouter, fleet: Fleet) -> None:
@@ -30,7 +31,7 @@ def add_store_paths(api: APIRouter, fleet: Fleet) -> None:
     def road_shapes() -> Answer:
         """The map, for drawing. It changes only with the status's `map_revision`."""
         network = fleet.network
-        return Answer(answers.road_shapes(network, _credit(network)))
+        return Answer(answers.road_shapes(network, _credit(network, fleet.status().map)))
 
     @api.get("/v1/stations", response_model=answers.Stations, tags=["Store"])
     def stations() -> Answer:

@@ -1,0 +1,96 @@
+// The map's roads as flat arrays, in pixels of zoom level 0, with a grid to find those in a box.
+
+import { quantile } from "./dom.js";
+
+const CRS = L.CRS.EPSG3857;
+const CELLS_PER_PIXEL = 64; // About 2.4 km at the equator.
+const CELLS_ACROSS = 256 * CELLS_PER_PIXEL;
+
+function* cellsOf(west, north, east, south) {
+  const cell = (pixels) => Math.floor(pixels * CELLS_PER_PIXEL);
+  for (let x = cell(west); x <= cell(east); x++) {
+    for (let y = cell(north); y <= cell(south); y++) yield x * CELLS_ACROSS + y;
+  }
+}
+
+export class Roads {
+  constructor(data) {
+    Object.assign(this, { edge: data.edge, reverse: data.reverse, name: data.name, start: data.point_start });
+    this.roadClass = data.road_class;
+    this.classNames = data.road_classes;
+    this.count = data.edge.length;
+    this.x = new Float64Array(data.lat_steps.length);
+    this.y = new Float64Array(data.lat_steps.length);
+    for (let i = 0, lat = 0, lon = 0; i < this.x.length; i++) {
+      lat += data.lat_steps[i];
+      lon += data.lon_steps[i];
+      ({ x: this.x[i], y: this.y[i] } = CRS.latLngToPoint(L.latLng(lat / 1e6, lon / 1e6), 0));
+    }
+    this.boxes = new Float64Array(4 * this.count);
+    this.cells = new Map();
+    this.byName = new Map();
+    const add = (lists, key, road) => lists.get(key)?.push(road) ?? lists.set(key, [road]);
+    for (let road = 0; road < this.count; road++) {
+      const box = [Infinity, Infinity, -Infinity, -Infinity];
+      for (let i = this.start[road]; i < this.start[road + 1]; i++) {
+        box[0] = Math.min(box[0], this.x[i]);
+        box[1] = Math.min(box[1], this.y[i]);
+        box[2] = Math.max(box[2], this.x[i]);
+        box[3] = Math.max(box[3], this.y[i]);
+      }
+      this.boxes.set(box, 4 * road);
+      for (const cell of cellsOf(...box)) add(this.cells, cell, road);
+      if (this.name[road]) add(this.byName, this.name[road], road);
+    }
+  }
+
+  /** The roads whose boxes meet this one. */
+  within(west, north, east, south) {
+    const isSmall = (east - west) * (south - north) * CELLS_PER_PIXEL ** 2 < this.cells.size;
+    const near = isSmall
+      ? new Set([...cellsOf(west, north, east, south)].flatMap((cell) => this.cells.get(cell) ?? []))
+      : this.edge.keys();
+    const box = this.boxes;
+    return [...near].filter(
+      (r) => box[4 * r] <= east && box[4 * r + 1] <= south && box[4 * r + 2] >= west && box[4 * r + 3] >= north,
+    );
+  }
+
+  /** The nearest road within `pixels` at this zoom, or null. */
+  nearest(place, zoom, pixels) {
+    const point = CRS.latLngToPoint(place, 0);
+    let reach = pixels / 2 ** zoom;
+    let best = null;
+    for (const road of this.within(point.x - reach, point.y - reach, point.x + reach, point.y + reach)) {
+      for (let i = this.start[road] + 1; i < this.start[road + 1]; i++) {
+        const distance = L.LineUtil.pointToSegmentDistance(point, this.point(i - 1), this.point(i));
+        if (distance < reach) [reach, best] = [distance, road];
+      }
+    }
+    return best;
+  }
+
+  point(index) {
+    return L.point(this.x[index], this.y[index]);
+  }
+
+  shape(road) {
+    const length = this.start[road + 1] - this.start[road];
+    return Array.from({ length }, (_, i) => CRS.pointToLatLng(this.point(this.start[road] + i), 0));
+  }
+
+  /** A place in the middle of the street with this name, or null. */
+  street(name) {
+    const roads = this.byName.get(name)?.toSorted((a, b) => this.boxes[4 * a] - this.boxes[4 * b]);
+    if (!roads) return null;
+    const shape = this.shape(quantile(roads, 0.5));
+    return L.latLngBounds(shape.slice((shape.length >> 1) - 1, (shape.length >> 1) + 1)).getCenter();
+  }
+
+  /** Where nearly all roads are. An extract's few far-flung ones would make the town a dot. */
+  core() {
+    const [xs, ys] = [this.x, this.y].map((values) => values.slice().sort());
+    const corner = (share) => CRS.pointToLatLng(L.point(quantile(xs, share), quantile(ys, share)), 0);
+    return L.latLngBounds(corner(0.02), corner(0.98));
+  }
+}
