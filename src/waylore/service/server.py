@@ -69,7 +69,9 @@ def listen(host: str, port: int) -> socket.socket:
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
         )
     except (OSError, TypeError) as error:
-        raise InputError(f"Cannot listen on {host} port {port}: {error}. Try another --port or --host.") from None
+        raise InputError(
+            f"Cannot listen on {host} port {port}: {error}. Try another --port or --host."
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

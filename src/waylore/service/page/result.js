@@ -60,7 +60,6 @@ export function account(route, fastest) {
     ),
     el("p.note", [`${chance}% sure to keep the reserve.`, comparison(route, fastest)].filter(Boolean).join(" ")),
     route.explored && el("p.note.warning", `Explores less known roads, for an expected ${number(route.extra_wh)} Wh more.`),
-    ...route.warnings.map((warning) => el("p.note.warning", warning)),
     table(["", "Energy", "Distance", "Time"], rows.filter(Boolean)),
     route.stops.length > 0 && el("ul.stops", ...route.stops.map(stopItem)),
   ].filter(Boolean);
