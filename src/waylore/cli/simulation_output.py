@@ -34,8 +34,10 @@ def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def print_summary(summary: Summary) -> None:
-    if not any(summary.groups):
-        print_table(summary.headers, ([row.policy, row.regret, *row.others] for row in summary.groups[""]))
+    if len(summary.groups) == 1:
+        ((title, only),) = summary.groups.items()
+        headers = [title or summary.headers[0], *summary.headers[1:]]
+        print_table(headers, ([row.policy, row.regret, *row.others] for row in only))
         return
     rows = (
         [name if index == 0 else "", row.policy, row.regret, *row.others]

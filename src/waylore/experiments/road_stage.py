@@ -71,7 +71,9 @@ class RoadStage:
         trips = "Trips join random junctions" if ends == "random" else "One trip is driven again and again"
         goal = "the least slow bottleneck" if self.trips.is_bottleneck else f"the least {problem.objective}"
         truth = _TRUTHS[environment.kind].format(file=inputs.path(environment.file or "").name)
-        self.summary = f"{self.place}, {network.n_edges:,} road edges. {trips}, aiming at {goal}. {truth}"
+        self.summary = (
+            f"Map: {self.place}, with {network.n_edges:,} edges. {trips}, aiming at {goal}. {truth}"
+        )
 
     def _world(
         self, problem: RoadProblem, environment: RoadEnvironment, inputs: Inputs, seed: int

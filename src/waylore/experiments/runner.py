@@ -32,14 +32,14 @@ def run_experiment(
     Runs that an earlier call finished in the same folder are not repeated. More than one worker starts
     processes, so a script must then guard its work with `if __name__ == "__main__":`.
     """
-    from waylore.experiments.report.page import write_report
-
     whole_number(workers, "workers", 1, MAX_WORKERS)
     experiment, folder = read_experiment(path), Path(out)
     with writing(folder):
         results = gather(experiment, Journal(folder / "runs"), workers, scheduler, progress)
         write_whole(folder / "regret.csv", results.regret_csv())
         write_whole(folder / "summary.csv", results.summary_csv())
+        from waylore.experiments.report.page import write_report  # Only now, since Matplotlib loads slowly.
+
         write_report(results, folder)
     return results
 

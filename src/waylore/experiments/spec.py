@@ -60,11 +60,11 @@ class GraphProblem(Table):
     tail: list[int] | None = None
     head: list[int] | None = None
     nodes: int | None = None
-    links: int | None = Field(None, ge=1)
+    links: int | None = Field(default=None, ge=1)
     source: int | str | None = None
     target: int | str | None = None
     directed: bool | None = None
-    work_limit: int | None = Field(None, ge=1)
+    work_limit: int | None = Field(default=None, ge=1)
     seed: Seed | None = None
 
 
@@ -86,15 +86,15 @@ class ItemEnvironment(Table):
 
 
 class Feedback(Table):
-    vehicles: int = Field(1, ge=1, le=MAX_VEHICLES)
-    batch: int = Field(1, ge=1, le=MAX_HORIZON)
-    delay: float = Field(0, ge=0, le=MAX_HORIZON)
+    vehicles: int = Field(default=1, ge=1, le=MAX_VEHICLES)
+    batch: int = Field(default=1, ge=1, le=MAX_HORIZON)
+    delay: float = Field(default=0, ge=0, le=MAX_HORIZON)
     random_delay: bool = False
 
 
 class PolicySpec(Table):
     name: str | None = None
-    label: str | None = Field(None, min_length=1, max_length=80, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
+    label: str | None = Field(default=None, min_length=1, max_length=80, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
     options: dict[str, Any] = {}
     model: str | None = None
     belief: str | None = None
@@ -119,16 +119,16 @@ class ReportSpec(Table):
     lower_bound: bool = False
     log_rounds: bool = False
     log_regret: bool = False
-    points: int = Field(200, ge=10, le=100_000)
+    points: int = Field(default=200, ge=10, le=100_000)
 
 
 class Spec(Table):
     """An experiment file, with one choice made for each key of its sweep."""
 
-    title: str | None = Field(None, max_length=200)
+    title: str | None = Field(default=None, max_length=200)
     description: str = ""
     horizon: int = Field(ge=1, le=MAX_HORIZON)
-    runs: int = Field(10, ge=1, le=MAX_RUNS)
+    runs: int = Field(default=10, ge=1, le=MAX_RUNS)
     seed: Seed = 0
     problem: ProblemSpec
     environment: dict[str, Any] = {}

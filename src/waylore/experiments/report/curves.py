@@ -11,13 +11,13 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from waylore.arrays import Array, Floats
-from waylore.experiments.report.style import INK, grid_shape, line_style, policy_styles
+from waylore.experiments.report.groups import grouped
+from waylore.experiments.report.style import INK, grid_shape, policy_styles
 from waylore.experiments.report.wording import Wording, setting_name
 from waylore.experiments.results import Outcome, Results, margin
 
 MAX_PANELS = 12
 _WIDTH_IN = 7.0
-_MAX_OVERLAID = 8
 _ERROR_WINDOWS = 25
 
 
@@ -34,7 +34,7 @@ def regret_figure(results: Results, words: Wording) -> Figure:
         return outcome.rounds, outcome.per_vehicle * words.unit.scale
 
     panels, report = _panels(results, series), results.experiment.settings[0].spec.report
-    for curves, bound, outcomes in zip(panels.values(), results.bounds, results.outcomes, strict=False):
+    for curves, (_, outcomes, _, bound) in zip(panels.values(), grouped(results), strict=False):
         if bound is not None:
             rounds, vehicles = outcomes[0].rounds, outcomes[0].setting.spec.feedback.vehicles
             line = bound * np.log(rounds * vehicles) / vehicles
@@ -56,7 +56,7 @@ def error_figure(results: Results, words: Wording) -> Figure:
 
 
 def sweep_figure(results: Results, words: Wording) -> Figure:
-    """The final regret against the first swept key, with a panel for each choice of the others."""
+    """The last regret against the first swept key, with a panel for each choice of the others."""
     first = results.experiment.settings[0]
     key, *others = first.choice
     groups: dict[str, list[list[Outcome]]] = {}
@@ -71,11 +71,18 @@ def sweep_figure(results: Results, words: Wording) -> Figure:
     order, panels = np.argsort(x), {}
     for title, settings in groups.items():
         curves = []
-        for index, style in enumerate(policy_styles(first.spec.policy)):
+        for index, style in enumerate(policy_styles([policy.learn for policy in first.spec.policy])):
             finals = [settings[place][index].per_vehicle[:, -1] * words.unit.scale for place in order]
             marks = {"marker": "o", "markersize": 4} | ({} if is_numeric else {"linestyle": "none"})
             shift = 0 if is_numeric else 0.5 * ((index + 0.5) / len(first.labels) - 0.5)
-            curves.append(Curve(_label(results, index), style | marks, x[order] + shift, finals))
+            curves.append(
+                Curve(
+                    _label([each[index] for each in results.outcomes], index),
+                    style | marks,
+                    x[order] + shift,
+                    finals,
+                )
+            )
         panels[title] = curves
     log_x, log_y = is_numeric and x.min() > 0 and x.max() / x.min() >= 8, first.spec.report.log_regret
     figure = _draw(panels, key, words.regret_axis, log_x=log_x, log_y=log_y, height_in=3.0, from_zero=False)
@@ -86,33 +93,21 @@ def sweep_figure(results: Results, words: Wording) -> Figure:
     return figure
 
 
-def _label(results: Results, index: int) -> str:
-    labels = {setting.labels[index] for setting in results.experiment.settings}
+def _label(outcomes: Sequence[Outcome], index: int) -> str:
+    """One name for a policy across settings."""
+    labels = {outcome.policy for outcome in outcomes}
     return labels.pop() if len(labels) == 1 else f"Policy {index + 1}"
 
 
 def _panels(results: Results, series: Callable[[Outcome], tuple[Array, Floats]]) -> dict[str, list[Curve]]:
-    """A panel per setting. The settings of a lone policy share one panel instead."""
-    settings = results.experiment.settings
-
-    def curve(label: str, style: dict[str, Any], outcome: Outcome) -> Curve:
-        x, samples = series(outcome)
-        return Curve(label, style, x, list(samples.T))
-
-    if len(settings[0].labels) == 1 and 1 < len(settings) <= _MAX_OVERLAID and not settings[0].bounds:
-        return {
-            "": [
-                curve(setting_name(each.setting.choice), line_style(n), each)
-                for n, each in enumerate(results)
-            ]
-        }
-    styles = policy_styles(settings[0].spec.policy)
-    return {
-        setting_name(outcomes[0].setting.choice): [
-            curve(_label(results, index), styles[index], outcome) for index, outcome in enumerate(outcomes)
-        ]
-        for outcomes in results.outcomes[:MAX_PANELS]
-    }
+    groups = grouped(results)[:MAX_PANELS]
+    panels: dict[str, list[Curve]] = {group.title: [] for group in groups}
+    for group in groups:
+        for index, style in enumerate(policy_styles(group.learns)):
+            x, samples = series(group.outcomes[index])
+            label = _label([each.outcomes[index] for each in groups], index)
+            panels[group.title].append(Curve(label, style, x, list(samples.T)))
+    return panels
 
 
 def _draw(

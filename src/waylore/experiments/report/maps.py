@@ -48,7 +48,7 @@ class Streets:
 
     def both_ways(self, values: Floats | Ints) -> Floats:
         reverse = self._network.reverse
-        return values + np.where(reverse >= 0, values[reverse], 0.0)
+        return np.where(reverse >= 0, values[reverse], 0).astype(np.float64) + values
 
     def points(self, edges: Ints) -> tuple[Floats, Ints]:
         """The edges' points, and where each edge's begin."""
@@ -68,11 +68,9 @@ class Streets:
             axes.add_artist(patch)
 
 
-def learned_map(stage: RoadStage, outcomes: Sequence[Outcome]) -> Figure:
+def learned_map(stage: RoadStage, learners: Sequence[Outcome]) -> Figure:
     """The truth, and each learner's estimate at the end of the first run, both over the physics."""
     streets, (physics, truth) = Streets(stage.network), stage.physics_and_truth()
-    policies = outcomes[0].setting.spec.policy
-    learners = [outcome for outcome, policy in zip(outcomes, policies, strict=True) if policy.learn]
     panels = [("The truth", truth), *((each.policy, each.runs[0].estimates) for each in learners)][
         :MAX_PANELS
     ]

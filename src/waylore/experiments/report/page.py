@@ -13,12 +13,14 @@ from matplotlib.figure import Figure
 from waylore.experiments.experiment import build_stage
 from waylore.experiments.records import write_whole
 from waylore.experiments.report import curves
+from waylore.experiments.report.groups import grouped
 from waylore.experiments.report.style import export, house_style, policy_styles
 from waylore.experiments.report.summary import research_wording, summarise
-from waylore.experiments.report.wording import Wording, counted, number, setting_name
+from waylore.experiments.report.wording import Wording, counted, number
 from waylore.experiments.results import Results
+from waylore.experiments.spec import Spec
 
-MAX_MAPPED_SETTINGS = 3
+MAX_MAPPED_GROUPS = 3
 _FORMATS = ("svg", "pdf")
 
 
@@ -60,7 +62,7 @@ def write_report(
         facts=_facts(results, words),
         highlights=highlights,
         summary=summarise(results, words),
-        colours=[style["color"] for style in policy_styles(spec.policy)],
+        colours=[style["color"] for style in policy_styles(grouped(results)[0].learns)],
         figures=figures,
         tries=_tries(results) if words.for_researchers else None,
         words=words,
@@ -74,7 +76,7 @@ def write_report(
 def _facts(results: Results, words: Wording) -> list[str]:
     """What all settings have in common."""
 
-    def facts(spec: Any) -> list[str]:
+    def facts(spec: Spec) -> list[str]:
         feedback = spec.feedback
         delay = f"{'random' if feedback.random_delay else 'fixed'} delay of {feedback.delay:g}"
         return [
@@ -118,18 +120,22 @@ def _maps(results: Results, words: Wording) -> Iterator[Illustration]:
     from waylore.experiments.report.maps import Streets, explored_map, learned_map
     from waylore.experiments.road_stage import RoadStage
 
-    for index, outcomes in enumerate(results.outcomes[:MAX_MAPPED_SETTINGS]):
-        setting = outcomes[0].setting
-        stage = build_stage(setting.spec, results.experiment.inputs, 0)
+    groups = grouped(results)
+    for index, group in enumerate(groups[:MAX_MAPPED_GROUPS]):
+        spec = group.outcomes[0].setting.spec
+        stage = build_stage(spec, results.experiment.inputs, 0)
         if not isinstance(stage, RoadStage) or not Streets(stage.network).has_extent:
             continue
-        suffix, where = (f"-{index + 1}", f": {setting_name(setting.choice)}") if setting.choice else ("", "")
+        outcomes = [each for each in group.outcomes if _town(each.setting.spec) == _town(spec)]
+        learners = [each for each, learns in zip(group.outcomes, group.learns, strict=True) if learns]
+        learners = [each for each in learners if each in outcomes]
+        suffix, where = (f"-{index + 1}", f": {group.title}") if len(groups) > 1 else ("", "")
         caption = (
             "The first panel shows where the physics is wrong; the others, what was believed at the end of "
             "the first run. A grey road costs what the physics says, or is still believed to."
         )
         yield Illustration(
-            f"learned{suffix}", f"What was learned{where}", caption, learned_map(stage, outcomes)
+            f"learned{suffix}", f"What was learned{where}", caption, learned_map(stage, learners)
         )
         if words.for_researchers:
             caption = "Roads that were driven in the first run although that trip's best route avoids them."
@@ -137,12 +143,14 @@ def _maps(results: Results, words: Wording) -> Iterator[Illustration]:
             yield Illustration(f"explored{suffix}", f"Where each policy explored{where}", caption, figure)
 
 
+def _town(spec: Spec) -> tuple[object, ...]:
+    """Settings that agree in this share their first run's map, truth and trips."""
+    return spec.problem, spec.environment, spec.seed
+
+
 def _tries(results: Results) -> dict[str, Any]:
     """For each setting and policy, a cell per class: the count, and its shade on a logarithmic scale."""
-    groups = {
-        setting_name(outcomes[0].setting.choice): {outcome.policy: outcome.tries for outcome in outcomes}
-        for outcomes in results.outcomes
-    }
+    groups = {group.title: {each.policy: each.tries for each in group.outcomes} for group in grouped(results)}
     counts = [tries for rows in groups.values() for tries in rows.values()]
     classes = list(dict.fromkeys(name for tries in counts for name in tries))
     most = max(max(tries.values(), default=0) for tries in counts)

@@ -11,8 +11,6 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from waylore.experiments.spec import PolicySpec
-
 INK, MUTED, FAINT = "#1c2430", "#5d6877", "#e3e7ec"
 # Okabe and Ito's colours, which readers with any common colour blindness tell apart, and two dark ones.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5b3a9b", "#7a5230")
@@ -60,18 +58,14 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def line_style(index: int) -> dict[str, Any]:
-    turn, place = divmod(index, len(_COLOURS))
-    return {"color": _COLOURS[place], "linestyle": _DASHES[turn % len(_DASHES)]}
-
-
-def policy_styles(policies: Sequence[PolicySpec]) -> list[dict[str, Any]]:
+def policy_styles(learns: Sequence[bool]) -> list[dict[str, Any]]:
     """A policy that never learns is a baseline, and is drawn in grey."""
     styles, learners = [], 0
-    for index, policy in enumerate(policies):
-        baseline = {"color": "#7b8594", "linestyle": _DASHES[(1 + index - learners) % len(_DASHES)]}
-        styles.append(line_style(learners) if policy.learn else baseline)
-        learners += policy.learn
+    for index, is_learner in enumerate(learns):
+        turn, place = divmod(learners, len(_COLOURS))
+        colour, dash = (_COLOURS[place], turn) if is_learner else ("#7b8594", 1 + index - learners)
+        styles.append({"color": colour, "linestyle": _DASHES[dash % len(_DASHES)]})
+        learners += is_learner
     return styles
 
 

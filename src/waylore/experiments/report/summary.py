@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from waylore.experiments.report.wording import Wording, number, setting_name
+from waylore.experiments.report.groups import grouped
+from waylore.experiments.report.wording import Wording, number
 from waylore.experiments.results import Outcome, Results, margin
 from waylore.experiments.stage import Unit
 
@@ -21,7 +22,7 @@ class Summary(NamedTuple):
     headers: list[str]
     """Of the policy, the regret and the other columns."""
     groups: dict[str, list[Row]]
-    """The rows of each setting, by its name."""
+    """The rows of each group, by its title."""
 
     @property
     def reach(self) -> float:
@@ -31,7 +32,7 @@ class Summary(NamedTuple):
 
 def summarise(results: Results, words: Wording) -> Summary:
     groups, headers = {}, []
-    for outcomes in results.outcomes:
+    for title, outcomes, _, _ in grouped(results):
         finals = [outcome.per_vehicle[:, -1] * words.unit.scale for outcome in outcomes]
         least, rows = min(final.mean() for final in finals), []
         for outcome, final in zip(outcomes, finals, strict=True):
@@ -42,7 +43,7 @@ def summarise(results: Results, words: Wording) -> Summary:
             half_width = half_width if len(final) > 1 else 0.0
             rows.append(Row(outcome.policy, regret, [*others.values()], mean, half_width, is_least))
             headers = ["Policy" if words.for_researchers else "Router", words.regret_axis, *others]
-        groups[setting_name(outcomes[0].setting.choice)] = rows
+        groups[title] = rows
     return Summary(headers, groups)
 
 
