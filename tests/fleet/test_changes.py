@@ -1,5 +1,6 @@
 """Forgetting, changing a vehicle, and moving to another map."""
 
+import contextlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +10,12 @@ import pytest
 from tests.fleet.stores import postgres_database, run_sql
 from tests.fleet.town import MORNING, STATIONS, belief, belief_after, counts, town_trips
 from waylore.errors import InputError
+from waylore.fleet import forgetting
 from waylore.fleet.errors import StoreError
 from waylore.fleet.fleet import Fleet
 from waylore.fleet.requests import ChargingReport
+from waylore.fleet.store import database, scrubbing
+from waylore.fleet.store.address import parse_address
 from waylore.fleet.store.database import Database
 from waylore.roads.build import build_network
 from waylore.roads.town import demo_town
@@ -97,12 +101,25 @@ def test_an_interrupted_forget_is_finished_by_running_it_again(file_fleet, log, 
         raise StoreError("The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Database, "scrub", fail)
+        patch.setattr(forgetting, "scrub", fail)
         with pytest.raises(StoreError, match="may linger"):
             file_fleet.forget(vehicle=SECRET)
     assert traces(pieces, files_of(file_fleet))
     file_fleet.forget(vehicle=SECRET)
     assert traces(pieces, files_of(file_fleet)) == []
+
+
+def test_forget_does_not_claim_success_while_a_reader_pins_the_old_rows(db, fleet, log, monkeypatch):
+    fleet.learn(log(town_trips()[0]))
+    with monkeypatch.context() as patch, contextlib.closing(Database(parse_address(db))) as other:
+        for module in (database, scrubbing):
+            patch.setattr(module, "LOCK_WAIT_S", 1)
+        with other.reading() as reader, Fleet(db) as impatient:
+            reader.exec_driver_sql("SELECT * FROM store").all()
+            with pytest.raises(StoreError, match="keeps a transaction open"):
+                impatient.forget(vehicle="van-1")
+    fleet.forget(vehicle="van-1")
+    assert run_sql(db, "SELECT needs_scrub FROM store") == [(False,)]
 
 
 def test_changing_a_vehicle_later_is_the_same_as_beforehand(fleet, file_fleet, log):

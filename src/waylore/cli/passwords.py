@@ -28,5 +28,5 @@ class _Masked:
 def passwords_masked() -> Iterator[None]:
     """Mask the passwords that the command line holds."""
     secrets = [secret for argument in sys.argv[1:] for secret in _PASSWORD.findall(argument)]
-    with contextlib.redirect_stderr(_Masked(sys.stderr, secrets) if secrets else sys.stderr):  # type: ignore[type-var]
+    with contextlib.redirect_stderr(_Masked(sys.stderr, secrets) if secrets else sys.stderr):
         yield

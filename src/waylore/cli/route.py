@@ -90,7 +90,7 @@ def _describe(route: "RouteResult") -> None:
         say(
             f"Arrives with {route.arrival_soc_percent:.1f}% (90% between {route.arrival_low_percent:.1f} and "
             f"{route.arrival_high_percent:.1f}); chance of keeping the reserve: "
-            f"{route.reserve_probability:.1%}"
+            f"{min(route.reserve_probability, 0.999):.1%} or more"
         )
     if route.explored:
         say(

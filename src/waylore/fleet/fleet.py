@@ -160,7 +160,12 @@ class Fleet:
             return self.learn(path, label="samples")
 
     def predict(
-        self, logs: PathLike | Iterable[PathLike], *, mapping: "PathLike | LogMapping | None" = None
+        self,
+        logs: PathLike | Iterable[PathLike],
+        *,
+        mapping: "PathLike | LogMapping | None" = None,
+        label: str | None = None,
+        max_bytes: int | None = None,
     ) -> results.PredictResult:
         """Each trip's energy from its path, vehicle, payload, departure and temperature. Learns nothing."""
         from waylore.fleet.logs import LogOptions, log_files
@@ -168,7 +173,7 @@ class Fleet:
         from waylore.telemetry.mapping import load_mapping
 
         files, columns, state = log_files(logs), load_mapping(mapping), self._replica.current()
-        return predict_logs(state, files, LogOptions(columns, state.header.timezone, needs_energy=False))
+        return predict_logs(state, files, LogOptions(columns, state.header.timezone, False, label, max_bytes))
 
     def survey(
         self,

@@ -10,6 +10,7 @@ from waylore.fleet.results import ForgetResult
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.header import next_epoch, read_header
 from waylore.fleet.store.schema import charging_reports, observations, snapshots, store, trips, vehicles
+from waylore.fleet.store.scrubbing import scrub
 
 _CHOICES_SHOWN = 5
 
@@ -55,7 +56,7 @@ def finish_erasing(database: Database) -> bool:
         header = read_header(connection)
     if header.needs_scrub:
         try:
-            database.scrub()
+            scrub(database)
         except StoreError as error:
             raise StoreError(f"The rows are deleted, but may linger in the files. {error}") from None
         with database.writing() as connection:

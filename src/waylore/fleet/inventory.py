@@ -1,6 +1,5 @@
 """What a store holds."""
 
-import numpy as np
 import sqlalchemy as sa
 
 from waylore.checks import whole_number
@@ -65,7 +64,6 @@ def read_status(database: Database, state: State) -> Status:
         n_vehicles = connection.execute(sa.select(count()).select_from(vehicles)).scalar_one()
         n_reports = connection.execute(sa.select(count()).select_from(charging_reports)).scalar_one()
     with state.lock:
-        edges_driven = int(np.count_nonzero(state.router.edge_estimates().samples))
         n_stations = len(state.planner.stations)
     network = state.network
     lat, lon = network.shape_lat, network.shape_lon
@@ -79,7 +77,7 @@ def read_status(database: Database, state: State) -> Status:
         last_trip=time_text(last_s, header.timezone) if n_trips else None,
         nodes=network.n_nodes,
         edges=network.n_edges,
-        edges_driven=edges_driven,
+        edges_driven=state.edges_driven(),
         stations=n_stations,
         charging_reports=n_reports,
         timezone=header.timezone,

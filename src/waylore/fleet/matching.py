@@ -81,5 +81,5 @@ def unpack_keywords(packed: bytes) -> dict[str, Any]:
     """The arguments of `Router.observe`, but for the vehicle."""
     keywords = {name: array if array.ndim else array.item() for name, array in unpack_arrays(packed).items()}
     if "departure" in keywords:
-        keywords["departure"] = datetime.fromisoformat(keywords["departure"])
+        keywords["departure"] = datetime.fromisoformat(str(keywords["departure"]))
     return keywords

@@ -20,7 +20,9 @@ def predict_logs(state: State, files: Sequence[Path], options: LogOptions) -> Pr
             try:
                 predictions.append(_predict(state, item))
             except TripRejected as rejection:
-                rejections.append(Rejection(str(path), item.vehicle, item.label, str(rejection)))
+                rejections.append(
+                    Rejection(options.label or str(path), item.vehicle, item.label, str(rejection))
+                )
     return PredictResult(predictions, rejections, *_error_and_coverage(predictions))
 
 

@@ -8,6 +8,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
+import numpy as np
 import sqlalchemy as sa
 
 from waylore.charging.planner import TripPlanner
@@ -46,6 +47,7 @@ class State:
         """Vehicles and reports have been applied up to here; trips may lag behind."""
         self.last_trip = -1
         self.unsaved_trips = 0
+        self._driven: tuple[int, int] | None = None
         self.has_snapshot = False
         """Even that of an empty store is worth having: it holds the model's features of each edge."""
         self.is_torn = False
@@ -75,6 +77,13 @@ class State:
             payload_kg=payload_kg,
             temperature_c=temperature_c,
         )
+
+    def edges_driven(self) -> int:
+        """Counted once per change, since counting holds up routes."""
+        with self.lock:
+            if self._driven is None or self._driven[0] != self.last_trip:
+                self._driven = self.last_trip, int(np.count_nonzero(self.router.edge_estimates().samples))
+            return self._driven[1]
 
     def apply_report(self, vehicle_id: str, report: ChargeReport) -> None:
         # Its station may have left the list since.

@@ -4,7 +4,6 @@ import math
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
 from waylore.checks import number_between
@@ -38,7 +37,7 @@ class _Trip:
         for edge, fraction in last.items():
             self.shares[edge] = fraction
 
-    def solve(self, costs: ArrayLike) -> Ints:
+    def solve(self, costs: Floats) -> Ints:
         return self._finder.path(FixedCosts(costs / self.shares), AT_MEAN, self._start, self._end)[0].copy()
 
 
@@ -63,6 +62,10 @@ def plan_survey(
     means: Floats = np.maximum(known.loss_wh, 0.0) * trip.shares
     lower: Floats = np.maximum(known.loss_wh - score * known.sd_wh, 0.0) * trip.shares
     cover = optimality_cover(CustomProblem(len(means), trip.solve), means, lower, method="greedy")
+    if not len(cover.best):
+        raise InputError(
+            "No road of the map's main part lies between the points, so there is nothing to survey."
+        )
     solutions = [cover.best, *(s for s in cover.solutions if not np.array_equal(s, cover.best))]
     with state.lock:
         routes = [

@@ -75,20 +75,6 @@ class Database:
             yield connection
             connection.exec_driver_sql("COMMIT")
 
-    def scrub(self) -> None:
-        """Rewrite the files, so that deleted rows are gone from free pages and from SQLite's log."""
-        with self.statement() as connection:
-            if not self.address.path:
-                for table in schema.PERSONAL_TABLES:
-                    connection.exec_driver_sql(f"VACUUM FULL {table.name}")
-                return
-            connection.exec_driver_sql("VACUUM")
-            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                raise StoreError(
-                    f"Another process keeps reading {self.address.label}, so its log still holds what "
-                    "was forgotten. Run the same command again when that process has finished."
-                )
-
     def _explain(self, cause: BaseException | None) -> WayloreError:
         label = self.address.label
         name = getattr(cause, "sqlite_errorname", "")
