@@ -29,6 +29,7 @@ from .errors import WayloreError as WayloreError
 from .experiments.driving import simulate_routes as simulate_routes
 from .experiments.environments import Environment as Environment
 from .experiments.rounds import Simulation as Simulation
+from .experiments.runner import run_experiment as run_experiment
 from .experiments.simulation import simulate as simulate
 from .experiments.world_files import read_world as read_world
 from .experiments.world_files import sumo_world as sumo_world
@@ -83,7 +84,12 @@ from .problems.shortest_path import ShortestPath as ShortestPath
 from .problems.steiner import SteinerTree as SteinerTree
 from .roads.build import build_network as build_network
 from .roads.network import Network as Network
+from .roads.packing import pack_network as pack_network
+from .roads.packing import unpack_network as unpack_network
 from .roads.read import read_network as read_network
+from .routing.knowledge import EdgeEstimates as EdgeEstimates
+from .routing.matrix import RouteMatrix as RouteMatrix
+from .routing.profile import Profile as Profile
 from .routing.route import Route as Route
 from .routing.router import Router as Router
 from .telemetry.itinerary import itinerary_of as itinerary_of

@@ -6,12 +6,13 @@ import sys
 
 import typer
 
+from waylore.cli.passwords import passwords_masked
 from waylore.errors import WayloreError
 
 # Each name is a module of this package with a function called `command`.
 COMMANDS = (
-    "demo", "run", "init", "learn", "route", "predict", "status", "vehicles", "forget", "export", "survey",
-    "update_map", "trips", "stations", "report_charging", "match", "serve",
+    "demo", "run", "init", "learn", "route", "predict", "status", "trips", "vehicles", "stations",
+    "report_charging", "forget", "export", "survey", "update_map", "match", "serve",
 )  # fmt: skip
 
 
@@ -23,13 +24,13 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,  # A trace with local variables could show a database password.
         rich_markup_mode=None,
     )
-    app.callback()(lambda: None)
     for name in COMMANDS:
         if importlib.util.find_spec(f"waylore.cli.{name}"):
             app.command(name.replace("_", "-"))(importlib.import_module(f"waylore.cli.{name}").command)
     return app
 
 
+@passwords_masked()
 def main() -> None:
     try:
         build_app()(prog_name="waylore")
