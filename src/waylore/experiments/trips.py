@@ -1,5 +1,6 @@
 """The trips of a run on roads, each with its best route under the true means."""
 
+import contextlib
 from typing import NamedTuple
 
 import numpy as np
@@ -56,10 +57,10 @@ class Trips:
             )
         elif ends not in ("random", "commute"):
             raise unknown_name("kind of trips", ends, ("random", "commute"))
-        elif len(self._nodes) < 2:
-            raise InputError("No two junctions of this map reach each other; use a larger extract.")
-        elif ends == "commute":
-            self.only = max(self._draw(0, _COMMUTE_CANDIDATES), key=lambda trip: len(trip.best_edges))
+        else:
+            candidates = self._first_trips()
+            if ends == "commute":
+                self.only = max(candidates, key=lambda trip: len(trip.best_edges))
 
     def __getitem__(self, number: int) -> Trip:
         if self.only is not None:
@@ -75,6 +76,12 @@ class Trips:
         """The true expected cost of a route."""
         costs = self.true_costs[edges]
         return float(costs.max(initial=0.0) if self.is_bottleneck else costs.sum())
+
+    def _first_trips(self) -> list[Trip]:
+        with contextlib.suppress(NoRoute):
+            if len(self._nodes) > 1:
+                return self._draw(0, _COMMUTE_CANDIDATES)
+        raise InputError("No two junctions of this map reach each other; use a larger extract.")
 
     def _draw(self, block: int, count: int) -> list[Trip]:
         rng, size = np.random.default_rng(stream(self._seed, "trips", block)), len(self._nodes)

@@ -17,7 +17,7 @@ class Group(NamedTuple):
 
 
 def grouped(results: Results) -> list[Group]:
-    """A group for each setting. The settings of a lone policy form one group, and take the policies' place."""
+    """A group for each setting. A lone policy's settings form one group, and take the policies' place."""
     settings = results.experiment.settings
     is_lone = len({label for setting in settings for label in setting.labels}) == 1
     if is_lone and 1 < len(settings) <= _MAX_SETTINGS_TOGETHER and not settings[0].bounds:
