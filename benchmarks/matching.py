@@ -75,9 +75,8 @@ def speed():
             waylore("init", store, roads, "--flat", "--vehicle", "car")
             result, wall_s, processor_s, peak_mb = waylore("learn", store, log, "--mapping", MAPPING)
             if run:
-                print(
-                    f"| {n_rows:,} | {result['learned']:,} | {wall_s:.1f} | {processor_s:.1f} | {peak_mb:.0f} |"
-                )
+                figures = f"{wall_s:.1f} | {processor_s:.1f} | {peak_mb:.0f}"
+                print(f"| {n_rows:,} | {result['learned']:,} | {figures} |")
 
 
 if __name__ == "__main__":

@@ -72,6 +72,12 @@ def whole_percent(trip):
     return replace(trip, power_kw=blank(trip), soc_percent=np.round(trip.soc_percent))
 
 
+def whole_percent_of_power(trip):
+    """What a gauge without faults of its own would show."""
+    used_kwh = running_integral(trip.time_s, trip.power_kw) / 3600
+    return whole_percent(replace(trip, soc_percent=trip.soc_percent[0] - 100 * used_kwh / LEAF.battery_kwh))
+
+
 def usable_batteries(trips):
     """Per vehicle, the kWh that 100% stand for. These worn batteries hold far less than their nominal 24."""
     kwh = {}
@@ -154,10 +160,11 @@ def main(study):
         "**waylore**": study.store,
         "Learned from a position every 30 s": study.router(degrade=thin_fixes),
         "Learned from a row every 30 s": study.router(degrade=thin_rows),
-        "Learned from whole percent, battery sizes set": study.router(
+        "Learned from whole percent, computed from power": study.router(degrade=whole_percent_of_power),
+        "Learned from the gauge in whole percent, battery sizes set": study.router(
             degrade=whole_percent, battery_kwh=usable_batteries(study.trips)
         ),
-        "Learned from whole percent, nominal 24 kWh": study.router(degrade=whole_percent),
+        "Learned from the gauge in whole percent, nominal 24 kWh": study.router(degrade=whole_percent),
     }
     print(f"{len(start_s)} trips, {study.is_scored.sum()} of them scored. Ratios are to the fleet average.\n")
     print(

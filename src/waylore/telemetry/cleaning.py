@@ -14,7 +14,7 @@ _RANGES = {
     "lon": (-180.0, 180.0, "Positions must be in degrees."),
     "speed_kph": (-50.0, 300.0, "Check the unit."),
     "temperature_c": (-70.0, 65.0, "Is it in Fahrenheit or Kelvin? A mapping file converts units."),
-    "payload_kg": (0.0, 100_000.0, "Check the unit."),
+    "payload_kg": (-500.0, 100_000.0, "Check the unit."),
     "power_kw": (-2000.0, 2000.0, 'Is it in watts, not kW? A mapping file converts them with unit = "W".'),
     "energy_kwh": (-1e9, 1e9, "Check the unit."),
     "soc_percent": (0.0, 100.5, "Charge must be in percent."),

@@ -26,7 +26,7 @@ def conditions_of(trip: Trip, vehicle: Vehicle, time_zone: str) -> dict[str, Any
     return {
         "vehicle": vehicle,
         "vehicle_id": trip.vehicle,
-        "payload_kg": _mean(trip.payload_kg) or 0.0,
+        "payload_kg": max(_mean(trip.payload_kg) or 0.0, 0.0),  # An empty scale may read below zero.
         "temperature_c": _mean(trip.temperature_c),
         "departure": datetime.fromtimestamp(trip.start_s, zone_named(time_zone)),
     }
