@@ -2,8 +2,8 @@
 
     WAYLORE_DATA=... python benchmarks/decisions.py [MAP ...]
 
-Every peer plays rectified Thompson sampling: NumPy draws all costs, the peer finds the path, and NumPy updates
-the belief. Peers get the easier graph, without turn restrictions or parallel edges.
+Every peer plays rectified Thompson sampling: NumPy draws all costs, the peer finds the path, and NumPy
+updates the belief. Peers get the easier graph, without turn restrictions or parallel edges.
 """
 
 import sys

@@ -37,7 +37,8 @@ def installed(package):
 def vector_instructions():
     features = binding.get_host_cpu_features()
     found = [name for name in ("avx512f", "avx2", "sse4.2", "sve", "neon") if features.get(name)]
-    return f"Processor: {platform.machine()} {binding.get_host_cpu_name()}, with {', '.join(found) or 'no vectors'}."
+    processor = f"{platform.machine()} {binding.get_host_cpu_name()}"
+    return f"Processor: {processor}, with {', '.join(found) or 'no vector instructions'}."
 
 
 def random_trips(nodes, count, seed):

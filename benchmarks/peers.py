@@ -74,7 +74,7 @@ def compass_player():
     app = CompassApp.from_config_file(
         package_root() / "resources/downtown_denver_example/osm_default_energy.toml"
     )
-    weights = {"trip_energy_electric": 1, "trip_energy_liquid": 0, "trip_time": 0, "trip_distance": 0}
+    weights = {"trip_energy_electric": 1, "trip_time": 0, "trip_distance": 0}
     common = {"model_name": "2017_CHEVROLET_Bolt", "weights": weights}
 
     def play(network, trips):
@@ -82,7 +82,7 @@ def compass_player():
         names = "origin_x", "origin_y", "destination_x", "destination_y"
         queries = [common | dict(zip(names, values, strict=True)) for values in ends]
         results = app.run(queries, {"parallelism": 1})
-        assert sum("error" in result for result in results) < len(trips) / 10, results[0]
+        assert sum("error" in result for result in results) < len(trips) / 10, "Compass finds too few routes."
 
     return play
 

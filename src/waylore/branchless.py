@@ -28,16 +28,24 @@ def pick(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     return if_false(types.boolean, if_false, if_false), generate
 
 
-def _fuse(builder: Any, *args: Any) -> Any:
+def fuse(builder: Any, *args: Any) -> Any:
+    """The instruction for `a * b + c`, on numbers or vectors."""
     kind = args[0].type
-    fused = builder.module.declare_intrinsic("llvm.fmuladd", [kind], ir.FunctionType(kind, [kind] * 3))
-    return builder.call(fused, args)
+    name = (
+        f"v{kind.count}{kind.element.intrinsic_name}"
+        if isinstance(kind, ir.VectorType)
+        else kind.intrinsic_name
+    )
+    function = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(kind, [kind] * 3), f"llvm.fmuladd.{name}"
+    )
+    return builder.call(function, args)
 
 
 @primitive
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c` in one step, which rounds alike in scalar and vector code."""
-    return a(a, a, a), lambda context, builder, signature, args: _fuse(builder, *args)
+    return a(a, a, a), lambda context, builder, signature, args: fuse(builder, *args)
 
 
 @primitive
@@ -56,7 +64,7 @@ def polynomial(_: Any, x: Any, coefficients: Any) -> Any:
         while len(terms) > 1:
             pairs = zip(terms[::2], terms[1::2], strict=False)
             odd_one = terms[-1:] if len(terms) % 2 else []
-            terms = [_fuse(builder, high, power, low) for low, high in pairs] + odd_one
+            terms = [fuse(builder, high, power, low) for low, high in pairs] + odd_one
             power = builder.fmul(power, power)
         return terms[0]
 

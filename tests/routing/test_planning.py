@@ -18,7 +18,7 @@ def random_nodes(router, count):
     return np.random.default_rng(0).choice(router.connected_nodes, (2, count))
 
 
-@pytest.mark.parametrize("model", ["rectified"])
+@pytest.mark.parametrize("model", ["rectified", "pooled"])
 def test_a_fleet_gets_the_routes_that_single_requests_would(town, model):
     together, singly = (wl.Router(town, VAN, model=model, seed=1) for _ in range(2))
     origins, destinations = random_nodes(together, 100)

@@ -21,7 +21,7 @@ from waylore.routing.observations import NO_FLOATS, Parts, Totals
 from waylore.routing.route import Route
 from waylore.routing.tracing import Tracer
 
-SNAPSHOT_VERSION = 1
+SNAPSHOT_VERSION = 2
 """Raise this whenever a model's state changes its meaning: stores then relearn from their trips."""
 
 

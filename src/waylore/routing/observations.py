@@ -69,7 +69,7 @@ def checked_totals(
     if stretch is None and extra_sd is None and vector.shape == (n_parts,) and _are_plausible(vector):
         return vector, NO_INTS, NO_FLOATS
     groups, count = NO_INTS, n_parts
-    if np.ndim(values) == 0 and n_parts:
+    if np.ndim(values) == 0:
         groups, count = np.zeros(n_parts, dtype=np.int64), 1
     elif stretch is not None and n_parts:
         given = _checked_stretch(stretch, n_parts)
@@ -78,9 +78,10 @@ def checked_totals(
     vector = finite_vector(vector, name, count)
     if count and np.abs(vector).max() > MAX_VALUE:
         raise InputError(f"{name} holds {np.abs(vector).max():g}, which no trip takes; check its unit.")
-    if extra_sd is None:
-        return vector, groups, NO_FLOATS
-    return vector, groups, positive(per_item(extra_sd, "extra_sd_wh", count), "extra_sd_wh", or_zero=True)
+    added = NO_FLOATS
+    if extra_sd is not None:
+        added = positive(per_item(extra_sd, "extra_sd_wh", count), "extra_sd_wh", or_zero=True)
+    return (vector, groups, added) if n_parts else (NO_FLOATS, NO_INTS, NO_FLOATS)
 
 
 def _checked_stretch(stretch: ArrayLike, n_parts: int) -> Ints:

@@ -8,8 +8,6 @@ import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.beliefs.pooled.posterior import NO_GROUP, PooledPosterior, prior_arrays
-from waylore.beliefs.pooled.predict import item_moments, predict_total
-from waylore.beliefs.pooled.samples import Samples
 from waylore.beliefs.pooled.surprises import Habits
 from waylore.beliefs.pooled.table import PooledTable
 from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS, hour_terms, weather_terms
@@ -84,19 +82,19 @@ class PooledModel:
         return self._tabled[1]
 
     def expect(self, edges: Ints, fractions: Floats, conditions: Conditions) -> tuple[Floats, float]:
-        return predict_total(self.table(conditions), self._posterior.variances, edges, fractions, False)
+        return self._posterior.predict(self.table(conditions), edges, fractions)
 
     def running_variance(self, edges: Ints, fractions: Floats, conditions: Conditions) -> Floats:
-        return predict_total(self.table(conditions), self._posterior.variances, edges, fractions, True)[0]
+        return self._posterior.predict(self.table(conditions), edges, fractions, running=True)[0]
 
     def moments(self, conditions: Conditions, edges: Ints) -> EdgeMoments:
-        return EdgeMoments(*item_moments(self.table(conditions), self._posterior.variances, edges))
+        return EdgeMoments(*self._posterior.moments(self.table(conditions), edges))
 
     def learn(self, edges: Ints, fractions: Floats, totals: Totals, conditions: Conditions) -> None:
         age = 1 / MEMORY_TRIPS
         if conditions[1:] != (None, 0.0, None, None) or conditions.vehicle is not self._vehicle:
             age = self._note(conditions)
-        self._posterior.learn(self.table(conditions), Samples(edges, fractions, *totals), age)
+        self._posterior.learn(self.table(conditions), (edges, fractions, *totals), age)
         if self._next_survey and self._posterior.n_rounds >= self._next_survey:
             self._survey_terrain()
 

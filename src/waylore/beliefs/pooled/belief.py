@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from waylore.arrays import Floats, Ints
 from waylore.beliefs.base import CompiledBelief
 from waylore.beliefs.pooled.posterior import PooledPosterior, PooledPrior, prior_arrays
-from waylore.beliefs.pooled.predict import item_moments, predict_total
 from waylore.beliefs.pooled.samples import Samples
 from waylore.beliefs.pooled.surprises import Habits
 from waylore.beliefs.pooled.table import PooledTable
@@ -114,13 +113,13 @@ class Pooled(CompiledBelief):
     def predict_total(self, items: ArrayLike) -> tuple[float, float]:
         """The mean and deviation of the sum of these items' costs in one more round."""
         checked = indices(items, "items", self.n_items)
-        means, variance = predict_total(self.compiled, self._posterior.variances, checked, np.empty(0), False)
+        means, variance = self._posterior.predict(self.compiled, checked, np.empty(0))
         return float(means.sum()), math.sqrt(variance)
 
     @property
     def sd(self) -> Floats:
         """The posterior deviation of each item's mean cost."""
-        moments = item_moments(self.compiled, self._posterior.variances, np.arange(self.n_items))
+        moments = self._posterior.moments(self.compiled, np.arange(self.n_items))
         deviations: Floats = np.sqrt(moments[1])
         return deviations
 

@@ -3,112 +3,121 @@
 At these sizes a call into BLAS, or a loop that the compiler vectorises by itself, costs more than the sums.
 """
 
-import math
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
 
 from waylore.arrays import Floats
-from waylore.compiled import lean_kernel
+from waylore.branchless import fuse
+from waylore.compiled import inlined, primitive
+from waylore.vectorised import WIDTH, Vectors, raw, rolled_loop
 
 BLOCK = 8
+_DOUBLES = ir.VectorType(ir.DoubleType(), BLOCK)
 
 
-def _blocks(context: Any, builder: Any, array_type: Any, array: Any) -> tuple[Any, Any]:
-    """A pointer to the array's blocks, and how many there are."""
-    fields = context.make_array(array_type)(context, builder, array)
-    block = ir.VectorType(context.get_value_type(array_type.dtype), BLOCK)
-    return builder.bitcast(fields.data, block.as_pointer()), builder.udiv(
-        fields.nitems, fields.nitems.type(BLOCK)
-    )
+def padded(width: int) -> int:
+    return -(-width // BLOCK) * BLOCK
+
+
+@inlined
+def clear(matrix: Floats) -> None:
+    for index in range(len(matrix) * matrix.shape[1]):
+        raw(matrix)[index] = 0.0
 
 
 def _convert(builder: Any, value: Any, wanted: Any) -> Any:
     if value.type == wanted:
         return value
-    return (builder.fpext if wanted.element == ir.DoubleType() else builder.fptrunc)(value, wanted)
+    return (builder.fpext if wanted == _DOUBLES else builder.fptrunc)(value, wanted)
 
 
-def _shuffle(builder: Any, value: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(value, value, ir.Constant(ir.VectorType(ir.IntType(32), BLOCK), order))
-
-
-@intrinsic  # type: ignore[untyped-decorator]
+@primitive
 def dot(_: Any, left: Any, right: Any) -> Any:
-    """The inner product, in the precision of `right`."""
+    """The inner product over the length of `left`, in the precision of `right`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        (a, count), (b, _) = (
-            _blocks(context, builder, *pair) for pair in zip(signature.args, args, strict=True)
+        a, b = (
+            Vectors(context, builder, left, args[0], BLOCK),
+            Vectors(context, builder, right, args[1], BLOCK),
         )
-        kind = b.type.pointee
-        total = cgutils.alloca_once_value(builder, ir.Constant(kind, None))
-        with cgutils.for_range(builder, count) as loop:
-            x, y = (builder.load(builder.gep(pointer, [loop.index]), align=4) for pointer in (a, b))
-            builder.store(
-                builder.fadd(builder.load(total), builder.fmul(_convert(builder, x, kind), y)), total
-            )
-        lanes = builder.load(total)
+        total = cgutils.alloca_once_value(builder, b.type(None))
+        with rolled_loop(builder, a.count) as block:
+            x = _convert(builder, a.load(block), b.type)
+            builder.store(fuse(builder, x, b.load(block), builder.load(total)), total)
+        lanes, order_type = builder.load(total), ir.VectorType(cgutils.int32_t, BLOCK)
         for step in (4, 2, 1):
-            lanes = builder.fadd(lanes, _shuffle(builder, lanes, [lane ^ step for lane in range(BLOCK)]))
-        return builder.extract_element(lanes, ir.IntType(32)(0))
+            order = order_type([lane ^ step for lane in range(BLOCK)])
+            lanes = builder.fadd(lanes, builder.shuffle_vector(lanes, lanes, order))
+        return builder.extract_element(lanes, cgutils.int32_t(0))
 
-    return (right.dtype(left, right), generate) if left.layout == right.layout == "C" else None
+    return right.dtype(left, right), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def add_scaled(_: Any, target: Any, factor: Any, source: Any) -> Any:
-    """`target += factor * source`, over the length of `target`."""
+def _scaling(adds: bool) -> Any:
+    def scale(_: Any, target: Any, factor: Any, source: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            a = Vectors(context, builder, target, args[0], BLOCK)
+            b, factors = Vectors(context, builder, source, args[2], BLOCK), a.repeat(args[1])
+            with rolled_loop(builder, a.count) as block:
+                x = _convert(builder, a.load(block), _DOUBLES) if adds else _DOUBLES(None)
+                result = fuse(builder, factors, _convert(builder, b.load(block), _DOUBLES), x)
+                a.store(block, _convert(builder, result, a.type))
+
+        return types.none(target, types.float64, source), generate
+
+    return primitive(scale)
+
+
+add_scaled = _scaling(adds=True)
+"""`target += factor * source`, over the length of `target`."""
+set_scaled = _scaling(adds=False)
+"""`target[:] = factor * source`"""
+
+
+@primitive
+def add_gram(_: Any, gram: Any, samples: Any) -> Any:
+    """`gram += samples.T @ samples`, in the tiles on and below the diagonal. Sums stay in registers."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        a, count = _blocks(context, builder, target, args[0])
-        b = _blocks(context, builder, source, args[2])[0]
-        kind = ir.VectorType(ir.DoubleType(), BLOCK)
-        scale = builder.insert_element(ir.Constant(kind, None), args[1], ir.IntType(32)(0))
-        scale = _shuffle(builder, scale, [0] * BLOCK)
-        with cgutils.for_range(builder, count) as loop:
-            places = [builder.gep(pointer, [loop.index]) for pointer in (a, b)]
-            x, y = (_convert(builder, builder.load(place, align=4), kind) for place in places)
-            result = builder.fadd(x, builder.fmul(scale, y))
-            builder.store(_convert(builder, result, a.type.pointee), places[0], align=4)
+        out, rows = (Vectors(context, builder, gram, array, BLOCK) for array in args)
+        number, add, mul = cgutils.intp_t, builder.add, builder.mul
+        n_samples, width = rows.shape
+        n_blocks = builder.udiv(width, number(BLOCK))
+        with rolled_loop(builder, n_blocks) as high, rolled_loop(builder, add(high, number(1))) as low:
+            columns = [add(mul(high, number(BLOCK)), number(step)) for step in range(BLOCK)]
+            places = [add(mul(column, n_blocks), low) for column in columns]
+            sums = [cgutils.alloca_once_value(builder, out.load(place)) for place in places]
+            with rolled_loop(builder, n_samples) as sample:
+                block = rows.load(add(mul(sample, n_blocks), low))
+                for column, total in zip(columns, sums, strict=True):
+                    factor = rows.repeat(rows.element(add(mul(sample, width), column)))
+                    builder.store(fuse(builder, factor, block, builder.load(total)), total)
+            for place, total in zip(places, sums, strict=True):
+                out.store(place, builder.load(total))
 
-    return (
-        (types.none(target, types.float64, source), generate)
-        if target.layout == source.layout == "C"
-        else None
-    )
-
-
-@lean_kernel
-def factorise(matrix: Floats, lower: Floats, first: int, stop: int) -> None:
-    """Cholesky's factor of `matrix[first:stop, first:stop]`. The rest of `lower` stays zero."""
-    for row in range(first, stop):
-        lower[row, first:stop] = 0.0
-    for column in range(first, stop):
-        # Rounding may eat a pivot that is tiny beside its diagonal.
-        pivot = max(
-            matrix[column, column] - dot(lower[column], lower[column]), 1e-13 * matrix[column, column]
-        )
-        root = math.sqrt(pivot)
-        for row in range(column + 1, stop):
-            lower[row, column] = (matrix[row, column] - dot(lower[row], lower[column])) / root
-        lower[column, column] = root
+    return (types.none(gram, samples), generate) if gram == samples else None
 
 
-@lean_kernel
-def solve_lower(lower: Floats, vector: Floats, first: int, stop: int) -> None:
-    """Replace `vector[first:stop]` by x, where `lower @ x = vector`."""
-    for row in range(first, stop):
-        value, vector[row] = vector[row], 0.0
-        vector[row] = (value - dot(lower[row], vector)) / lower[row, row]
+@primitive
+def dot_in_lanes(_: Any, out: Any, row: Any, vector: Any, matrix: Any) -> Any:
+    """Row `row` of `out` becomes `vector @ matrix`, where both have `WIDTH` columns."""
 
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        factors = Vectors(context, builder, vector, args[2], BLOCK)
+        lanes = Vectors(context, builder, matrix, args[3], WIDTH)
+        sums = [cgutils.alloca_once_value(builder, lanes.type(None)) for _ in range(4)]
+        with rolled_loop(builder, factors.count) as block:
+            for step in range(BLOCK):
+                column, total = (
+                    builder.add(builder.mul(block, block.type(BLOCK)), block.type(step)),
+                    sums[step % 4],
+                )
+                factor = lanes.repeat(factors.element(column))
+                builder.store(fuse(builder, factor, lanes.load(column), builder.load(total)), total)
+        a, b, c, d = map(builder.load, sums)
+        result = builder.fadd(builder.fadd(a, b), builder.fadd(c, d))
+        Vectors(context, builder, out, args[0], WIDTH).store(args[1], result)
 
-@lean_kernel
-def solve_upper(lower: Floats, vector: Floats, first: int, stop: int) -> None:
-    """Replace `vector[first:stop]` by x, where `lower.T @ x = vector`."""
-    for row in range(stop - 1, first - 1, -1):
-        value = vector[row] / lower[row, row]
-        add_scaled(vector, -value, lower[row])
-        vector[row] = value
+    return types.none(out, types.int64, vector, matrix), generate

@@ -1,18 +1,22 @@
 """The arrays of a pooled belief, and unchecked steps on them."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from waylore.arrays import Array, Floats
-from waylore.beliefs.pooled.linear import BLOCK, factorise
+from waylore.arrays import Array, Floats, Ints
+from waylore.beliefs.pooled.cholesky import factorise
+from waylore.beliefs.pooled.linear import padded
+from waylore.beliefs.pooled.predict import item_moments, predict_total
 from waylore.beliefs.pooled.samples import Samples
 from waylore.beliefs.pooled.surprises import Habits
 from waylore.beliefs.pooled.table import (
     BASIS,
     EFFECTS_STOP,
     EXPOSURE,
+    FACTOR,
     FIRST_CONTEXT,
     FIRST_EFFECT,
     KNOWN,
@@ -28,12 +32,16 @@ from waylore.beliefs.pooled.table import (
     UNSEEN_SHARE,
     PooledTable,
 )
-from waylore.beliefs.pooled.update import learn_round
+from waylore.beliefs.pooled.update import learn_round, make_room
 from waylore.beliefs.pooled.variances import SAMPLES, SHIFT, Variances, starting_variances
+from waylore.compiled import Direct
 from waylore.draws import LANES
+from waylore.vectorised import aligned_zeros
 
 NO_GROUP = 1
 """The group of rounds that belong to none. Its own error is known to be zero."""
+_USUAL_TOTALS = 1024
+_NO_INTS, _NO_FLOATS = np.empty(0, dtype=np.int64), np.empty(0)
 
 
 class PooledPrior(NamedTuple):
@@ -53,22 +61,18 @@ class PooledPrior(NamedTuple):
     """The relative error that all samples of one round share."""
 
 
-def _padded(width: int) -> int:
-    return -(-width // BLOCK) * BLOCK
-
-
 def prior_arrays(prior: PooledPrior) -> dict[str, Array]:
     """The state of a belief that has seen nothing."""
     first = BASIS + prior.basis.shape[1]
     stop = first + prior.features.shape[1]
-    width = _padded(stop)
-    rows = np.zeros((len(prior.basis), width), dtype=np.float32)
+    width = padded(stop)
+    rows = aligned_zeros((len(prior.basis), width), np.float32)
     rows[:, :N_OFFSET_SHAPES], rows[:, UNSEEN_SHARE] = prior.offset_shapes, 1.0
     rows[:, BASIS:first], rows[:, first:stop] = prior.basis, prior.features
-    precision, effects = np.zeros((width, width)), np.zeros((2 + width, width))
+    precision, effects = np.zeros((width, width)), np.zeros((FACTOR + width, width))
     precision[first:stop, first:stop] = np.linalg.inv(prior.effects_covariance)
     effects[0, OFFSET] = 1.0
-    factorise(precision, effects[2:], first, stop)
+    factorise(precision, effects[FACTOR:], first, stop)
     state = np.zeros(EFFECTS_STOP + 1)
     state[:N_OFFSET_SHAPES] = state[[OWN_WIDENING, ROUND_WIDENING]] = 1.0
     state[ROUND_VARIANCE] = prior.round_sd**2
@@ -88,10 +92,17 @@ class PooledPosterior:
         self._rows, self._precision, self._effects = arrays["rows"], arrays["precision"], arrays["effects"]
         self._state, self._levels, self._habits = arrays["state"], arrays["levels"], habits
         self.variances = Variances(*(arrays[name] for name in Variances._fields))
-        self._weights = np.zeros((LANES, self._rows.shape[1]), dtype=np.float32)
+        self._fit_scratch()
+
+    def _fit_scratch(self) -> None:
+        width = self._rows.shape[1]
+        self._weights = aligned_zeros((LANES, width), np.float32), aligned_zeros((width, LANES), np.float32)
+        self._scratch = aligned_zeros((3, width), np.float64)
+        for name in ("_predict", "_learn_usual"):
+            vars(self).pop(name, None)
 
     def arrays(self) -> dict[str, Array]:
-        self._effects[1] = 0.0  # Scratch, which would make equal beliefs look different.
+        self._effects[1:FACTOR] = 0.0  # Scratch, which would make equal beliefs look different.
         shared = {"precision": self._precision, "effects": self._effects, "levels": self._levels}
         return {"rows": self._rows, "state": self._state, **shared, **self.variances._asdict()}
 
@@ -112,16 +123,15 @@ class PooledPosterior:
         """Make room for context effects. Until a round needs them, narrow rows keep searches fast."""
         first, start = int(self._state[FIRST_EFFECT]), int(self._state[FIRST_CONTEXT])
         stop = start + len(effects_sd)
-        more = _padded(stop) - self._rows.shape[1]
-        self._rows, self._weights = (
-            np.pad(array, ((0, 0), (0, more))) for array in (self._rows, self._weights)
-        )
+        more = padded(stop) - self._rows.shape[1]
+        self._rows = np.pad(self._rows, ((0, 0), (0, more)))
+        self._fit_scratch()
         self._precision, self._effects = (
             np.pad(array, (0, more)) for array in (self._precision, self._effects)
         )
         self._precision[start:stop, start:stop] = np.diag(1 / effects_sd**2)
         self._state[EFFECTS_STOP] = stop
-        factorise(self._precision, self._effects[2:], first, stop)
+        factorise(self._precision, self._effects[FACTOR:], first, stop)
 
     @property
     def n_rounds(self) -> int:
@@ -153,7 +163,42 @@ class PooledPosterior:
         basis = slice(BASIS, BASIS + len(known))
         context[SETTINGS, : N_MIXED + 1] = scale, group, len(mixing)
         context[KNOWN, basis], context[EXPOSURE, basis], context[MIXING:, basis] = known, exposure, mixing
-        return PooledTable(self._rows, self._weights, self._effects, self._levels, self._state, context)
+        return PooledTable(self._rows, *self._weights, self._effects, self._levels, self._state, context)
 
-    def learn(self, table: PooledTable, samples: Samples, age: float) -> None:
-        learn_round(table, self.variances, self._precision, samples, self._habits, age)
+    def predict(
+        self, table: PooledTable, items: Ints, shares: Floats, running: bool = False
+    ) -> tuple[Floats, float]:
+        """The variance of one round's total, after each part's mean or, if `running`, the variance so far."""
+        values = np.empty(len(items))
+        return values, self._predict(table, items, shares, running, values)
+
+    def moments(self, table: PooledTable, items: Ints) -> Floats:
+        """Rows of: each item's mean cost, the variance of that, and the variance of a sample around it."""
+        moments = np.empty((3, len(items)))
+        item_moments(self.variances, self._scratch, table, items, moments)
+        return moments
+
+    def learn(
+        self, table: PooledTable, samples: tuple[Ints, Floats, Floats, Ints, Floats], age: float
+    ) -> None:
+        """`samples` are the fields of `Samples`, as contiguous arrays."""
+        n_totals = len(samples[2])
+        (self._learn_usual if n_totals <= _USUAL_TOTALS else self._learner(n_totals))(table, samples, age)
+
+    @cached_property
+    def _predict(self) -> Direct:
+        examples = self._example_table(), _NO_INTS, _NO_FLOATS, False, _NO_FLOATS
+        return Direct(predict_total, (self.variances, self._scratch), examples)
+
+    @cached_property
+    def _learn_usual(self) -> Direct:
+        return self._learner(_USUAL_TOTALS)
+
+    def _learner(self, n_totals: int) -> Direct:
+        room = make_room(n_totals, self._rows.shape[1], self.variances)
+        samples = Samples(_NO_INTS, _NO_FLOATS, _NO_FLOATS, _NO_INTS, _NO_FLOATS)
+        fixed = self.variances, self._precision, self._habits, room
+        return Direct(learn_round, fixed, (self._example_table(), samples, 0.0))
+
+    def _example_table(self) -> PooledTable:
+        return self.table(_NO_FLOATS, _NO_FLOATS, np.empty((0, 0)))

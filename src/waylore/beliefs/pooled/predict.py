@@ -3,10 +3,12 @@
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.beliefs.pooled.linear import add_scaled, dot, solve_lower
+from waylore.beliefs.pooled.cholesky import solve
+from waylore.beliefs.pooled.linear import BLOCK, add_scaled, dot, set_scaled
 from waylore.beliefs.pooled.table import (
     EFFECTS_STOP,
     EXPOSURE,
+    FACTOR,
     FIRST_CONTEXT,
     FIRST_EFFECT,
     GROUP,
@@ -22,8 +24,15 @@ from waylore.beliefs.pooled.table import (
     offset_variance,
 )
 from waylore.beliefs.pooled.variances import Variances, noise_factor, usual_noise
-from waylore.compiled import inlined, kernel
+from waylore.compiled import inlined, lean_kernel
 from waylore.draws import MEAN, Draw
+
+
+@inlined
+def on_basis(table: PooledTable, context_row: int, features: Floats) -> float:
+    """The inner product with a row of the context, which is zero past the basis."""
+    stop = (int(table.state[FIRST_EFFECT]) + BLOCK - 1) & -BLOCK
+    return float(dot(table.context[context_row][:stop], features))
 
 
 @inlined
@@ -31,17 +40,15 @@ def spell_out(table: PooledTable, features: Floats) -> float:
     """Add the context features to a sum of rows. Returns the sum's exposure to the round's error."""
     context, first_context = table.context, int(table.state[FIRST_CONTEXT])
     for mixed in range(int(context[SETTINGS, N_MIXED])):
-        features[first_context + mixed] += dot(context[MIXING + mixed], features)
-    return float(dot(context[EXPOSURE], features))
+        features[first_context + mixed] += on_basis(table, MIXING + mixed, features)
+    return on_basis(table, np.int64(EXPOSURE), features)
 
 
 @inlined
 def effects_variance(table: PooledTable, features: Floats) -> float:
     """The variance of `features . effects`. Overwrites the features."""
     first, stop = int(table.state[FIRST_EFFECT]), int(table.state[EFFECTS_STOP])
-    features[:first] = 0.0
-    solve_lower(table.effects[2:], features, first, stop)
-    return float(dot(features, features))
+    return solve(table.effects[FACTOR:], features, table.effects[2], first, stop, np.int64(1))
 
 
 @inlined
@@ -56,39 +63,43 @@ def total_variance(table: PooledTable, features: Floats, own: float, exposure: f
     return state[OWN_WIDENING] * (own + shared), state[ROUND_WIDENING] * state[ROUND_VARIANCE] * exposure**2
 
 
-@kernel
+@lean_kernel
 def predict_total(
-    table: PooledTable, variances: Variances, items: Ints, shares: Floats, running: bool
-) -> tuple[Floats, float]:
-    """The variance of one round's total, after each part's mean or, if `running`, the variance up to it."""
-    width, scale = table.rows.shape[1], table.context[SETTINGS, SCALE]
-    weights, summed, scratch = np.zeros(width), np.zeros(width), np.zeros(width)
+    variances: Variances,
+    scratch: Floats,
+    table: PooledTable,
+    items: Ints,
+    shares: Floats,
+    running: bool,
+    values: Floats,
+) -> float:
+    """A total's variance. `values` get each part's mean or, if `running`, the variance so far."""
+    scale, weights, summed, features = table.context[SETTINGS, SCALE], scratch[0], scratch[1], scratch[2]
     draw_weights(table, Draw(MEAN, 0, 0.0, 0), weights)
-    values, own, total = np.empty(len(items)), 0.0, 0.0
+    summed[:] = own = total = 0.0
     for part in range(len(items)):
-        item, share = items[part], shares[part] if len(shares) else 1.0
+        item, share = np.uint32(items[part]), shares[part] if len(shares) else 1.0
         add_scaled(summed, share, table.rows[item])
         own += share**2 * offset_variance(table.rows, item, table.state)
         own += share * usual_noise(variances, item) * noise_factor(variances, item)
         if running or part == len(items) - 1:
-            scratch[:] = 0.0
-            add_scaled(scratch, 1.0, summed)
-            rest, shared = total_variance(table, scratch, own, spell_out(table, scratch))
+            set_scaled(features, 1.0, summed)
+            rest, shared = total_variance(table, features, own, spell_out(table, features))
             total = scale**2 * (rest + shared)
         values[part] = total if running else scale * share * dot(table.rows[item], weights)
-    return values, total
+    return total
 
 
-@kernel
-def item_moments(table: PooledTable, variances: Variances, items: Ints) -> Floats:
-    """Rows of: each item's mean cost, the variance of that, and the variance of a sample around it."""
-    width, scale = table.rows.shape[1], table.context[SETTINGS, SCALE]
-    weights, features = np.zeros(width), np.zeros(width)
+@lean_kernel
+def item_moments(
+    variances: Variances, scratch: Floats, table: PooledTable, items: Ints, moments: Floats
+) -> None:
+    """Fill rows of: each item's mean cost, the variance of that, and the variance of a sample around it."""
+    scale, weights, features = table.context[SETTINGS, SCALE], scratch[0], scratch[1]
     draw_weights(table, Draw(MEAN, 0, 0.0, 0), weights)
-    moments = np.empty((3, len(items)))
-    for part, item in enumerate(items):
-        features[:] = 0.0
-        add_scaled(features, 1.0, table.rows[item])
+    for part in range(len(items)):
+        item = items[part]
+        set_scaled(features, 1.0, table.rows[item])
         noise = usual_noise(variances, item) * noise_factor(variances, item)
         exposure = spell_out(table, features)
         noise += exposure**2 * table.state[ROUND_VARIANCE]
@@ -96,4 +107,3 @@ def item_moments(table: PooledTable, variances: Variances, items: Ints) -> Float
         variance += exposure**2 * level_variance(table)
         moments[0, part] = scale * dot(table.rows[item], weights)
         moments[1, part], moments[2, part] = scale**2 * variance, scale**2 * noise
-    return moments

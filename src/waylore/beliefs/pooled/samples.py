@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from waylore.arrays import Floats, Ints
-from waylore.beliefs.pooled.linear import add_scaled, dot
-from waylore.beliefs.pooled.predict import spell_out
+from waylore.beliefs.pooled.linear import add_scaled, dot, set_scaled
+from waylore.beliefs.pooled.predict import on_basis, spell_out
 from waylore.beliefs.pooled.table import (
     BASIS,
     FIRST_EFFECT,
@@ -19,6 +21,7 @@ from waylore.beliefs.pooled.table import (
 )
 from waylore.beliefs.pooled.variances import DOUBT, Variances, noise_factor, usual_noise
 from waylore.compiled import inlined, lean_kernel
+from waylore.vectorised import raw
 
 
 class Samples(NamedTuple):
@@ -29,6 +32,28 @@ class Samples(NamedTuple):
     values: Floats
     stretch: Ints
     extra_sd: Floats
+
+
+class SampleVectors(NamedTuple):
+    """One row for each of a round's totals."""
+
+    x: Floats
+    facts: Floats
+
+
+# Columns of `SampleVectors.facts`. The last two are variances.
+SURPRISE, EXPOSED, OFFSETS, NOISE = range(4)
+
+
+@inlined
+def facts_of(vectors: SampleVectors, total: int) -> tuple[float, float, float, float]:
+    facts = vectors.facts[total]
+    return facts[SURPRISE], facts[EXPOSED], facts[OFFSETS], facts[NOISE]
+
+
+@inlined
+def item_of(samples: Samples, part: int) -> np.uint32:
+    return np.uint32(raw(samples.items)[part])
 
 
 @inlined
@@ -52,21 +77,33 @@ def resolvable_variance(table: PooledTable, variances: Variances, item: int, n_p
 
 @lean_kernel
 def gather(
-    table: PooledTable, variances: Variances, samples: Samples, total: int, begin: int, end: int, x: Floats
-) -> tuple[float, float, float]:
-    """Fill in the sample's vector. Returns its exposure, its offsets' variance and its noise variance."""
+    table: PooledTable,
+    variances: Variances,
+    samples: Samples,
+    first: int,
+    stop: int,
+    end: int,
+    out: SampleVectors,
+) -> None:
+    """Fill in the totals from `first` to `stop`. The total before them ends at the part `end`."""
     context, scale = table.context, table.context[SETTINGS, SCALE]
-    x[:] = 0.0
-    offsets, noise = 0.0, (samples.extra_sd[total] / scale) ** 2 if len(samples.extra_sd) else 0.0
-    for part in range(begin, end):
-        item, share = samples.items[part], share_of(samples, part)
-        add_scaled(x, share, table.rows[item])
-        offsets += share**2 * resolvable_variance(table, variances, item, end - begin)
-        noise += share * usual_noise(variances, item) * noise_factor(variances, item)
-    exposure = spell_out(table, x)
     level = table.levels[0, 0] + table.levels[int(context[SETTINGS, GROUP]), 0]
-    x[OFFSET] += dot(context[KNOWN], x) + level * exposure - samples.values[total] / scale
-    x[ROUND_ERROR] += exposure
-    x[:OFFSET] = 0.0
-    x[BASIS : int(table.state[FIRST_EFFECT])] = 0.0
-    return exposure, offsets, noise
+    for total in range(first, stop):
+        begin, end, x, facts = end, end_of(samples, total, end), out.x[total], out.facts[total]
+        offsets, noise = 0.0, (samples.extra_sd[total] / scale) ** 2 if len(samples.extra_sd) else 0.0
+        set_scaled(x, share_of(samples, begin), table.rows[item_of(samples, begin)])
+        for part in range(begin, end):
+            item, share = item_of(samples, part), share_of(samples, part)
+            if part > begin:
+                add_scaled(x, share, table.rows[item])
+            offsets += share**2 * resolvable_variance(table, variances, item, end - begin)
+            noise += share * usual_noise(variances, item) * noise_factor(variances, item)
+        exposure = spell_out(table, x)
+        x[OFFSET] += on_basis(table, np.int64(KNOWN), x) + level * exposure - samples.values[total] / scale
+        x[ROUND_ERROR] += exposure
+        x[:OFFSET] = 0.0
+        x[BASIS : int(table.state[FIRST_EFFECT])] = 0.0
+        facts[EXPOSED], facts[OFFSETS], facts[NOISE] = exposure, offsets, noise
+    # In a loop of its own, since reading a vector just after writing one of its numbers stalls the processor.
+    for total in range(first, stop):
+        out.facts[total, SURPRISE] = -dot(out.x[total], table.effects[0])

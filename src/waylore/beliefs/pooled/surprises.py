@@ -6,7 +6,7 @@ from typing import NamedTuple
 from waylore.arrays import Floats
 from waylore.beliefs.pooled.linear import add_scaled, dot
 from waylore.beliefs.pooled.predict import effects_variance, level_variance, total_variance
-from waylore.beliefs.pooled.samples import Samples, end_of, gather, share_of
+from waylore.beliefs.pooled.samples import Samples, SampleVectors, facts_of, item_of, share_of
 from waylore.beliefs.pooled.table import (
     CLOCK,
     LEVEL_DRIFT,
@@ -33,7 +33,6 @@ from waylore.beliefs.pooled.variances import (
     SAMPLES,
     Variances,
     noise_factor,
-    note_surprise,
     refit_round_variance,
     usual_noise,
 )
@@ -77,7 +76,12 @@ def _calibrate(table: PooledTable, summed: Floats, own: float, rounding: float) 
 
 @lean_kernel
 def judge_round(
-    table: PooledTable, variances: Variances, samples: Samples, habits: Habits, x: Floats, sums: Floats
+    table: PooledTable,
+    variances: Variances,
+    samples: Samples,
+    habits: Habits,
+    vectors: SampleVectors,
+    sums: Floats,
 ) -> tuple[float, float, float]:
     """Learn from the error that the samples share.
 
@@ -86,12 +90,10 @@ def judge_round(
     state, levels = table.state, table.levels
     precision = error = own = rounding = 0.0
     summed, plain_sum = sums[0], sums[1]
-    end = 0
     for total in range(len(samples.values)):
-        begin, end = end, end_of(samples, total, end)
-        exposure, offsets, noise = gather(table, variances, samples, total, begin, end, x)
+        x, (surprise, exposure, offsets, noise) = vectors.x[total], facts_of(vectors, total)
         if noise > 0:
-            surprise, weight = -dot(x, table.effects[0]), exposure / (offsets + noise)
+            weight = exposure / (offsets + noise)
             if habits.resists_outliers:  # One wild sample must not pass for an error of the whole round.
                 reach = 2 * OUTLIER_SCORE * math.sqrt(offsets + noise + exposure**2 * state[ROUND_VARIANCE])
                 surprise = min(max(surprise, -reach), reach)
@@ -122,7 +124,7 @@ def judge_round(
     return error / math.sqrt(distrust) * common_share, precision / max(common_share, 1e-12), distrust
 
 
-@lean_kernel
+@inlined
 def reopen_changed(
     table: PooledTable,
     variances: Variances,
@@ -135,7 +137,7 @@ def reopen_changed(
     """Widen the items whose surprises keep one sign. Returns the variance added to their total."""
     rows, state, added = table.rows, table.state, 0.0
     for part in range(begin, end):
-        item, share = samples.items[part], share_of(samples, part)
+        item, share = item_of(samples, part), share_of(samples, part)
         variances.items[item, DRIFT], has_changed = add_drift(variances.items[item, DRIFT], score)
         earlier, variances.items[item, LAST_SURPRISE] = variances.items[item, LAST_SURPRISE], surprise
         if has_changed and share > 0:
@@ -149,7 +151,7 @@ def reopen_changed(
     return added
 
 
-@lean_kernel
+@inlined
 def learn_variances(
     table: PooledTable,
     variances: Variances,
@@ -160,12 +162,12 @@ def learn_variances(
     variance: float,
     trust: float,
     shapes: Floats,
-) -> None:
+) -> float:
+    """Fill in the total's equation: its shapes, then what they explain. Returns its weight."""
     n_noise = len(variances.scales) - N_OFFSET_SHAPES
-    shapes[: len(variances.scales)] = 0.0
     usual = noise = unseen = 0.0
     for part in range(begin, end):
-        item, share = samples.items[part], share_of(samples, part)
+        item, share = item_of(samples, part), share_of(samples, part)
         for shape in range(n_noise):
             shapes[shape] += share * variances.items[item, NOISE_SHAPES + shape]
         unseen_share = share**2 * table.rows[item, UNSEEN_SHARE]
@@ -174,10 +176,10 @@ def learn_variances(
         unseen += unseen_share * prior_variance(table.rows, item, table.state)
         usual += share * usual_noise(variances, item)
         noise += share * usual_noise(variances, item) * noise_factor(variances, item)
-    unexplained = variance - noise - unseen
-    note_surprise(variances, shapes, squared - unexplained, trust**2 / (2 * (variance - noise + usual) ** 2))
+    shapes[len(variances.scales)] = squared - (variance - noise - unseen)
     if end == begin + 1:  # One step of expectation maximisation for the item's own noise.
         noise_share = noise / variance
         expected = noise_share**2 * squared + noise * (1 - noise_share)
-        variances.items[samples.items[begin], NOISE_COUNT] += trust
-        variances.items[samples.items[begin], NOISE_SUM] += trust * expected / usual
+        variances.items[item_of(samples, begin), NOISE_COUNT] += trust
+        variances.items[item_of(samples, begin), NOISE_SUM] += trust * expected / usual
+    return trust**2 / (2 * (variance - noise + usual) ** 2)

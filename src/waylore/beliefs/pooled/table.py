@@ -5,13 +5,16 @@ in order: the offset's variance (five columns), its mean, a slot for the error o
 item's basis, and how its cost still depends on each shared effect. Samples wear that dependence away.
 """
 
-import math
 from typing import NamedTuple
 
+import numpy as np
+
 from waylore.arrays import Array, Floats
-from waylore.beliefs.pooled.linear import dot, solve_upper
+from waylore.beliefs.pooled.cholesky import solve
+from waylore.beliefs.pooled.linear import add_scaled, dot, dot_in_lanes
+from waylore.branchless import at_least, multiply_add
 from waylore.compiled import compiled_methods, inlined, lean_kernel
-from waylore.draws import MEAN, SAMPLE, Draw, score
+from waylore.draws import SAMPLE, Draw, lane_safe, score
 from waylore.keyed_random import normal
 
 # Columns of a row. The variances are kept apart so that a newly learned scale reaches every item at once.
@@ -22,6 +25,9 @@ UNSEEN_SHARE, SETTLED, SEEN_AT, OFFSET, ROUND_ERROR, BASIS = range(2, 8)
 OFFSET_SCALES = 0
 CLOCK, ROUND_VARIANCE, LEVEL_DRIFT, N_SEEN, N_ROUNDS = range(2, 7)
 OWN_WIDENING, ROUND_WIDENING, FIRST_EFFECT, FIRST_CONTEXT, EFFECTS_STOP = range(7, 12)
+
+FACTOR = 3
+"""The row of `PooledTable.effects` at which the Cholesky factor of the effects' precision begins."""
 
 # Rows of `PooledTable.context`. The rows after these give the context features.
 SETTINGS, KNOWN, EXPOSURE, MIXING = range(4)
@@ -37,17 +43,20 @@ def prior_variance(rows: Array, item: int, state: Floats) -> float:
 @inlined
 def offset_variance(rows: Array, item: int, state: Floats) -> float:
     """Old evidence fades: with age, the variance returns towards the prior's."""
-    unseen = min(rows[item, UNSEEN_SHARE] + max(state[CLOCK] - rows[item, SEEN_AT], 0.0), 1.0)
+    unseen = min(rows[item, UNSEEN_SHARE] + at_least(state[CLOCK] - rows[item, SEEN_AT], 0.0), 1.0)
     return float(unseen * prior_variance(rows, item, state) + rows[item, SETTLED])
 
 
+@lane_safe
 @compiled_methods
 class PooledTable(NamedTuple):
     rows: Array
     weights: Array
     """Scratch: the weights of the draw in each lane."""
+    lane_weights: Array
+    """The same, transposed."""
     effects: Floats
-    """Row 0: the mean of the effects, in a row's columns. Row 1: scratch. Then their precision's factor."""
+    """Row 0: the mean of the effects, in a row's columns. Rows 1 and 2: scratch. Then their `FACTOR`."""
     levels: Floats
     """The mean and variance of a relative error: first of all rounds, then of each group."""
     state: Floats
@@ -60,14 +69,22 @@ class PooledTable(NamedTuple):
         weights = self.effects[1]
         draw_weights(self, draw, weights)
         for column in range(len(weights)):
-            self.weights[draw.lane, column] = self.context[SETTINGS, SCALE] * weights[column]
+            weight = self.context[SETTINGS, SCALE] * weights[column]
+            self.weights[draw.lane, column] = self.lane_weights[column, draw.lane] = weight
 
     def cost(self, draw: Draw, item: int) -> float:
-        mean = float(dot(self.rows[item], self.weights[draw.lane]))
-        if draw.kind == MEAN:
-            return mean
-        sd = self.context[SETTINGS, SCALE] * math.sqrt(offset_variance(self.rows, item, self.state))
-        return float(mean + sd * score(draw, item))
+        return self.finish_cost(draw, item, np.float64(dot(self.rows[item], self.weights[draw.lane])))
+
+    def start_cost(self, draw: Draw, item: int, out: Array, index: int) -> None:
+        out[index] = dot(self.rows[item], self.weights[draw.lane])
+
+    def start_costs_in_lanes(self, item: int, out: Array, row: int) -> None:
+        dot_in_lanes(out, row, self.rows[item], self.lane_weights)
+
+    def finish_cost(self, draw: Draw, item: int, started: float) -> float:
+        variance = np.float32(offset_variance(self.rows, item, self.state))
+        sd = np.float32(self.context[SETTINGS, SCALE]) * np.sqrt(variance)
+        return float(np.float64(multiply_add(sd, score(draw, item), started)))
 
 
 @lean_kernel
@@ -75,14 +92,13 @@ def draw_weights(table: PooledTable, draw: Draw, weights: Floats) -> None:
     """The weights on a row's columns. A sample moves the shared effects; a quantile moves only offsets."""
     context, state = table.context, table.state
     first, first_context = int(state[FIRST_EFFECT]), int(state[FIRST_CONTEXT])
-    weights[:] = 0.0
+    weights[:] = table.effects[2, :] = 0.0
     if draw.kind == SAMPLE:
-        stop = int(state[EFFECTS_STOP])
+        stop, normals = int(state[EFFECTS_STOP]), table.effects[2]
         for column in range(first, stop):
-            weights[column] = draw.level * normal(draw.key, len(table.rows) + column)
-        solve_upper(table.effects[2:], weights, first, stop)
-    for column in range(len(weights)):
-        weights[column] += table.effects[0, column]
+            normals[column] = draw.level * normal(draw.key, len(table.rows) + column)
+        solve(table.effects[FACTOR:], normals, weights, stop - 1, first - 1, np.int64(-1))
+    add_scaled(weights, 1.0, table.effects[0])
     level = table.levels[0, 0] + table.levels[int(context[SETTINGS, GROUP]), 0]
     for column in range(BASIS, first):
         weights[column] = context[KNOWN, column] + level * context[EXPOSURE, column]

@@ -5,13 +5,24 @@ gain the precision `x x' / variance`. The round's shared error is one more weigh
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.beliefs.pooled.linear import add_scaled, dot, factorise, solve_lower, solve_upper
+from waylore.beliefs.pooled.cholesky import factorise, solve
+from waylore.beliefs.pooled.linear import BLOCK, add_gram, add_scaled, clear, dot, set_scaled
 from waylore.beliefs.pooled.predict import level_variance
-from waylore.beliefs.pooled.samples import Samples, end_of, gather, resolvable_variance, share_of
+from waylore.beliefs.pooled.samples import (
+    Samples,
+    SampleVectors,
+    end_of,
+    facts_of,
+    gather,
+    item_of,
+    resolvable_variance,
+    share_of,
+)
 from waylore.beliefs.pooled.surprises import (
     KNOWN_AFTER_SAMPLES,
     OUTLIER_SCORE,
@@ -23,6 +34,7 @@ from waylore.beliefs.pooled.surprises import (
 from waylore.beliefs.pooled.table import (
     CLOCK,
     EFFECTS_STOP,
+    FACTOR,
     FIRST_EFFECT,
     GROUP,
     N_OFFSET_SHAPES,
@@ -38,39 +50,115 @@ from waylore.beliefs.pooled.table import (
     offset_variance,
     prior_variance,
 )
-from waylore.beliefs.pooled.variances import DOUBT, SAMPLES, SHIFT, Variances, refit_scales
-from waylore.compiled import kernel, lean_kernel
+from waylore.beliefs.pooled.variances import DOUBT, LAST_ROUND, SAMPLES, SHIFT, Variances, refit_scales
+from waylore.compiled import inlined, lean_kernel
+from waylore.vectorised import aligned_zeros, raw
 
 LEVEL_SD_PER_AGE = 0.03
 
 
-@kernel
+class Room(NamedTuple):
+    """Scratch arrays. All but `sums` and `gram` have a row for each total, or more."""
+
+    vectors: SampleVectors
+    equations: Floats
+    weights: Floats
+    """Of the total's vector, and of its equation for the variances."""
+    sums: Floats
+    gram: Floats
+
+
+def make_room(n_totals: int, width: int, variances: Variances) -> Room:
+    def rows(count: int, length: int) -> Floats:
+        return aligned_zeros((count, length), np.float64)
+
+    vectors = SampleVectors(rows(n_totals, width), rows(n_totals, 4))
+    equations = rows(n_totals, len(variances.equations))
+    return Room(vectors, equations, rows(n_totals, 2), rows(2, width), rows(width, width))
+
+
+@lean_kernel
 def learn_round(
-    table: PooledTable, variances: Variances, precision: Floats, samples: Samples, habits: Habits, age: float
+    variances: Variances,
+    precision: Floats,
+    habits: Habits,
+    room: Room,
+    table: PooledTable,
+    samples: Samples,
+    age: float,
 ) -> None:
     """`age` is the share of all evidence that has gone stale since the last round."""
-    state, width = table.state, table.rows.shape[1]
+    state, n_totals, gram, zero = table.state, len(samples.values), room.gram, np.int64(0)
     state[CLOCK] += age
     state[N_ROUNDS] += 1
     table.levels[0, 1] += min(age, 1.0) * LEVEL_SD_PER_AGE**2
-    gram, x, scratch = np.zeros((width, width)), np.zeros(width), np.zeros(width)
-    common, common_precision, distrust = judge_round(
-        table, variances, samples, habits, x, np.zeros((2, width))
-    )
-    end = 0
+    for scratch in (room.sums, gram, room.equations[:n_totals], room.weights[:n_totals]):
+        clear(scratch)
+    gather(table, variances, samples, zero, n_totals, zero, room.vectors)
+    verdict = judge_round(table, variances, samples, habits, room.vectors, room.sums)
+    _learn_each(table, variances, samples, habits, verdict, room)
+    _add_weighted(gram, room.vectors.x[:n_totals], room.weights, zero)
+    _close_round(table, precision, samples.items, gram, room.sums)
+    if habits.learns_variances:
+        _add_weighted(variances.equations, room.equations[:n_totals], room.weights, zero + 1)
+        refit_scales(variances, 1 - min(age * 10, 0.5))
+        for shape in range(N_OFFSET_SHAPES):
+            state[shape] = variances.scales[shape - N_OFFSET_SHAPES]
+
+
+@lean_kernel
+def _add_weighted(gram: Floats, rows: Floats, weights: Floats, which: int) -> None:
+    """Add each row's weighted outer product to a symmetric matrix. Overwrites the rows."""
+    for index in range(len(rows)):
+        set_scaled(rows[index], math.sqrt(weights[index, which]), rows[index])
+    add_gram(gram, rows)
+    for row in range(len(gram)):
+        for column in range(row & -BLOCK):
+            raw(gram)[column * len(gram) + row] = raw(gram)[row * len(gram) + column]
+
+
+@inlined
+def _is_stale(table: PooledTable, variances: Variances, samples: Samples, begin: int, end: int) -> bool:
+    """Whether an earlier total of this round has changed one of these items."""
+    is_stale = False
+    for part in range(begin, end):
+        is_stale |= variances.items[item_of(samples, part), LAST_ROUND] == table.state[N_ROUNDS]
+    return is_stale
+
+
+@lean_kernel
+def _learn_each(
+    table: PooledTable,
+    variances: Variances,
+    samples: Samples,
+    habits: Habits,
+    verdict: tuple[float, float, float],
+    room: Room,
+) -> None:
+    (common, common_precision, distrust), clock, end = verdict, table.state[CLOCK], np.int64(0)
     for total in range(len(samples.values)):
-        begin, end = end, end_of(samples, total, end)
-        exposure, offsets, noise = gather(table, variances, samples, total, begin, end, x)
+        begin, end, x = end, end_of(samples, total, end), room.vectors.x[total]
+        if table.state[CLOCK] != clock or _is_stale(table, variances, samples, begin, end):
+            gather(table, variances, samples, total, total + 1, begin, room.vectors)
+        surprise, exposure, offsets, noise = facts_of(room.vectors, total)
         if noise <= 0:
             continue
-        variance, surprise = offsets + noise, -dot(x, table.effects[0]) - common * x[ROUND_ERROR]
+        variance, surprise = offsets + noise, surprise - common * x[ROUND_ERROR]
         # Taking out the common error also took out this share of the sample's own.
         trust = max(1 - exposure**2 / (variance * common_precision), 1e-6) if common_precision else 1.0
         score = surprise / math.sqrt(variance * trust) if trust > 0.05 else 0.0
         if habits.learns_variances:
             squared = min(score**2, OUTLIER_SCORE**2) * variance
-            learn_variances(
-                table, variances, samples, begin, end, squared, variance, trust / distrust, scratch
+            room.weights[total, 1] = learn_variances(
+                table,
+                variances,
+                samples,
+                begin,
+                end,
+                squared,
+                variance,
+                trust / distrust,
+                room.equations[total],
             )
         added = 0.0
         if habits.follows_change:
@@ -79,17 +167,10 @@ def learn_round(
         if habits.resists_outliers:
             variance *= max(1.0 if added else distrust, surprise**2 / (variance * OUTLIER_SCORE**2))
         _step_offsets(table, variances, samples, begin, end, x, surprise, variance)
-        add_scaled(gram[ROUND_ERROR], x[ROUND_ERROR] / variance, x)
-        for row in range(int(state[FIRST_EFFECT]), int(state[EFFECTS_STOP])):
-            add_scaled(gram[row], x[row] / variance, x)
-    _close_round(table, precision, samples.items, gram, scratch)
-    if habits.learns_variances:
-        refit_scales(variances, 1 - min(age * 10, 0.5))
-        for shape in range(N_OFFSET_SHAPES):
-            state[shape] = variances.scales[shape - N_OFFSET_SHAPES]
+        room.weights[total, 0] = 1 / variance
 
 
-@lean_kernel
+@inlined
 def _step_offsets(
     table: PooledTable,
     variances: Variances,
@@ -107,9 +188,9 @@ def _step_offsets(
     """
     rows, state, prior = table.rows, table.state, 0.0
     for part in range(begin, end):
-        prior += share_of(samples, part) ** 2 * prior_variance(rows, samples.items[part], state)
+        prior += share_of(samples, part) ** 2 * prior_variance(rows, item_of(samples, part), state)
     for part in range(begin, end):
-        item, share = samples.items[part], share_of(samples, part)
+        item, share = item_of(samples, part), share_of(samples, part)
         own_prior = prior_variance(rows, item, state)
         resolvable = resolvable_variance(table, variances, item, end - begin)
         gain = share * resolvable / variance
@@ -126,7 +207,9 @@ def _step_offsets(
         rows[item, SEEN_AT] = state[CLOCK]
         seen = variances.items[item, SAMPLES]
         state[N_SEEN] += seen < KNOWN_AFTER_SAMPLES <= seen + share
+        variances.items[item, LAST_ROUND] = state[N_ROUNDS]
         variances.items[item, SAMPLES] = seen + share
+        variances.items[item, LAST_ROUND] = state[N_ROUNDS]
 
 
 @lean_kernel
@@ -136,7 +219,8 @@ def _close_round(table: PooledTable, precision: Floats, items: Ints, gram: Float
     round_variance = max(table.state[ROUND_VARIANCE] + level_variance(table), 1e-30)
     measured = gram[ROUND_ERROR, ROUND_ERROR]
     gram[ROUND_ERROR, ROUND_ERROR] += 1 / round_variance
-    for item in items:
+    for index in range(len(items)):
+        item = np.uint32(items[index])
         add_scaled(rows[item], -rows[item, ROUND_ERROR] / gram[ROUND_ERROR, ROUND_ERROR], gram[ROUND_ERROR])
         rows[item, ROUND_ERROR] = 0.0
     _step_effects(table, precision, gram, scratch)
@@ -148,15 +232,16 @@ def _close_round(table: PooledTable, precision: Floats, items: Ints, gram: Float
 
 
 @lean_kernel
-def _step_effects(table: PooledTable, precision: Floats, gram: Floats, step: Floats) -> None:
+def _step_effects(table: PooledTable, precision: Floats, gram: Floats, scratch: Floats) -> None:
     """Integrate the round's error out of its samples, and add them to the shared effects."""
     first, stop = int(table.state[FIRST_EFFECT]), int(table.state[EFFECTS_STOP])
-    step[:] = 0.0
+    factor, step, halfway = table.effects[FACTOR:], scratch[0], scratch[1]
     for row in range(first, stop):
         add_scaled(gram[row], -gram[row, ROUND_ERROR] / gram[ROUND_ERROR, ROUND_ERROR], gram[ROUND_ERROR])
         add_scaled(precision[row], 1.0, gram[row])
         step[row] = -dot(gram[row], table.effects[0])
-    factorise(precision, table.effects[2:], first, stop)
-    solve_lower(table.effects[2:], step, first, stop)
-    solve_upper(table.effects[2:], step, first, stop)
-    add_scaled(table.effects[0], 1.0, step)
+    factorise(precision, factor, first, stop)
+    solve(factor, step, halfway, first, stop, np.int64(1))
+    solve(factor, halfway, step, stop - 1, first - 1, np.int64(-1))
+    for row in range(first, stop):
+        table.effects[0, row] += step[row]

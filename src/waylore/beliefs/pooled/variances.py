@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats
+from waylore.beliefs.pooled.linear import padded, set_scaled
 from waylore.beliefs.pooled.table import N_OFFSET_SHAPES
 from waylore.compiled import inlined, lean_kernel
 
 # Columns of `Variances.items`, which are followed by the item's noise shapes.
-SAMPLES, NOISE_COUNT, NOISE_SUM, DRIFT, LAST_SURPRISE, DOUBT, SHIFT, NOISE_SHAPES = range(8)
+SAMPLES, NOISE_COUNT, NOISE_SUM, DRIFT, LAST_SURPRISE, DOUBT, SHIFT, LAST_ROUND, NOISE_SHAPES = range(9)
 
 ITEM_PRIOR_SAMPLES = 5.0
 """An item's own noise level counts for half after this many samples."""
@@ -26,7 +27,7 @@ class Variances(NamedTuple):
     scales: Floats
     """The weight of each noise shape, and then those of the offsets' shapes."""
     equations: Floats
-    """Weighted least squares of squared surprises on the shapes: the matrix, then the right-hand side."""
+    """Weighted least squares of squared surprises on the shapes: a Gram matrix of both."""
     rounds: Floats
     """Candidates for the variance of the error that a round shares, and the log-posterior of each."""
 
@@ -36,7 +37,8 @@ def starting_variances(noise_shapes: Floats, round_sd: float) -> Variances:
     items = np.zeros((n_items, NOISE_SHAPES + n_shapes))
     items[:, NOISE_SHAPES:] = noise_shapes
     scales = np.ones(n_shapes + N_OFFSET_SHAPES)
-    equations = SCALE_PRIOR_SAMPLES / 2 * np.vstack([np.eye(len(scales)), scales])
+    equations, size = np.zeros((padded(len(scales) + 1),) * 2), len(scales)
+    equations[: size + 1, :size] = SCALE_PRIOR_SAMPLES / 2 * np.vstack([np.eye(size), scales])
     log_ratio = np.linspace(-3.2, 1.9, ROUND_SD_STEPS)
     rounds = np.stack([(round_sd * np.exp(log_ratio)) ** 2, -np.abs(log_ratio) / 1.5])
     return Variances(items, scales, equations, rounds)
@@ -58,16 +60,6 @@ def noise_factor(variances: Variances, item: int) -> float:
     return float((ITEM_PRIOR_SAMPLES + total) / (ITEM_PRIOR_SAMPLES + count))
 
 
-@inlined
-def note_surprise(variances: Variances, shapes: Floats, squared: float, weight: float) -> None:
-    """Add one squared surprise, whose expected value is `shapes . scales`."""
-    size = len(variances.scales)
-    for row in range(size):
-        for column in range(size):
-            variances.equations[row, column] += weight * shapes[row] * shapes[column]
-        variances.equations[size, row] += weight * shapes[row] * squared
-
-
 @lean_kernel
 def refit_scales(variances: Variances, kept_share: float) -> None:
     """A few sweeps of coordinate descent, which keep the scales positive. Then the evidence fades."""
@@ -78,9 +70,9 @@ def refit_scales(variances: Variances, kept_share: float) -> None:
             for column in range(size):
                 miss -= equations[row, column] * scales[column]
             scales[row] = max(scales[row] + miss / equations[row, row], LEAST_SCALE)
+    for row in range(size + 1):
+        set_scaled(equations[row], kept_share, equations[row])
     for row in range(size):
-        for column in range(size + 1):
-            equations[column, row] *= kept_share
         equations[row, row] += (1 - kept_share) * SCALE_PRIOR_SAMPLES / 2
         equations[size, row] += (1 - kept_share) * SCALE_PRIOR_SAMPLES / 2 * scales[row]
 
