@@ -3,7 +3,7 @@
     python benchmarks/build_world.py town.net.xml.gz OUT [--trips 10000] [--hours 3]
 
 SUMO drives random trips among signals and queues, and its own electric model gives the energy, so the truth
-owes nothing to waylore's models. The change in kinetic energy is taken out, and the change in height is left in.
+is independent of waylore's models. The change in kinetic energy is taken out; the change in height stays in.
 Needs `pip install ".[bench]"`.
 """
 
@@ -26,7 +26,7 @@ from waylore.roads.network import ROAD_CLASSES
 
 VAN = wl.Vehicle.preset("van")
 LEAST_PASSES = 3
-# A junction's inner lanes count with the edge before them. A trip's first and last edge are only partly driven.
+# A junction's inner lanes count with the edge before them. A trip's first and last edge are left out.
 PASSES_SQL = """
 WITH steps AS (
     SELECT vehicle_id AS trip, timestep_time AS time, vehicle_speed AS speed,
@@ -41,7 +41,8 @@ WITH steps AS (
     WINDOW along AS (PARTITION BY vehicle_id ORDER BY timestep_time)
 ), numbered AS (
     SELECT *, count_if(is_new) OVER (PARTITION BY trip ORDER BY time) AS pass
-    FROM (SELECT *, edge IS DISTINCT FROM lag(edge) OVER (PARTITION BY trip ORDER BY time) AS is_new FROM steps)
+    FROM (SELECT *, edge IS DISTINCT FROM lag(edge) OVER (PARTITION BY trip ORDER BY time) AS is_new
+        FROM steps)
 ), passes AS (
     SELECT edge, sum(loss_wh) AS loss_wh, count(*) AS time_s, max(seconds) AS longest_step,
         pass > 1 AND pass < max(pass) OVER (PARTITION BY trip) AS is_whole
@@ -137,9 +138,7 @@ def write_world(network: wl.Network, measured: list[tuple], out: Path) -> None:
         ("truth", truth, edges),
     ):
         write_table(out / f"{name}.csv", {key: values[kept] for key, values in columns.items()})
-    print(
-        f"Kept {edges.sum():,} of {network.n_edges:,} edges, driven {np.median(figures[edges, 0]):.0f} times each at the median."
-    )
+    print(f"Kept {edges.sum():,} of {network.n_edges:,} edges, each driven {LEAST_PASSES} times or more.")
 
 
 if __name__ == "__main__":
