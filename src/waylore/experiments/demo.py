@@ -31,7 +31,7 @@ _ROUTERS: list[dict[str, Any]] = [
 ]
 _DESCRIPTION = (
     "A fleet of electric vans drives between random junctions. Every router starts from the same physics, "
-    "which knows lengths, hills and speed limits, but not where traffic stops. "
+    "which knows lengths, hills and speed limits, but not the jams, red lights and rough roads. "
     f"After each trip, it is told the energy used on each road.\n\n{NOTICE}"
 )
 
@@ -64,7 +64,7 @@ def write_demo(results: Results, folder: Path) -> Path:
             _change(wasted_kwh[ours], wasted_kwh[other]),
             f"energy wasted than {name}: {number(wasted_kwh[ours])} against {number(wasted_kwh[other])} kWh",
         )
-        for other, name in ((physics, "with the physics alone"), (thesis, "by learning road by road"))
+        for other, name in ((physics, "with the physics alone"), (thesis, "by Thompson sampling road by road"))
         if wasted_kwh[other] > 0
     ]
     meaning = f"error in a trip's predicted energy, down from {percent(physics.error_percent)}"
