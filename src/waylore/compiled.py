@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba._dispatcher import compute_fingerprint
 from numba.core import caching, types
+from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic, overload_method
 
@@ -60,9 +61,13 @@ class _DigestCache(caching.FunctionCache):  # type: ignore[misc]
     also keep two processes that compile different signatures from overwriting each other's code.
     """
 
+    def __init__(self, function: Callable[..., Any], role: str) -> None:
+        super().__init__(function)
+        self._role = role
+
     def _select(self, signature: Any) -> None:
         modules = [self._py_func.__module__, *_tuple_modules(getattr(signature, "args", signature))]
-        name = f"{self._impl.filename_base}-{_digest(str(signature), modules)}"
+        name = f"{self._impl.filename_base}-{_digest(self._role + str(signature), modules)}"
         self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, source_stamp=None)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -78,12 +83,39 @@ class _DigestCache(caching.FunctionCache):  # type: ignore[misc]
             super().save_overload(sig, data)
 
 
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as other kernels call it: without a Python wrapper, which can take longer to compile."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Numba would compile it again for each constant that it is given.
+        plain = [types.unliteral(arg) if isinstance(arg, types.IntegerLiteral) else arg for arg in args]
+        return super().get_call_template(plain, kws)
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as Python calls it."""
+
+    callee: _Callee
+
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self.callee)
+
+    def __reduce__(self) -> str:
+        return str(self.__qualname__)
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    if not numba.config.DISABLE_JIT:
+    def dispatcher(kind: Any, has_wrapper: bool) -> Any:
+        wrappers = {"no_cpython_wrapper": not has_wrapper, "no_cfunc_wrapper": True}
+        made = kind(function, targetoptions={"nopython": True, **_OPTIONS, **wrappers, **options})
         with contextlib.suppress(RuntimeError):  # No writable cache folder: compile at each start.
-            dispatcher._cache = _DigestCache(function)
-    return cast(Function, dispatcher)
+            made._cache = _DigestCache(function, kind.__name__)
+        return made
+
+    compiled = dispatcher(_Kernel, has_wrapper=True)
+    compiled.callee = dispatcher(_Callee, has_wrapper=False)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
@@ -156,7 +188,7 @@ def _bridge(name: str, example: Callable[..., Any], default: Callable[..., Any] 
 
     _bridged_names.add(name)
     find_method.__signature__ = inspect.signature(example)  # type: ignore[attr-defined]
-    options = {**_OPTIONS, "_nrt": False, "forceinline": True}
+    options = {**_OPTIONS, "_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
     overload_method(types.BaseNamedTuple, name, strict=False, jit_options=options)(find_method)
 
 

@@ -127,10 +127,10 @@ def _finish_four(
 ) -> None:
     """Four items at a time, so that the processor can overlap their long chains of arithmetic."""
     draw = Draw(draws[0][lane], draws[1][lane], draws[2][lane], lane)
-    _finish_cost(table, draw, items[0], out, np.int64(0))
-    _finish_cost(table, draw, items[1], out, np.int64(1))
-    _finish_cost(table, draw, items[2], out, np.int64(2))
-    _finish_cost(table, draw, items[3], out, np.int64(3))
+    _finish_cost(table, draw, items[0], out, 0)
+    _finish_cost(table, draw, items[1], out, 1)
+    _finish_cost(table, draw, items[2], out, 2)
+    _finish_cost(table, draw, items[3], out, 3)
 
 
 @lean_kernel

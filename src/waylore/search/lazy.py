@@ -141,8 +141,8 @@ def _search(
     table.prepare(draw)
     is_direct, item, enter, leave = within_one_item(graph, origin, destination)
     best = part_cost(table, draw, item, leave - enter) if is_direct else np.inf
-    front, n_touched = _set_out(table, draw, np.int64(0), origin, graph, work, np.int64(0))  # type: ignore[arg-type]
-    other, n_touched = _set_out(table, draw, np.int64(1), destination, graph, work, n_touched)  # type: ignore[arg-type]
+    front, n_touched = _set_out(table, draw, 0, origin, graph, work, 0)  # type: ignore[arg-type]
+    other, n_touched = _set_out(table, draw, 1, destination, graph, work, n_touched)  # type: ignore[arg-type]
 
     meeting, n_drawn, n_takes = -1, 0, 0
     while front.lowest + other.lowest < best or front.forced + other.forced > 0:

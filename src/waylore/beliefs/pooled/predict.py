@@ -41,14 +41,14 @@ def spell_out(table: PooledTable, features: Floats) -> float:
     context, first_context = table.context, int(table.state[FIRST_CONTEXT])
     for mixed in range(int(context[SETTINGS, N_MIXED])):
         features[first_context + mixed] += on_basis(table, MIXING + mixed, features)
-    return on_basis(table, np.int64(EXPOSURE), features)
+    return on_basis(table, EXPOSURE, features)
 
 
 @inlined
 def effects_variance(table: PooledTable, features: Floats) -> float:
     """The variance of `features . effects`. Overwrites the features."""
     first, stop = int(table.state[FIRST_EFFECT]), int(table.state[EFFECTS_STOP])
-    return solve(table.effects[FACTOR:], features, table.effects[2], first, stop, np.int64(1))
+    return solve(table.effects[FACTOR:], features, table.effects[2], first, stop, 1)
 
 
 @inlined

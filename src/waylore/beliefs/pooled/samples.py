@@ -99,7 +99,7 @@ def gather(
             offsets += share**2 * resolvable_variance(table, variances, item, end - begin)
             noise += share * usual_noise(variances, item) * noise_factor(variances, item)
         exposure = spell_out(table, x)
-        x[OFFSET] += on_basis(table, np.int64(KNOWN), x) + level * exposure - samples.values[total] / scale
+        x[OFFSET] += on_basis(table, KNOWN, x) + level * exposure - samples.values[total] / scale
         x[ROUND_ERROR] += exposure
         x[:OFFSET] = 0.0
         x[BASIS : int(table.state[FIRST_EFFECT])] = 0.0

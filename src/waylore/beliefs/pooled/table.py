@@ -97,7 +97,7 @@ def draw_weights(table: PooledTable, draw: Draw, weights: Floats) -> None:
         stop, normals = int(state[EFFECTS_STOP]), table.effects[2]
         for column in range(first, stop):
             normals[column] = draw.level * normal(draw.key, len(table.rows) + column)
-        solve(table.effects[FACTOR:], normals, weights, stop - 1, first - 1, np.int64(-1))
+        solve(table.effects[FACTOR:], normals, weights, stop - 1, first - 1, -1)
     add_scaled(weights, 1.0, table.effects[0])
     level = table.levels[0, 0] + table.levels[int(context[SETTINGS, GROUP]), 0]
     for column in range(BASIS, first):

@@ -88,7 +88,7 @@ def learn_round(
     age: float,
 ) -> None:
     """`age` is the share of all evidence that has gone stale since the last round."""
-    state, n_totals, gram, zero = table.state, len(samples.values), room.gram, np.int64(0)
+    state, n_totals, gram, zero = table.state, len(samples.values), room.gram, 0
     state[CLOCK] += age
     state[N_ROUNDS] += 1
     table.levels[0, 1] += min(age, 1.0) * LEVEL_SD_PER_AGE**2
@@ -135,7 +135,7 @@ def _learn_each(
     verdict: tuple[float, float, float],
     room: Room,
 ) -> None:
-    (common, common_precision, distrust), clock, end = verdict, table.state[CLOCK], np.int64(0)
+    (common, common_precision, distrust), clock, end = verdict, table.state[CLOCK], 0
     for total in range(len(samples.values)):
         begin, end, x = end, end_of(samples, total, end), room.vectors.x[total]
         if table.state[CLOCK] != clock or _is_stale(table, variances, samples, begin, end):
@@ -241,7 +241,7 @@ def _step_effects(table: PooledTable, precision: Floats, gram: Floats, scratch: 
         add_scaled(precision[row], 1.0, gram[row])
         step[row] = -dot(gram[row], table.effects[0])
     factorise(precision, factor, first, stop)
-    solve(factor, step, halfway, first, stop, np.int64(1))
-    solve(factor, halfway, step, stop - 1, first - 1, np.int64(-1))
+    solve(factor, step, halfway, first, stop, 1)
+    solve(factor, halfway, step, stop - 1, first - 1, -1)
     for row in range(first, stop):
         table.effects[0, row] += step[row]
