@@ -15,10 +15,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from http.client import HTTPConnection
 from pathlib import Path
-from urllib.request import Request, urlopen
 
 import numpy as np
+import psutil
 from harness import data_folder, print_table
 
 from waylore.charging.stations import Station
@@ -29,7 +30,7 @@ from waylore.routing.router import Router
 from waylore.telemetry.synthetic import simulate_trips, write_log
 
 VAN = Vehicle.preset("van")
-TRIPS, STATIONS, COPIES = 100, 200, 8
+TRIPS, STATIONS, COPIES = 100, 200, 4
 
 
 def create_store(network, places, folder, rng):
@@ -46,7 +47,7 @@ def create_store(network, places, folder, rng):
     ]
     with Fleet.create(folder / "fleet.db", network, flat=not network.has_heights, chargers=stations) as fleet:
         fleet.learn(folder / "first.csv")
-    return folder / "fleet.db", folder / "large.csv"
+    return folder / "fleet.db", (folder / "large.csv").read_bytes()
 
 
 @contextlib.contextmanager
@@ -55,7 +56,8 @@ def serving(db):
     environment = os.environ | {"WAYLORE_API_TOKEN": ""}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
-            yield int(re.search(r"127\.0\.0\.1:(\d+)", process.stdout.readline())[1])
+            port = int(re.search(r"127\.0\.0\.1:(\d+)", process.stdout.readline())[1])
+            yield psutil.Process(process.pid), port
         finally:
             process.terminate()
 
@@ -67,7 +69,7 @@ def encoded(path, body):
 
 
 async def load(port, requests, connections, rate=None, stop=lambda: False):
-    """Latencies in ms, seconds in all, and how many were refused. A bare client leaves the server its core."""
+    """Latencies in ms, seconds in all, and the count refused. A bare client leaves the server its core."""
     waiting, latencies_ms, refused = enumerate(requests), [], 0
     streams = [await asyncio.open_connection("127.0.0.1", port) for _ in range(connections)]
     began = time.perf_counter()
@@ -92,13 +94,13 @@ async def load(port, requests, connections, rate=None, stop=lambda: False):
 
 
 def upload(port, log):
-    request = Request(f"http://127.0.0.1:{port}/v1/trips", log.read_bytes(), {"Content-Type": "text/csv"})
     began = time.perf_counter()
-    with urlopen(request) as response:
-        return json.load(response)["learned"], time.perf_counter() - began
+    with contextlib.closing(HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("POST", "/v1/trips", log, {"Content-Type": "text/csv"})
+        return json.load(connection.getresponse())["learned"], time.perf_counter() - began
 
 
-async def measure(port, places, log, rng):
+async def measure(server, port, places, log, rng):
     def trips(count, soc_range=None):
         return [
             {
@@ -115,10 +117,14 @@ async def measure(port, places, log, rng):
     rows = []
 
     async def row(name, requests, *how, routes_each=1):
+        before_s = sum(server.cpu_times()[:2])
         latencies_ms, seconds, refused = await load(port, requests, *how)
+        cpu_ms = 1000 * (sum(server.cpu_times()[:2]) - before_s)
         figures = [f"{ms:.1f}" for ms in np.percentile(latencies_ms, [50, 99])]
         count = len(latencies_ms) * routes_each
-        rows.append([name, f"{count:,}", f"{count / seconds:,.0f}", *figures, str(refused)])
+        rows.append(
+            [name, f"{count:,}", f"{count / seconds:,.0f}", *figures, f"{cpu_ms / count:.2f}", str(refused)]
+        )
 
     await load(port, routes(200), 4)
     await row("Routes, 1 client", routes(2000), 1)
@@ -131,9 +137,20 @@ async def measure(port, places, log, rng):
     requests = routes(6000)
     learning = asyncio.ensure_future(asyncio.to_thread(upload, port, log))
     await row("Routes at 100 a second, while a log is learned", requests, 32, 100, learning.done)
-    print_table(["Load", "Routes", "Routes a second", "Median, ms", "99th percentile, ms", "Refused"], rows)
+    print_table(
+        [
+            "Load",
+            "Routes",
+            "Routes a second",
+            "Median, ms",
+            "99th percentile, ms",
+            "Server CPU a route, ms",
+            "Refused",
+        ],
+        rows,
+    )
     learned, seconds = await learning
-    print(f"\nThe log had {log.stat().st_size / 1e6:.0f} MB and {learned} trips, and took {seconds:.1f} s.")
+    print(f"\nThe log had {len(log) / 1e6:.0f} MB and {learned} trips, and took {seconds:.1f} s.")
 
 
 def main():
@@ -144,8 +161,8 @@ def main():
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         db, log = create_store(network, places, Path(folder), rng)
-        with serving(db) as port:
-            asyncio.run(measure(port, places, log, rng))
+        with serving(db) as (server, port):
+            asyncio.run(measure(server, port, places, log, rng))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,11 @@ def test_every_option_of_the_library_is_offered(body, request_type):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"objective": "time", "profile": True}, {"soc_percent": 10.5, "payload_kg": 500, "temperature_c": -5}],
+    [
+        {},
+        {"objective": "time", "profile": True},
+        {"soc_percent": 10.5, "payload_kg": 500, "temperature_c": -5},
+    ],
 )
 def test_a_route_is_the_one_that_the_library_gives(client, town_db, options):
     body = trip(WEST, EAST, explore=False, departure=MORNING.isoformat(), **options)
@@ -92,6 +96,11 @@ def test_a_broken_body_is_refused(client, path, body):
     response = upload(client, body, "application/json", path)
     assert response.status_code in (400, 422)
     assert response.json()["detail"]
+
+
+def test_a_wrong_path_or_method_is_called_that(client):
+    assert client.post("/v1/route").json()["error"] == "not_found"
+    assert client.post("/v1/status").json()["error"] == "method_not_allowed"
 
 
 def test_an_option_in_the_url_is_not_ignored(client):

@@ -66,7 +66,7 @@ class Gate:
             self._access.check(scope["method"], path, headers)
             _require_no_query(path, scope["query_string"])
             if scope["method"] == "POST":
-                receive = _limited(receive, _body_limit(path, headers), headers)
+                receive = _limited(receive, path, headers)
             with contextlib.suppress(ClientDisconnect):
                 await self._app(scope, receive, send_guarded)
         except Exception as error:
@@ -108,18 +108,14 @@ def _body_limit(path: str, headers: Mapping[str, str]) -> int:
     return limits.SAMPLES_BYTES if takes_log else limits.BODY_BYTES
 
 
-def _limited(receive: Receive, max_bytes: int, headers: Mapping[str, str]) -> Receive:
-    def require_room(size: int) -> None:
-        if size > max_bytes:
-            raise Refusal(
-                413, "too_large", f"The body is over the limit of {max_bytes // limits.MIB} MiB. Split it up."
-            )
-
-    require_room(int(headers.get("content-length", 0)))
+def _limited(receive: Receive, path: str, headers: Mapping[str, str]) -> Receive:
+    """Checks only when the body is wanted, so that a wrong path or method is reported as that."""
     received = 0
 
     async def receive_limited() -> Message:
         nonlocal received
+        max_bytes = _body_limit(path, headers)
+        _require_room(int(headers.get("content-length", 0)), max_bytes)
         try:
             async with asyncio.timeout(limits.BODY_SILENCE_S):
                 message = await receive()
@@ -127,7 +123,13 @@ def _limited(receive: Receive, max_bytes: int, headers: Mapping[str, str]) -> Re
             detail = f"The body stalled for {limits.BODY_SILENCE_S} s. Send it again."
             raise Refusal(408, "timeout", detail, {"Connection": "close"}) from None
         received += len(message.get("body", b""))
-        require_room(received)
+        _require_room(received, max_bytes)
         return message
 
     return receive_limited
+
+
+def _require_room(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        detail = f"The body is over the limit of {max_bytes // limits.MIB} MiB. Split it up."
+        raise Refusal(413, "too_large", detail)

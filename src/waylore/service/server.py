@@ -17,7 +17,7 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
-from waylore.errors import InputError, WayloreError
+from waylore.errors import InputError
 from waylore.fleet.fleet import Fleet
 from waylore.service.access import Access
 from waylore.service.app import create_app
@@ -98,8 +98,6 @@ def serve(service: Service, listener: socket.socket, workers: int, on_ready: Cal
     supervisor = Multiprocess(uvicorn.Config(service.open_in_worker, factory=True, **settings), [listener])
     on_ready(_url(listener))
     supervisor.run()
-    if any(worker.exitcode == uvicorn.config.STARTUP_FAILURE for worker in supervisor.processes):
-        raise WayloreError("A worker could not start. Its message is above.")
 
 
 @contextlib.contextmanager

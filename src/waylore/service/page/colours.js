@@ -2,7 +2,7 @@
 
 import { el, number, quantile, roundStep, signed } from "./dom.js";
 
-const SHADES = 15;
+const SHADES = 21;
 
 // Each ramp also runs in lightness, and leaves green to the route.
 export const COLOURINGS = {
@@ -17,10 +17,10 @@ export const COLOURINGS = {
     label: "Surprise",
     title: "Learned minus physics, Wh/km",
     column: "surprise_wh_per_km",
-    ramp: ["#7fd0ff", "#3d8ce0", "#465166", "#e07a3d", "#ffc46b"],
+    ramp: ["#c4f0ff", "#4fb0f0", "#3565b8", "#465166", "#b5485a", "#f08a3c", "#ffe48a"],
     format: signed,
     range(sorted) {
-      const reach = Math.max(-quantile(sorted, 0.04), quantile(sorted, 0.96), 10);
+      const reach = Math.max(-quantile(sorted, 0.02), quantile(sorted, 0.98), 10);
       return [-reach, reach];
     },
   },
@@ -46,7 +46,9 @@ function blend(ramp, share) {
 export function scaleOf({ title, column, ramp, range, format = number }, edges) {
   if (!column || !edges) return null;
   const values = Float32Array.from(edges[column]);
-  const [least, most] = range(values.slice().sort());
+  // Per kilometre, one stop on an edge of a few metres would stretch the scale for all the rest.
+  const usualM = quantile(Float64Array.from(edges.length_m).sort(), 0.5);
+  const [least, most] = range(values.filter((_, edge) => edges.length_m[edge] >= usualM).sort());
   const step = Math.max(roundStep((most - least) / 20 || 1), 1);
   const low = step * Math.floor(least / step);
   const high = Math.max(step * Math.ceil(most / step), low + 2 * step);

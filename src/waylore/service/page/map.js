@@ -3,18 +3,21 @@
 import { byId, counted, duration, el, number, signed, table } from "./dom.js";
 import { NameTiles, RoadTiles } from "./tiles.js";
 
-const MOST_STATION_ICONS = 250;
+const STATION_CELL_PIXELS = 96;
+const FEW_STATIONS = 40;
 const HOVER_PIXELS = 10;
 const COMPASS = ["east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east"];
 
 const style = getComputedStyle(document.documentElement);
 const colour = (name) => style.getPropertyValue(`--${name}`);
 const icon = (element, pixels) => L.divIcon({ html: element, className: "", iconSize: [pixels, pixels] });
-const pointsOf = (route) => route.geometry.coordinates.map(([lon, lat]) => [lat, lon]);
+export const pointsOf = (route) => route.geometry.coordinates.map(([lon, lat]) => [lat, lon]);
 
 export class MapView {
   constructor() {
-    const map = (this.map = L.map("map", { minZoom: 3, maxZoom: 19, boxZoom: false, doubleClickZoom: false }));
+    const options = { minZoom: 3, maxZoom: 19, boxZoom: false, doubleClickZoom: false, zoomControl: false };
+    const map = (this.map = L.map("map", options));
+    L.control.zoom({ position: "topright" }).addTo(map);
     Object.assign(map.createPane("names").style, { zIndex: 300, pointerEvents: "none" });
     map.attributionControl.setPrefix("Leaflet");
     L.control.scale({ imperial: false }).addTo(map);
@@ -22,6 +25,7 @@ export class MapView {
     this.highlight = L.polyline([], { color: "#fff", weight: 5, opacity: 0.85, interactive: false }).addTo(map);
     this.dot = L.circleMarker([0, 0], { radius: 7, color: colour("ground"), fillColor: "#fff", fillOpacity: 1 });
     this.stations = [];
+    byId("home").onclick = () => this.roads && map.fitBounds(this.roads.core());
     map.on("mousemove", L.Util.throttle((event) => this.showRoadAt(event.latlng), 40));
     map.on("mouseout movestart", () => this.showRoadAt(null));
     map.on("moveend", () => this.showStations(this.stations));
@@ -40,11 +44,18 @@ export class MapView {
   showStations(stations) {
     this.stations = stations;
     const view = this.map.getBounds().pad(0.3);
-    const shown = stations.filter(({ lat, lon }) => view.contains([lat, lon]));
+    let shown = stations.filter(({ lat, lon }) => view.contains([lat, lon]));
+    const isCrowded = shown.length > FEW_STATIONS;
+    if (isCrowded) {
+      // The strongest of each cell stands for the others until the map is zoomed in.
+      const cell = ({ lat, lon }) => `${this.map.project([lat, lon]).divideBy(STATION_CELL_PIXELS).floor()}`;
+      shown.sort((a, b) => a.expected_power_kw - b.expected_power_kw);
+      shown = new Map(shown.map((station) => [cell(station), station])).values();
+    }
     this.stationLayer.clearLayers();
-    for (const station of shown.length > MOST_STATION_ICONS ? [] : shown) {
+    for (const station of shown) {
       const facts = `${number(station.expected_power_kw)} kW · queue ${duration(station.expected_queue_s)} · ${counted(station.reports, "report")}`;
-      L.marker([station.lat, station.lon], { icon: icon(el("span.station"), shown.length > 30 ? 16 : 22), keyboard: false })
+      L.marker([station.lat, station.lon], { icon: icon(el("span.station"), isCrowded ? 16 : 22), keyboard: false })
         .bindTooltip(el("div", el("strong", station.name || station.id), el("div.muted", facts)))
         .on("click", ({ latlng, originalEvent }) => this.map.fire("click", { latlng, originalEvent }))
         .addTo(this.stationLayer);
@@ -83,9 +94,13 @@ export class MapView {
 
   /** Bring these into view, unless they are in it. */
   reveal(places) {
-    this.map.invalidateSize({ pan: false });
-    const bounds = L.latLngBounds(places);
-    if (!this.map.getBounds().contains(bounds)) this.map.fitBounds(bounds, { padding: [50, 50], maxZoom: this.map.getZoom() });
+    const map = this.map.invalidateSize({ pan: false });
+    const inside = L.bounds([16, 16], map.getSize().subtract([16, 16]));
+    const legend = L.bounds([0, 0], [byId("colours").offsetWidth + 28, byId("colours").offsetHeight + 28]);
+    const pixels = places.map((place) => map.latLngToContainerPoint(place));
+    if (pixels.every((pixel) => inside.contains(pixel) && !legend.contains(pixel))) return;
+    const top = pixels.some((pixel) => pixel.x < legend.max.x) ? legend.max.y : 24;
+    map.fitBounds(places, { paddingTopLeft: [24, top], paddingBottomRight: [24, 24], maxZoom: map.getZoom() });
   }
 
   markOnRoute(place) {

@@ -51,7 +51,7 @@ export function account(route, fastest) {
   const row = (key, drawn) => [key, `${kwh(drawn.energy_wh)} kWh`, km(drawn.length_m), duration(drawn.duration_s)];
   const chance = route.reserve_probability > 0.999 ? "Over 99.9" : number(Math.floor(1000 * route.reserve_probability) / 10, 1);
   const percent = (name) => number(route[`arrival_${name}_percent`], 1);
-  const rows = [row(el("span.key", "Efficient"), route), fastest && row(el("span.key.fastest", "Fastest"), fastest)];
+  const rows = [row(el("span.key", "This route"), route), fastest && row(el("span.key.fastest", "Fastest"), fastest)];
   return [
     el(
       "div.headlines",

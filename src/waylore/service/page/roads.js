@@ -89,8 +89,8 @@ export class Roads {
 
   /** Where nearly all roads are. An extract's few far-flung ones would make the town a dot. */
   core() {
-    const [xs, ys] = [this.x, this.y].map((values) => values.slice().sort());
+    const [xs, ys] = [this.x, this.y].map((axis) => Float64Array.from(this.edge, (_, road) => axis[this.start[road]]).sort());
     const corner = (share) => CRS.pointToLatLng(L.point(quantile(xs, share), quantile(ys, share)), 0);
-    return L.latLngBounds(corner(0.02), corner(0.98));
+    return L.latLngBounds(corner(0.03), corner(0.97));
   }
 }

@@ -2,6 +2,7 @@
 
 import { call } from "./api.js";
 import { byId, el } from "./dom.js";
+import { pointsOf } from "./map.js";
 import { ProfileChart } from "./profile.js";
 import { account, failure, hint, isSameRoute } from "./result.js";
 
@@ -9,7 +10,7 @@ const CONDITIONS = ["vehicle", "payload_kg", "temperature_c", "departure"];
 const SUGGESTIONS = 12;
 
 const asText = (place) => `${place.lat.toFixed(5)}, ${place.lng.toFixed(5)}`;
-const asJson = (place) => ({ lat: place.lat, lon: place.lng });
+const asJson = (place) => ({ lat: +place.lat.toFixed(6), lon: +place.lng.toFixed(6) });
 
 export class Trip {
   /** `onConditions` is called when an option changes that the roads' costs depend on. */
@@ -104,7 +105,7 @@ export class Trip {
     const [route, fastest] = answers.map((answer) => (answer.error ? null : answer));
     if (!route) return this.show([failure(answers[0], (percent) => this.setCharge(percent))]);
     this.show(account(route, fastest), route, fastest && !isSameRoute(route, fastest) ? fastest : null);
-    if (reveal) this.view.reveal(this.places);
+    if (reveal) this.view.reveal([...this.places, ...pointsOf(route)]);
   }
 
   setCharge(percent) {
