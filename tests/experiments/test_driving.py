@@ -126,6 +126,15 @@ def test_a_truth_table_is_matched_by_id(triangle, tmp_path):
         read_world(triangle, VAN, path)
 
 
+def test_a_spreadsheets_ids_with_a_point_are_whole(triangle, tmp_path):
+    rows = [f"{5 - number}.0,{number},1,30,2" for number in range(6)]
+    (path := tmp_path / "truth.csv").write_text(
+        "\n".join(["id,energy_wh,energy_sd_wh,time_s,time_sd_s", *rows])
+    )
+    numbered = replace(triangle, edge_id=np.arange(6))
+    assert read_world(numbered, VAN, path).energy_wh.tolist() == [5, 4, 3, 2, 1, 0]
+
+
 def test_sumo_speeds_are_weighted_over_intervals(triangle, tmp_path):
     intervals = (
         '<interval><edge id="a" sampledSeconds="30" speed="4"/><edge id="b" sampledSeconds="0"/></interval>'

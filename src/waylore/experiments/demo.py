@@ -64,7 +64,10 @@ def write_demo(results: Results, folder: Path) -> Path:
             _change(wasted_kwh[ours], wasted_kwh[other]),
             f"energy wasted than {name}: {number(wasted_kwh[ours])} against {number(wasted_kwh[other])} kWh",
         )
-        for other, name in ((physics, "with the physics alone"), (thesis, "by Thompson sampling road by road"))
+        for other, name in (
+            (physics, "with the physics alone"),
+            (thesis, "by Thompson sampling road by road"),
+        )
         if wasted_kwh[other] > 0
     ]
     meaning = f"error in a trip's predicted energy, down from {percent(physics.error_percent)}"

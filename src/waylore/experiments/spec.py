@@ -118,7 +118,7 @@ class PolicySpec(Table):
 class ReportSpec(Table):
     lower_bound: bool = False
     log_rounds: bool = False
-    log_regret: bool = False
+    log_regret: bool | None = None
     points: int = Field(default=200, ge=10, le=100_000)
 
 

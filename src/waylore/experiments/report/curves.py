@@ -19,6 +19,7 @@ from waylore.experiments.results import Outcome, Results, margin
 MAX_PANELS = 12
 _WIDTH_IN = 7.0
 _ERROR_WINDOWS = 25
+_LOGARITHMIC_RATIO = 25
 
 
 class Curve(NamedTuple):
@@ -40,7 +41,9 @@ def regret_figure(results: Results, words: Wording) -> Figure:
             line = bound * np.log(rounds * vehicles) / vehicles
             style = {"color": INK, "linestyle": (0, (1, 1.6)), "linewidth": 1.3}
             curves.append(Curve("Lower bound", style, rounds, list(line[:, None])))
-    return _draw(panels, words.rounds, words.regret_axis, log_x=report.log_rounds, log_y=report.log_regret)
+    return _draw(
+        panels, words.rounds, words.regret_axis, log_x=report.log_rounds, log_y=_is_logarithmic(results)
+    )
 
 
 def error_figure(results: Results, words: Wording) -> Figure:
@@ -84,13 +87,22 @@ def sweep_figure(results: Results, words: Wording) -> Figure:
                 )
             )
         panels[title] = curves
-    log_x, log_y = is_numeric and x.min() > 0 and x.max() / x.min() >= 8, first.spec.report.log_regret
+    log_x, log_y = is_numeric and x.min() > 0 and x.max() / x.min() >= 8, _is_logarithmic(results)
     figure = _draw(panels, key, words.regret_axis, log_x=log_x, log_y=log_y, height_in=3.0, from_zero=False)
     for axes in figure.axes:
         if len(x) <= 10 or not is_numeric:
             axes.set_xticks(x, [textwrap.fill(name, 18) for name in names])
             axes.set_xticks([], minor=True)
     return figure
+
+
+def _is_logarithmic(results: Results) -> bool:
+    """As the file says, or else where one policy would flatten another against the axis."""
+    chosen = results.experiment.settings[0].spec.report.log_regret
+    if chosen is not None:
+        return chosen
+    finals = [[each.per_vehicle[:, -1].mean() for each in group.outcomes] for group in grouped(results)]
+    return any(0 < _LOGARITHMIC_RATIO * final < max(group) for group in finals for final in group)
 
 
 def _label(outcomes: Sequence[Outcome], index: int) -> str:
@@ -158,16 +170,16 @@ def _plot(axes: Axes, curve: Curve) -> None:
 
 
 def _scale(axes: Axes, curves: list[Curve], log_x: bool, log_y: bool, from_zero: bool) -> None:
-    """Logarithmic axes show the decades that matter, which a band that reaches zero would squash."""
+    """Fit the axes to the means, which the wide band of a few runs would otherwise squash."""
     finals = [final for curve in curves if (final := float(np.mean(curve.samples[-1]))) > 0]
     if log_x:
         axes.set_xscale("log")
+    means = np.array([runs.mean() for curve in curves for runs in curve.samples])
     if log_y := log_y and bool(finals):
-        means = np.array([runs.mean() for curve in curves for runs in curve.samples])
-        axes.set_ylim(max(means[means > 0].min(), min(finals) / 30) / 1.3, means.max() * 1.6)
+        axes.set_ylim(max(means[means > 0].min(), min(finals) / 20) / 1.3, means.max() * 1.6)
         axes.set_yscale("log")
     else:
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, min(axes.get_ylim()[1], 1.5 * means.max()) if means.max() > 0 else 1)
     last = max(curve.x[-1] for curve in curves)
     if from_zero and last > 1:
         axes.set_xlim(1 if log_x else 0, last)

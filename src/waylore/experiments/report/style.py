@@ -12,8 +12,11 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 INK, MUTED, FAINT = "#1c2430", "#5d6877", "#e3e7ec"
-# Okabe and Ito's colours, which readers with any common colour blindness tell apart, and two dark ones.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5b3a9b", "#7a5230")
+# The first six are Okabe and Ito's, which readers with any common colour blindness tell apart.
+_COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
+    *("#5b3a9b", "#7a5230", "#9aa11c", "#b3123f", "#0b4f4a", "#f29e8e"),
+)
 _DASHES = ("solid", (0, (5, 1.5)), (0, (1, 1.2)))
 _SETTINGS: dict[Any, Any] = {
     "font.family": "sans-serif",

@@ -26,8 +26,10 @@ class Summary(NamedTuple):
 
     @property
     def reach(self) -> float:
-        """The upper end of the highest interval, to which the page scales its bars."""
-        return max(1e-12, *(row.mean + row.half_width for rows in self.groups.values() for row in rows))
+        """The value that fills the page's bars: the highest interval's end, unless that is far out."""
+        rows = [row for group in self.groups.values() for row in group]
+        highest = max(row.mean + row.half_width for row in rows)
+        return max(1e-12, min(highest, 1.5 * max(row.mean for row in rows)))
 
 
 def summarise(results: Results, words: Wording) -> Summary:
