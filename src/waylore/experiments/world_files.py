@@ -57,8 +57,8 @@ def sumo_world(network: Network, vehicle: Vehicle, path: str | PathLike[str]) ->
         for element in xml_elements(Path(path), ["edge"]):
             edge = edge_of.get(element.get("id", ""))
             if edge is not None and "speed" in element.attrib:
-                weight = number_between(element.get("sampledSeconds", 1), "sampledSeconds", 0, 1e15)
-                metres[edge] += weight * number_between(element.get("speed"), "A speed in m/s", 0, 200)
+                weight = _attribute(element.get("sampledSeconds", "1"), "sampledSeconds", 1e15)
+                metres[edge] += weight * _attribute(element.attrib["speed"], "A speed in m/s", 200)
                 seconds[edge] += weight
         driven = seconds > 0
         if not driven.any():
@@ -69,6 +69,14 @@ def sumo_world(network: Network, vehicle: Vehicle, path: str | PathLike[str]) ->
         shares = np.full(network.n_edges, np.median(share))
         shares[driven] = share
         return speed_world(network, vehicle, shares * network.speed_kph)
+
+
+def _attribute(text: str, name: str, high: float) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        raise InputError(f"{name} is {text!r:.40}, which is no number. Export it again.") from None
+    return number_between(value, name, 0, high)
 
 
 def tntp_world(network: Network, vehicle: Vehicle, path: str | PathLike[str]) -> RoadWorld:
