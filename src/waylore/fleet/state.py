@@ -112,7 +112,7 @@ def open_state(connection: sa.Connection, header: Header, old: State | None, see
         state.matcher = same_map.matcher
     if unpacking:
         try:
-            state.router.restore(unpacking.result())
+            state.router.restore(unpacking.result(), take_over=True)
             state.last_trip, state.has_snapshot = last_trip, True
         except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
             _log.info("The saved belief is damaged or of another release; replaying the trips.")

@@ -29,6 +29,10 @@ class Conditions(NamedTuple):
     def mass_kg(self) -> float:
         return self.vehicle.mass_kg + self.payload_kg
 
+    def is_like(self, other: "Conditions") -> bool:
+        """Equal, and at the same local time: one instant has different hours in two zones."""
+        return self == other and str(self.departure) == str(other.departure)
+
     def keywords(self) -> ConditionKeywords:
         return ConditionKeywords(**self._asdict())  # type: ignore[typeddict-item, no-any-return, unused-ignore]
 

@@ -36,4 +36,5 @@ class EdgeModel(Protocol):
 
     def snapshot(self) -> dict[str, Array]: ...
 
-    def restore(self, snapshot: dict[str, Array]) -> None: ...
+    def restore(self, arrays: dict[str, Array]) -> None:
+        """The model may keep the arrays."""

@@ -105,13 +105,17 @@ class Knowledge:
         arrays = {f"{name}.{key}": array for name in models for key, array in models[name].snapshot().items()}
         return {"identity": self._identity, "familiarity": self.familiarity.snapshot(), **arrays}
 
-    def restore(self, snapshot: Mapping[str, Array]) -> None:
+    def restore(self, snapshot: Mapping[str, Array], take_over: bool) -> None:
         if not np.array_equal(snapshot.get("identity", ()), self._identity):
             raise InputError(
                 "This snapshot is of another network, vehicle, model or version; observe its trips again."
             )
+
+        def own(array: Array) -> Array:
+            return np.require(array, requirements="CAW") if take_over else np.array(array, order="C")
+
         energy, time = (
-            {key.removeprefix(prefix): snapshot[key] for key in snapshot if key.startswith(prefix)}
+            {key.removeprefix(prefix): own(snapshot[key]) for key in snapshot if key.startswith(prefix)}
             for prefix in ("energy.", "time.")
         )
         self.energy.restore(energy)

@@ -133,5 +133,5 @@ class PerEdgeModel:
     def snapshot(self) -> dict[str, Array]:
         return {"rows": self._table.rows.copy(), "samples": self.samples.copy()}
 
-    def restore(self, snapshot: dict[str, Array]) -> None:
-        self._table.rows[:], self.samples[:] = snapshot["rows"], snapshot["samples"]
+    def restore(self, arrays: dict[str, Array]) -> None:
+        self._table.rows[:], self.samples[:] = arrays["rows"], arrays["samples"]

@@ -67,11 +67,11 @@ class PooledModel:
         return terms
 
     def table(self, conditions: Conditions) -> PooledTable:
-        if self._tabled and self._tabled[0] is conditions:
+        if self._tabled and (self._tabled[0] is conditions or self._tabled[0].is_like(conditions)):
             return self._tabled[1]
         terms, name = self._terms(conditions), self._group_name(conditions)
         known, exposure, mixing, scale = self._quantity.weights(
-            conditions, *np.split(terms, [N_WEATHER_TERMS])
+            conditions, terms[:N_WEATHER_TERMS], terms[N_WEATHER_TERMS:]
         )
         if not mixing.any():
             mixing = mixing[:0]
@@ -132,8 +132,7 @@ class PooledModel:
             "latest_day": np.array(self._latest_day),
         }
 
-    def restore(self, snapshot: dict[str, Array]) -> None:
-        arrays = {name: np.array(array, order="C") for name, array in snapshot.items()}
+    def restore(self, arrays: dict[str, Array]) -> None:
         self._posterior, self._tabled = PooledPosterior(arrays, HABITS), None
         self._groups = {
             name: group for group, name in enumerate(arrays["vehicles"].tolist(), _NEW_VEHICLE + 1)

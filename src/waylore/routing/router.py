@@ -183,8 +183,9 @@ class Router:
         """All that was learned, as plain arrays for `numpy.savez`."""
         return self._knowledge.snapshot()
 
-    def restore(self, snapshot: Mapping[str, Array]) -> None:
-        self._knowledge.restore(snapshot)
+    def restore(self, snapshot: Mapping[str, Array], *, take_over: bool = False) -> None:
+        """With `take_over`, the router saves a copy by keeping the arrays, and will change them."""
+        self._knowledge.restore(snapshot, take_over)
 
     def locate(self, end: End, name: str = "point") -> Place:
         """Where a route from or to this end would start or stop."""
