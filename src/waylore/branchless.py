@@ -1,6 +1,7 @@
 """Arithmetic for kernels without a branch, a call or a table, so that loops around it can be vectorised."""
 
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
@@ -9,6 +10,10 @@ from numba.core import cgutils, types
 from waylore.compiled import inlined, primitive
 
 Number = TypeVar("Number", float, np.float32)
+
+unsigned = cast(Callable[[Any], int], np.uint32)
+"""An index that needs no test for being negative."""
+signed = cast(Callable[[Any], int], np.int64)
 
 # A minimax fit of log2(m) - (m - 1) - 127, for m from 1 to 2.
 _LOG2_SERIES = (-128.512866958, 3.07011924, -2.12069824, 0.645150004, -0.0816166256)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from waylore.arrays import Array, Floats
+from waylore.branchless import unsigned
 from waylore.compiled import compiled_methods, default_method, inlined, kernel, lean_kernel
 from waylore.keyed_random import normal
 from waylore.vectorised import WIDTH, raw, wide_loop
@@ -95,14 +96,14 @@ class FixedCosts(NamedTuple):
 
 @wide_loop
 def _finish_costs(item: int, table: Any, draw: Draw, costs: Array) -> None:
-    costs[item] = table.finish_cost(draw, np.uint32(item), np.float64(costs[item]))
+    costs[item] = table.finish_cost(draw, unsigned(item), np.float64(costs[item]))
 
 
 @lean_kernel
 def fill_costs(table: Any, draw: Draw, costs: Array) -> None:
     table.prepare(draw)
     for item in range(table.size()):
-        table.start_cost(draw, np.uint32(item), raw(costs), item)
+        table.start_cost(draw, unsigned(item), raw(costs), item)
     _finish_costs(table.size(), (table, draw, raw(costs)))
 
 

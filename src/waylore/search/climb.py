@@ -10,6 +10,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import DTypeLike
 
 from waylore.arrays import Array, Ints
+from waylore.branchless import signed
 from waylore.compiled import inlined, lean_kernel
 from waylore.draws import CostTable, Draw
 from waylore.search.ends import (
@@ -123,7 +124,7 @@ def meet(hierarchy: Hierarchy, climb: Climb, n_visited: int) -> None:
     for index in range(n_visited):
         label = raw(climb.visited)[index]
         rank, side = label >> 1, label & 1
-        for edge in range(np.int64(first_edge[rank]), np.int64(first_edge[rank + 1])):
+        for edge in range(signed(first_edge[rank]), signed(first_edge[rank + 1])):
             above, slot = 2 * slot_head[2 * edge] + side, 2 * edge + side
             min_plus_tagged(reached, above, reached, label, weights, slot, via, above, slot)
         min_plus_tagged(reached, best, reached, label, reached, label ^ 1, via, best, rank)
@@ -135,7 +136,7 @@ def halves(hierarchy: Hierarchy, weights: Array, slot: int, lane: int) -> tuple[
     """The two slots whose costs add up to this one's, or -1 twice where it is an arc of the graph."""
     cells, lanes, detours, down = raw(weights), width(weights), raw(hierarchy.detours), slot & 1
     begin, end = raw(hierarchy.first_detour)[slot >> 1], raw(hierarchy.first_detour)[(slot >> 1) + 1]
-    for index in range(np.int64(begin), np.int64(end)):
+    for index in range(signed(begin), signed(end)):
         first, second = 2 * detours[2 * index + down] + 1, 2 * detours[2 * index + 1 - down]
         if cells[first * lanes + lane] + cells[second * lanes + lane] == cells[slot * lanes + lane]:
             return first, second
@@ -146,11 +147,11 @@ def halves(hierarchy: Hierarchy, weights: Array, slot: int, lane: int) -> tuple[
 def _follow(hierarchy: Hierarchy, climb: Climb, start: int, length: int, slot: int) -> int:
     """Add a slot to the trail, or cut out the loop that it closes, which zero costs allow."""
     head, trail = raw(hierarchy.slot_head)[slot], raw(climb.trail)
-    earlier = np.int64(raw(climb.trail_position)[head])
+    earlier = signed(raw(climb.trail_position)[head])
     if head == start:
         return 0
     if earlier < length and raw(hierarchy.slot_head)[trail[earlier]] == head:
-        return int(earlier + 1)
+        return earlier + 1
     trail[length], raw(climb.trail_position)[head] = slot, length
     return length + 1
 
@@ -172,9 +173,9 @@ def _unpack(hierarchy: Hierarchy, climb: Climb, lane: int, meeting: int) -> tupl
     while depth or via[(2 * stop + 1) * lanes + lane] >= 0:
         if depth:
             depth -= 1
-            slot = np.int64(stack[depth])
+            slot = signed(stack[depth])
         else:
-            slot = np.int64(via[(2 * stop + 1) * lanes + lane])
+            slot = signed(via[(2 * stop + 1) * lanes + lane])
             stop = slot_head[slot]
         first, second = halves(hierarchy, climb.weights, slot, lane)
         while first >= 0:
@@ -190,7 +191,7 @@ def read_path(
 ) -> tuple[int, float, float, float]:
     """Write one lane's items. Returns their count, and the path's entry, exit and cost."""
     cell = 2 * len(hierarchy.rank) * width(climb.via) + lane
-    cost, meeting = np.float64(climb.reached[cell]), np.int64(climb.via[cell])
+    cost, meeting = np.float64(climb.reached[cell]), signed(climb.via[cell])
     if meeting == _DIRECT:
         _, items[0], enter, leave = within_one_item(graph, origin, destination)
         return int(items[0] != NO_ITEM and cost < np.inf), enter, leave, cost

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.branchless import at_least
+from waylore.branchless import at_least, unsigned
 from waylore.compiled import inlined, lean_kernel
 from waylore.draws import CostTable, Draw
 from waylore.search.graph import Graph
@@ -58,7 +58,7 @@ def part_cost(table: CostTable, draw: Draw, item: int, share: float) -> float:
     """The cost of a share of an item. No part of a closed item can be driven."""
     if item == NO_ITEM:
         return 0.0
-    whole = at_least(table.cost(draw, np.uint32(item)), 0.0)  # type: ignore[arg-type]
+    whole = at_least(table.cost(draw, unsigned(item)), 0.0)
     return whole * share if whole < np.inf else np.inf
 
 

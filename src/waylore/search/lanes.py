@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
-from waylore.branchless import at_least, pick
+from waylore.branchless import at_least, pick, unsigned
 from waylore.compiled import EntryPoints, compiled_methods, inlined, lean_kernel
 from waylore.draws import AT_MEAN, LANES, CostTable, Draw, fill_costs
 from waylore.search.climb import Climb, close_triangles, list_ancestors, make_climb, meet, read_path, set_out
@@ -142,10 +142,10 @@ def _draw_slots(table: Any, draws: Array, slots: Array, slot_item: Array, weight
     for index in range(0, len(slots), 4):
         four = slot[index], slot[min(index + 1, last)], slot[min(index + 2, last)], slot[min(index + 3, last)]
         items = (
-            np.uint32(item[four[0]]),
-            np.uint32(item[four[1]]),
-            np.uint32(item[four[2]]),
-            np.uint32(item[four[3]]),
+            unsigned(item[four[0]]),
+            unsigned(item[four[1]]),
+            unsigned(item[four[2]]),
+            unsigned(item[four[3]]),
         )
         for row in range(4):
             table.start_costs_in_lanes(items[row], out, row)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Ints
-from waylore.branchless import pick
+from waylore.branchless import pick, signed
 from waylore.compiled import EntryPoints, inlined, lean_kernel
 from waylore.draws import AT_MEAN, CostTable, Draw
 from waylore.search.ends import (
@@ -110,7 +110,7 @@ def _set_out(
         label = 2 * work.layout.number[state] + side
         cost = part_cost(table, draw, item, seeds.shares[index])
         size, n_touched = offer(work.labels, frontier, size, n_touched, label, cost, item << 32 | label)
-        depth = max(depth, np.int64(work.layout.depth[state]))  # type: ignore[call-overload]
+        depth = max(depth, signed(work.layout.depth[state]))
     return Front(side, size, 0.0, 0.0, depth + (depth > 0)), n_touched
 
 
@@ -141,8 +141,8 @@ def _search(
     table.prepare(draw)
     is_direct, item, enter, leave = within_one_item(graph, origin, destination)
     best = part_cost(table, draw, item, leave - enter) if is_direct else np.inf
-    front, n_touched = _set_out(table, draw, 0, origin, graph, work, 0)  # type: ignore[arg-type]
-    other, n_touched = _set_out(table, draw, 1, destination, graph, work, n_touched)  # type: ignore[arg-type]
+    front, n_touched = _set_out(table, draw, 0, origin, graph, work, 0)
+    other, n_touched = _set_out(table, draw, 1, destination, graph, work, n_touched)
 
     meeting, n_drawn, n_takes = -1, 0, 0
     while front.lowest + other.lowest < best or front.forced + other.forced > 0:

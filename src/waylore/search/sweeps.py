@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
-from waylore.branchless import at_least, pick
+from waylore.branchless import at_least, pick, signed, unsigned
 from waylore.compiled import inlined
 from waylore.draws import Draw
 from waylore.search.layout import BLOCK, Layout
@@ -74,30 +74,30 @@ def collect_arcs(
     reached, first, arcs = raw(labels.reached), raw(layout.first), raw(layout.arcs)
     count = 0
     for index in range(n_taken):
-        label = np.int64(raw(batch.taken)[index])
+        label = signed(raw(batch.taken)[index])
         cost = reached[2 * label]
         raw(labels.links)[2 * label] &= ~QUEUED
         if cost + reached[2 * (label ^ 1)] < best:
-            best, meeting = cost + reached[2 * (label ^ 1)], int(label)
-        block, end = np.int64(first[label]), np.int64(first[label + 1])
+            best, meeting = cost + reached[2 * (label ^ 1)], label
+        block, end = signed(first[label]), signed(first[label + 1])
         while block < end:
             for offset in range(BLOCK):
                 arc = arcs[block + offset]
                 raw(batch.arcs)[count], raw(batch.sources)[count] = arc, label
-                count += cost < reached[2 * np.uint32(arc)]
+                count += cost < reached[2 * unsigned(arc)]
             block += BLOCK
     return count, best, meeting
 
 
 @wide_loop
 def _finish_costs(index: int, table: Any, draw: Draw, arcs: Ints, drawn: Floats) -> None:
-    drawn[index] = at_least(table.finish_cost(draw, np.uint32(arcs[index] >> 32), drawn[index]), 0.0)
+    drawn[index] = at_least(table.finish_cost(draw, unsigned(arcs[index] >> 32), drawn[index]), 0.0)
 
 
 @inlined
 def draw_costs(table: Any, draw: Draw, batch: Batch, n_arcs: int) -> None:
     for index in range(n_arcs):
-        table.start_cost(draw, np.uint32(raw(batch.arcs)[index] >> 32), raw(batch.drawn), index)
+        table.start_cost(draw, unsigned(raw(batch.arcs)[index] >> 32), raw(batch.drawn), index)
     _finish_costs(n_arcs, (table, draw, raw(batch.arcs), raw(batch.drawn)))
 
 

@@ -1,7 +1,5 @@
 """Means and variances of costs and of their totals under the pooled belief."""
 
-import numpy as np
-
 from waylore.arrays import Floats, Ints
 from waylore.beliefs.pooled.cholesky import solve
 from waylore.beliefs.pooled.linear import BLOCK, add_scaled, dot, set_scaled
@@ -24,6 +22,7 @@ from waylore.beliefs.pooled.table import (
     offset_variance,
 )
 from waylore.beliefs.pooled.variances import Variances, noise_factor, usual_noise
+from waylore.branchless import unsigned
 from waylore.compiled import inlined, lean_kernel
 from waylore.draws import MEAN, Draw
 
@@ -78,7 +77,7 @@ def predict_total(
     draw_weights(table, Draw(MEAN, 0, 0.0, 0), weights)
     summed[:] = own = total = 0.0
     for part in range(len(items)):
-        item, share = np.uint32(items[part]), shares[part] if len(shares) else 1.0
+        item, share = unsigned(items[part]), shares[part] if len(shares) else 1.0
         add_scaled(summed, share, table.rows[item])
         own += share**2 * offset_variance(table.rows, item, table.state)
         own += share * usual_noise(variances, item) * noise_factor(variances, item)

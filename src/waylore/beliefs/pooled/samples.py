@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from waylore.arrays import Floats, Ints
 from waylore.beliefs.pooled.linear import add_scaled, dot, set_scaled
 from waylore.beliefs.pooled.predict import on_basis, spell_out
@@ -20,6 +18,7 @@ from waylore.beliefs.pooled.table import (
     offset_variance,
 )
 from waylore.beliefs.pooled.variances import DOUBT, Variances, noise_factor, usual_noise
+from waylore.branchless import unsigned
 from waylore.compiled import inlined, lean_kernel
 from waylore.vectorised import raw
 
@@ -52,8 +51,8 @@ def facts_of(vectors: SampleVectors, total: int) -> tuple[float, float, float, f
 
 
 @inlined
-def item_of(samples: Samples, part: int) -> np.uint32:
-    return np.uint32(raw(samples.items)[part])
+def item_of(samples: Samples, part: int) -> int:
+    return unsigned(raw(samples.items)[part])
 
 
 @inlined

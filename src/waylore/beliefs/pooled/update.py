@@ -51,6 +51,7 @@ from waylore.beliefs.pooled.table import (
     prior_variance,
 )
 from waylore.beliefs.pooled.variances import DOUBT, LAST_ROUND, SAMPLES, SHIFT, Variances, refit_scales
+from waylore.branchless import unsigned
 from waylore.compiled import inlined, lean_kernel
 from waylore.vectorised import aligned_zeros, raw
 
@@ -220,7 +221,7 @@ def _close_round(table: PooledTable, precision: Floats, items: Ints, gram: Float
     measured = gram[ROUND_ERROR, ROUND_ERROR]
     gram[ROUND_ERROR, ROUND_ERROR] += 1 / round_variance
     for index in range(len(items)):
-        item = np.uint32(items[index])
+        item = unsigned(items[index])
         add_scaled(rows[item], -rows[item, ROUND_ERROR] / gram[ROUND_ERROR, ROUND_ERROR], gram[ROUND_ERROR])
         rows[item, ROUND_ERROR] = 0.0
     _step_effects(table, precision, gram, scratch)
