@@ -5,11 +5,10 @@ Needs WAYLORE_DATA.
 """
 
 import csv
-import os
 import time
-from pathlib import Path
 
 import numpy as np
+from harness import data_folder
 
 from waylore.problems.program import ProgramOracle
 from waylore.problems.read import read_problem
@@ -41,7 +40,7 @@ def main():
     print("| Instance | Published | Found | Read and solve, s | Solve again, ms | Anew / kept |")
     print("|---|---|---|---|---|---|")
     for folder, kind in FOLDERS.items():
-        directory = Path(os.environ["WAYLORE_DATA"], folder)
+        directory = data_folder() / folder
         for row in csv.DictReader((directory / "optima.csv").read_text().splitlines()):
             found, first, again, anew = measure(directory / row["instance"], kind)
             print(

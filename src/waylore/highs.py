@@ -17,7 +17,7 @@ from waylore.errors import InputError, WayloreError
 SLACK = 1e-6
 """How far from a whole number, or beyond a cut, a value may be and still count as on it."""
 
-_QUICK_NODES = 200
+_QUICK_NODES = 60
 _OPTIONS = {
     "output_flag": False,
     "mip_rel_gap": 0.0,

@@ -35,7 +35,14 @@ def twin_layers(count):
 
 def loop_trap():
     """A flow would try s-a and b-t by the walk s-a-s-t-b-t, which is no path."""
-    arcs = [("s", "t", 1), ("s", "a", 0.6), ("a", "b", 5), ("b", "t", 0.6), ("a", "s", 0.01), ("t", "b", 0.01)]
+    arcs = [
+        ("s", "t", 1),
+        ("s", "a", 0.6),
+        ("a", "b", 5),
+        ("b", "t", 0.6),
+        ("a", "s", 0.01),
+        ("t", "b", 0.01),
+    ]
     return from_arcs(arcs, "s", "t")
 
 

@@ -1,4 +1,3 @@
-import os
 import pickle
 
 import numpy as np
@@ -14,7 +13,7 @@ from waylore.problems.bottleneck_path import BottleneckPath
 from waylore.problems.knapsack import Knapsack
 from waylore.problems.matroids import TopK
 
-SEEDS = int(os.environ.get("WAYLORE_COVER_SEEDS", 16))
+SEEDS = 16
 
 
 def least_regret(solutions, means, lower):
@@ -59,7 +58,11 @@ def means_and_bounds(rng, n, style):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_method_agrees_with_brute_force(family):
-    methods = ["exact", "cuts", "enumeration"] + ["compact"] * (family in PATHS) + ["matroid"] * (family in MATROIDS)
+    methods = (
+        ["exact", "cuts", "enumeration"]
+        + ["compact"] * (family in PATHS)
+        + ["matroid"] * (family in MATROIDS)
+    )
     for seed in range(SEEDS):
         rng = np.random.default_rng(seed)
         problem, solutions = family(rng)

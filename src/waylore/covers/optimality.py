@@ -12,9 +12,9 @@ from waylore.covers.compact import compact_model
 from waylore.covers.copies import copies_model
 from waylore.covers.cover import Cover, Question
 from waylore.covers.exact import ModelBuilder, exact_cover
+from waylore.covers.greedy import greedy_cover
 from waylore.covers.listing import Listing
 from waylore.covers.matroid import matroid_cover
-from waylore.covers.greedy import greedy_cover
 from waylore.errors import InputError
 from waylore.problems.base import (
     Enumerable,

@@ -131,7 +131,10 @@ class ShortestPath(PathProblem):
         item, costs = self._check_steering(item, costs)
         if item not in self.graph.arcs:
             raise unusable_item(item)
-        costs = costs if self.is_acyclic else np.maximum(costs, 0.0)
+        if not self.is_acyclic:
+            costs = np.where(
+                np.bincount(self._usable, minlength=self.n_items), np.maximum(costs, 0.0), np.inf
+            )
         before = self._between(self.source, self.tail[item], costs)
         return np.concatenate([before, [item], self._between(self.head[item], self.target, costs)])
 
