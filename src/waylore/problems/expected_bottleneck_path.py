@@ -70,9 +70,14 @@ class ExpectedBottleneckPath(BottleneckPath):
     def _solve(self, costs: Floats) -> Ints:
         found = self.search(costs)
         if found.gap:
+            remedy = (
+                f"Raise work_limit above {self.work_limit}"
+                if found.paths_extended == self.work_limit
+                else "The deviations differ too much for a graph this large: raise the smallest"
+            )
             warnings.warn(
-                f"The search stopped at its limit, and a path may be better by up to {found.gap:.3g}. "
-                f"Raise work_limit above {self.work_limit}, or call `search`, which returns the gap.",
+                f"The search met a limit, and a path may be better by up to {found.gap:.3g}. "
+                f"{remedy}, or call `search`, which returns the gap.",
                 SearchLimitWarning,
                 stacklevel=3,
             )
