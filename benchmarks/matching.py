@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -63,15 +64,21 @@ def waylore(*arguments):
     return json.loads(output), *seconds, usage.ru_maxrss / 1024
 
 
+def write_copies(log, copies):
+    rows = f"""SELECT log.* REPLACE (DayNum + 400 * copy AS DayNum)
+        FROM range({copies}) AS copies(copy), '{DATA}/telemetry/ved-*.csv.gz' AS log"""
+    return duckdb.connect().execute(f"COPY ({rows}) TO '{log}'").fetchone()[0]
+
+
 def speed():
     print("| Rows | Trips learned | Seconds | Processor seconds | Peak MB |\n" + "|---" * 5 + "|")
     roads = DATA / "telemetry" / "ann-arbor-roads.geojson.gz"
     with tempfile.TemporaryDirectory() as folder:
         for run, copies in enumerate((1, 1, 10)):  # The first run compiles.
             log, store = Path(folder, f"{run}.csv.gz"), Path(folder, f"{run}.db")
-            rows = f"""SELECT log.* REPLACE (DayNum + 400 * copy AS DayNum)
-                FROM range({copies}) AS copies(copy), '{DATA}/telemetry/ved-*.csv.gz' AS log"""
-            (n_rows,) = duckdb.execute(f"COPY ({rows}) TO '{log}'").fetchone()
+            # A child's peak memory starts from its parent's, so this process must stay small.
+            with ProcessPoolExecutor(1) as pool:
+                n_rows = pool.submit(write_copies, log, copies).result()
             waylore("init", store, roads, "--flat", "--vehicle", "car")
             result, wall_s, processor_s, peak_mb = waylore("learn", store, log, "--mapping", MAPPING)
             if run:
@@ -80,6 +87,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("accuracy", "speed"):
+    for part in sys.argv[1:] or ("speed", "accuracy"):
         {"accuracy": accuracy, "speed": speed}[part]()
         print()

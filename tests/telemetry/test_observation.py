@@ -9,10 +9,11 @@ from tests.telemetry.drives import COLUMNS, VAN, grid, steady, surging, trip_of
 from waylore.routing.router import Router
 from waylore.telemetry.matcher import Matcher
 from waylore.telemetry.observation import observation_of
-from waylore.telemetry.trip import TripRejected
+from waylore.telemetry.trip import Trip, TripRejected
 
 GRID = grid()
 MATCHER = Matcher(GRID)
+ROUTER = Router(GRID, VAN)
 
 
 def observe(trip, matcher=MATCHER):
@@ -179,3 +180,24 @@ def test_a_router_learns_from_it():
     for _ in range(20):
         router.observe(observation.edges, **observation.keywords)
     assert router.predict(observation.edges).energy_wh == pytest.approx(12 * 200 / 3.6, rel=0.1)
+
+
+@given(st.integers(0, 2**32))
+def test_any_damage_gives_a_rejection_or_something_a_router_takes(seed):
+    rng = np.random.default_rng(seed)
+    trip = with_stop(int(rng.choice([0, 30, 400])), rng.choice([2.0, -40.0]))
+    used_kwh = np.cumsum(trip.power_kw) / 3600
+    samples = replace(
+        trip, energy_kwh=used_kwh.round(rng.integers(4)), soc_percent=(80 - 2 * used_kwh).round()
+    ).samples
+    samples[1:3] += rng.normal(0, rng.choice([0, 5e-5, 3e-4]), (2, len(trip)))
+    for channel in samples[1:]:
+        channel[rng.random(len(trip)) < rng.choice([0, 0, 0, 0.5, 0.98, 1])] = np.nan
+    damaged = Trip("a", "b", *samples)[rng.random(len(trip)) < rng.choice([1, 0.3, 0.03])]
+    try:
+        observation = observe(damaged)
+    except TripRejected:
+        return
+    ROUTER.observe(observation.edges, **observation.keywords)
+    assert observation.keywords["duration_s"].min() >= 0
+    assert np.isfinite(observation.energy_wh)

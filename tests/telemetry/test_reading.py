@@ -270,3 +270,9 @@ def test_the_vehicle_energy_dataset(public_data):
     start_s = trips[0].start_s - datetime(2017, 11, 1, tzinfo=UTC).timestamp()
     found = start_s, sum(map(len, trips)), len(trips), sum(trip.power_kw.sum() for trip in trips)
     assert found == pytest.approx(duckdb.connect().execute(query, [log]).fetchone(), rel=1e-9)
+
+
+def test_the_sign_of_sparse_real_samples(read, public_data):
+    trips = [t[::70] for t in read_log(public_data / "telemetry" / "ved-541.csv.gz", EXAMPLES / "ved.toml")]
+    assert {type(each) for each in read(trips)} == {Trip}
+    assert {type(each) for each in read([replace(t, power_kw=-t.power_kw) for t in trips])} == {Rejection}

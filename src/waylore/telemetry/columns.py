@@ -91,16 +91,18 @@ def _refuse_unreadable(table: Table, mapping: LogMapping, select: dict[str, str]
 
 
 def vehicles_of_opposite_sign(table: Table) -> set[str]:
-    """Those whose battery, over the whole log, both fills on the move and drains on slowing down.
+    """Those whose battery fills on the move over the whole log, unless descents can be the cause.
 
-    Sparse samples cannot show that within one trip.
+    They cannot where it drains on slowing down. Sparse samples show that only faintly, so a hint is enough.
     """
     query = """
         SELECT vehicle FROM (
-            SELECT vehicle, power_kw, lead(speed_kph) OVER () ** 2 - lag(speed_kph) OVER () ** 2 AS gain
+            SELECT vehicle, power_kw, lead(speed_kph) OVER () ** 2 - lag(speed_kph) OVER () ** 2 AS gain,
+                time_s - lag(time_s) OVER () > 10 AS is_sparse
             FROM samples WHERE speed_kph > 5 AND speed_kph < 300 AND abs(power_kw) < 2000)
         GROUP BY vehicle
-        HAVING avg(power_kw) < 0 AND corr(power_kw, gain) < least(-0.05, -3 / sqrt(count(*)))"""
+        HAVING avg(power_kw) < 0 AND isfinite(corr(power_kw, gain)) AND corr(power_kw, gain)
+            < if(avg(is_sparse::INT) > 0.5 AND count(*) > 50, 0, least(-0.05, -3 / sqrt(count(*))))"""
     return {vehicle for (vehicle,) in table.connection.execute(query).fetchall()}
 
 
