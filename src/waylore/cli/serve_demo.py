@@ -19,9 +19,10 @@ from waylore.roads.network import Network
 from waylore.telemetry.synthetic import START, simulate_trips, write_log
 
 _TRIPS = 120
-_VANS = ("van-1", "van-2", "van-3")
 # A town is crossed on two percent of a van's battery. This one has to stop now and then.
 _SHORT_RANGE_VAN, _SHORT_RANGE_KWH = "short-range-van", 6.0
+# Other names and trips than those of the example log, so that dropping that on the page teaches something.
+_VANS, _SEED = ("parcel-van", "grocery-van", _SHORT_RANGE_VAN), 1
 # Shares of the way north and east through the map, the rated power, and the mean queue.
 _STATIONS = {
     "Centre": (0.5, 0.5, 150, 420),
@@ -53,11 +54,11 @@ def serve_demo(network: Network, port: int) -> None:
 
 def create_demo_store(network: Network, folder: Path) -> Path:
     db, log = folder / "demo.db", folder / "trips.csv"
-    write_log(simulate_trips(network, Vehicle.preset("van"), _TRIPS, vehicles=_VANS), log)
+    write_log(simulate_trips(network, Vehicle.preset("van"), _TRIPS, seed=_SEED, vehicles=_VANS), log)
     with Fleet.create(db, network, flat=not network.has_heights, chargers=_stations(network)) as fleet:
         fleet.set_vehicle(_SHORT_RANGE_VAN, type="van", battery_kwh=_SHORT_RANGE_KWH)
         fleet.learn(log)
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(_SEED)
         fleet.report_charging(
             [
                 ChargingReport(

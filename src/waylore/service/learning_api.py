@@ -1,5 +1,6 @@
 """The paths that take in logs and charging reports. An answer means that they are on the store's disk."""
 
+import codecs
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -69,7 +70,7 @@ def add_learning_paths(api: APIRouter, fleet: Fleet, mapping: LogMapping | None)
 
     def learn_samples(path: Path) -> LearnResult:
         try:
-            body = SamplesBody.model_validate_json(path.read_bytes())
+            body = SamplesBody.model_validate_json(path.read_bytes().removeprefix(codecs.BOM_UTF8))
         except ValidationError as error:
             raise InputError(explain(error.errors(include_input=False))) from None
         return fleet.learn_samples(body.samples)

@@ -1,7 +1,7 @@
 """The shapes of requests. They check keys and types; `Fleet` checks the values, as it does for the CLI."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, with_config
 from typing_extensions import Required, TypedDict  # noqa: UP035 (pydantic needs this TypedDict on 3.11)
@@ -67,7 +67,7 @@ class RouteBody(Conditions):
     """Add the height, energy and charge at each coordinate."""
 
     def request(self) -> RouteRequest:
-        places = {
+        places: dict[str, Any] = {
             "origin": self.origin.point,
             "destination": self.destination.point if self.destination else None,
             "via": [place.point for place in self.via],

@@ -16,7 +16,7 @@ function axis(values, leastSpan, fromPixel, toPixel) {
   const least = values.reduce((a, b) => Math.min(a, b));
   const most = values.reduce((a, b) => Math.max(a, b), least + leastSpan);
   const step = roundStep((most - least) / 4);
-  const [first, last] = [Math.floor(least / step), Math.ceil(most / step)];
+  const [first, last] = [Math.floor(least / step + 0.05), Math.ceil(most / step - 0.05)];
   return {
     ticks: Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step),
     at: (value) => fromPixel + ((value / step - first) / (last - first)) * (toPixel - fromPixel),

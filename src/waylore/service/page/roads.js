@@ -91,6 +91,6 @@ export class Roads {
   core() {
     const [xs, ys] = [this.x, this.y].map((axis) => Float64Array.from(this.edge, (_, road) => axis[this.start[road]]).sort());
     const corner = (share) => CRS.pointToLatLng(L.point(quantile(xs, share), quantile(ys, share)), 0);
-    return L.latLngBounds(corner(0.03), corner(0.97));
+    return L.latLngBounds(corner(0.03), corner(0.97)).pad(-0.1);
   }
 }

@@ -12,7 +12,8 @@ async function learn(file) {
     const result = await call("trips", { body: file, type: "application/octet-stream" });
     const counts = `${counted(result.learned, "trip")} learned, ${result.duplicates} already known, ${result.rejected} rejected`;
     const reasons = result.rejections.slice(0, REJECTIONS_SHOWN).map(({ vehicle, trip, reason }) => `${vehicle}, trip ${trip}: ${reason}`);
-    note.replaceChildren(`${file.name}: ${counts}.`, ...reasons.map((line) => el("p.muted", line)));
+    note.replaceChildren(`${file.name}: ${counts}.`);
+    if (reasons.length) note.append(el("details", el("summary", "Why"), ...reasons.map((line) => el("p.muted", line))));
     note.classList.toggle("warning", result.rejected > 0);
   } catch (error) {
     note.replaceChildren(`${file.name}: ${error.message}`);
