@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.compiled import inlined, kernel
+from waylore.compiled import inlined, kernel, threaded_kernel
 from waylore.roads.segment_index import SegmentIndex, edges_near
 from waylore.telemetry.road_search import U_TURN_M, Turns, Workspace, spread
 
@@ -46,7 +46,7 @@ def _scale_m(step_m: float) -> float:
     return min(6.0 + 0.1 * step_m, 300.0)
 
 
-@kernel
+@threaded_kernel
 def decode(
     index: SegmentIndex,
     turns: Turns,
