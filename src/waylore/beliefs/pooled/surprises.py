@@ -39,10 +39,10 @@ from waylore.beliefs.pooled.variances import (
 from waylore.compiled import inlined, lean_kernel
 
 OUTLIER_SCORE = 4.0
-"""Past this many deviations, the further out a sample lies, the less it counts."""
-DRIFT_MEMORY, DRIFT_LIMIT = 0.85, 7.5
+"""Past this many deviations a round is distrusted, and a sample says no more about noise or change."""
+DRIFT_MEMORY, ITEM_DRIFT_LIMIT, LEVEL_DRIFT_LIMIT = 0.85, 8.5, 7.5
 """Scores add up, fading by this factor; past the limit, what was learned is taken to have changed."""
-LEVEL_JUMP_SD = 0.1
+LEVEL_JUMP_SD, ITEM_JUMP_SHARE = 0.1, 0.35
 KNOWN_AFTER_SAMPLES = 5
 
 
@@ -53,10 +53,10 @@ class Habits(NamedTuple):
 
 
 @inlined
-def add_drift(drift: float, score: float) -> tuple[float, bool]:
+def add_drift(drift: float, score: float, limit: float) -> tuple[float, bool]:
     """The fading sum of scores after one more, and whether it shows a change. No single score can."""
     drift = DRIFT_MEMORY * drift + min(max(score, -OUTLIER_SCORE), OUTLIER_SCORE)
-    return (0.0, True) if abs(drift) > DRIFT_LIMIT else (drift, False)
+    return (0.0, True) if abs(drift) > limit else (drift, False)
 
 
 @lean_kernel
@@ -114,7 +114,7 @@ def judge_round(
     score = error / math.sqrt(variance)
     distrust = max((score / OUTLIER_SCORE) ** 2, 1.0) if habits.resists_outliers else 1.0
     if habits.follows_change:
-        state[LEVEL_DRIFT], has_changed = add_drift(state[LEVEL_DRIFT], score)
+        state[LEVEL_DRIFT], has_changed = add_drift(state[LEVEL_DRIFT], score, LEVEL_DRIFT_LIMIT)
         if has_changed:
             jump = min(abs(error), LEVEL_JUMP_SD) ** 2
             levels[0, 1], variance, other = levels[0, 1] + jump, variance + jump, other + jump
@@ -133,22 +133,21 @@ def reopen_changed(
     end: int,
     surprise: float,
     score: float,
-) -> float:
-    """Widen the items whose surprises keep one sign. Returns the variance added to their total."""
-    rows, state, added = table.rows, table.state, 0.0
+) -> None:
+    """Widen the items whose surprises keep one sign."""
+    rows, state = table.rows, table.state
     for part in range(begin, end):
         item, share = item_of(samples, part), share_of(samples, part)
-        variances.items[item, DRIFT], has_changed = add_drift(variances.items[item, DRIFT], score)
+        variances.items[item, DRIFT], has_changed = add_drift(
+            variances.items[item, DRIFT], score, ITEM_DRIFT_LIMIT
+        )
         earlier, variances.items[item, LAST_SURPRISE] = variances.items[item, LAST_SURPRISE], surprise
         if has_changed and share > 0:
             # Two surprises must agree on its size, or an outlier that tips the sum would pass for the change.
-            jump = min(surprise**2, 4 * earlier**2) / (end - begin)
-            rows[item, SETTLED] += jump
-            added += share**2 * jump
+            rows[item, SETTLED] += ITEM_JUMP_SHARE * min(surprise**2, 4 * earlier**2) / (end - begin)
             # If one known item has changed, so has a like share of those that were not seen of late.
             if variances.items[item, SAMPLES] >= KNOWN_AFTER_SAMPLES:
                 state[CLOCK] += 1 / max(state[N_SEEN], 100.0)
-    return added
 
 
 @inlined

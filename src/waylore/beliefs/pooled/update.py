@@ -56,6 +56,10 @@ from waylore.compiled import inlined, lean_kernel
 from waylore.vectorised import aligned_zeros, raw
 
 LEVEL_SD_PER_AGE = 0.03
+DAMPED_FROM_SCORE = 6.0
+"""Real stops are a one-sided tail that must count, so a sample's pull only stops growing this far out."""
+LEAST_OFFSET_SCALE = 0.4
+"""A scale near zero would freeze items at the shared prediction."""
 
 
 class Room(NamedTuple):
@@ -89,22 +93,22 @@ def learn_round(
     age: float,
 ) -> None:
     """`age` is the share of all evidence that has gone stale since the last round."""
-    state, n_totals, gram, zero = table.state, len(samples.values), room.gram, 0
+    state, n_totals, gram = table.state, len(samples.values), room.gram
     state[CLOCK] += age
     state[N_ROUNDS] += 1
     table.levels[0, 1] += min(age, 1.0) * LEVEL_SD_PER_AGE**2
     for scratch in (room.sums, gram, room.equations[:n_totals], room.weights[:n_totals]):
         clear(scratch)
-    gather(table, variances, samples, zero, n_totals, zero, room.vectors)
+    gather(table, variances, samples, 0, n_totals, 0, room.vectors)
     verdict = judge_round(table, variances, samples, habits, room.vectors, room.sums)
     _learn_each(table, variances, samples, habits, verdict, room)
-    _add_weighted(gram, room.vectors.x[:n_totals], room.weights, zero)
+    _add_weighted(gram, room.vectors.x[:n_totals], room.weights, 0)
     _close_round(table, precision, samples.items, gram, room.sums)
     if habits.learns_variances:
-        _add_weighted(variances.equations, room.equations[:n_totals], room.weights, zero + 1)
+        _add_weighted(variances.equations, room.equations[:n_totals], room.weights, 1)
         refit_scales(variances, 1 - min(age * 10, 0.5))
         for shape in range(N_OFFSET_SHAPES):
-            state[shape] = variances.scales[shape - N_OFFSET_SHAPES]
+            state[shape] = max(variances.scales[shape - N_OFFSET_SHAPES], LEAST_OFFSET_SCALE)
 
 
 @lean_kernel
@@ -161,13 +165,13 @@ def _learn_each(
                 trust / distrust,
                 room.equations[total],
             )
-        added = 0.0
-        if habits.follows_change:
-            added = reopen_changed(table, variances, samples, begin, end, surprise, score)
-        variance += added
         if habits.resists_outliers:
-            variance *= max(1.0 if added else distrust, surprise**2 / (variance * OUTLIER_SCORE**2))
+            far = abs(surprise) / math.sqrt(variance) / DAMPED_FROM_SCORE
+            variance *= max(distrust, far, far * far / 3)
         _step_offsets(table, variances, samples, begin, end, x, surprise, variance)
+        # The sample that shows a change was picked for being extreme, so only the next may move the mean far.
+        if habits.follows_change:
+            reopen_changed(table, variances, samples, begin, end, surprise, score)
         room.weights[total, 0] = 1 / variance
 
 
