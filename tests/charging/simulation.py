@@ -1,4 +1,7 @@
-"""Plans driven in a world that the router does not know. `python -m tests.charging.simulation` prints the table."""
+"""Plans driven in a world that the router does not know.
+
+`python -m tests.charging.simulation` prints the table of docs/charging.md.
+"""
 
 import dataclasses
 import os
@@ -102,9 +105,7 @@ def simulate(network, trips_learned, plans, seed, drives=20):
 
 if __name__ == "__main__":
     andorra = read_andorra(Path(os.environ["WAYLORE_DATA"]))
-    print(
-        "| Trips learned | Plans | With stops | Mean probability claimed | Reserve kept | In the worst world |"
-    )
+    print("| Trips learned | Plans | With stops | Probability claimed | Reserve kept | In the worst world |")
     print("|---|---|---|---|---|---|")
     for learned in (0, 30, 300):
         worlds = [simulate(andorra, learned, 60, seed) for seed in range(5)]

@@ -117,7 +117,7 @@ def assemble(
     ends_m = np.cumsum([0.0, *(profile.distance_m[-1] for profile in profiles)])
     bands_percent = [np.maximum(band_wh * (100 / needs.full_wh), 0.0) for band_wh in bands_wh]
 
-    stops, leg_arrivals, driven_m = [], [], 0.0
+    stops, leg_arrivals, driven_m = list[ChargingStop](), [], 0.0
     for index, leg in enumerate(itinerary.legs):
         done = len(stops)
         driven_m += leg.length_m

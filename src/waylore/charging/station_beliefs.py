@@ -20,6 +20,7 @@ _VAGUE_SHAPE, _RATED_SHAPE = 3.0, 13.0
 # The time per kWh at a stop is a Gamma variable of this shape, which is the mean of as many exponential
 # ones. It strays by a fifth, and one report outweighs the rating two to one.
 _REPORT_SHAPE = 25
+_OTHER_KEY = 0x5DEECE66D  # Keeps the draws of power apart from those of the queue.
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class StationBeliefs:
         # A belief needs an item, so there is one more than there are stations.
         rated_kw = np.array([*(station.power_kw or np.nan for station in stations), np.nan])
         self._rated_kw = np.nan_to_num(rated_kw, nan=UNKNOWN_POWER_KW)
+        self._ceiling_kw = np.nan_to_num(rated_kw, nan=np.inf)
         shape = np.where(np.isnan(rated_kw), _VAGUE_SHAPE, _RATED_SHAPE)
         self._queue_s = GammaExponential(len(rated_kw), _VAGUE_SHAPE, (_VAGUE_SHAPE - 1) * PRIOR_QUEUE_S)
         self._hours_per_kwh = GammaExponential(len(rated_kw), shape, (shape - 1) / self._rated_kw)
@@ -68,8 +70,10 @@ class StationBeliefs:
 
     def read(self, draw: Draw = AT_MEAN) -> tuple[Floats, Floats]:
         """Each station's queue in seconds, and its power in kW."""
-        hours_per_kwh = self._hours_per_kwh.costs(draw._replace(key=draw.key ^ 0x5DEECE66D))
-        return self._queue_s.costs(draw)[:-1], 1 / hours_per_kwh[:-1]
+        power_kw = 1 / self._hours_per_kwh.costs(draw._replace(key=draw.key ^ _OTHER_KEY))
+        # No detour is worth the hope that a station beats its own rating.
+        power_kw = np.minimum(power_kw, np.maximum(self._ceiling_kw, 1 / self._hours_per_kwh.mean))
+        return self._queue_s.costs(draw)[:-1], power_kw[:-1]
 
     def estimates(self) -> list[StationEstimate]:
         columns = [column.tolist() for column in (*self.read(), self._reports[:-1])]
