@@ -16,6 +16,7 @@ from waylore.charging.labels import (
     ROOM,
     ROOM_MARGIN,
     SOURCE,
+    VARIANCE,
     Battery,
     Sources,
     begin,
@@ -24,8 +25,10 @@ from waylore.charging.labels import (
     dominates,
     drive,
     least_total,
+    sd_wh,
     top_wh,
 )
+from waylore.charging.risk import LEAST_TOP_UP
 from waylore.charging.trip_graph import TripGraph
 from waylore.compiled import lean_kernel
 from waylore.search.heap import pop, push
@@ -125,7 +128,8 @@ def _search(
                     charge_wh = min(left_wh, labels[0, ROOM]) - labels[0, ENERGY]
                     cost = labels[0, COST] + clock(sources, battery, source, left_wh) + sources.wait[station]
                     cost -= clock(sources, battery, station, charge_wh)
-                    begin(labels, free, station, cost, charge_wh, battery.full_wh)
+                    charge_wh += LEAST_TOP_UP * sd_wh(battery, labels[0, LOSS], labels[0, VARIANCE])
+                    begin(labels, free, station, cost, min(charge_wh, battery.full_wh), battery.full_wh)
                 else:
                     for column in range(labels.shape[1]):
                         labels[free, column] = labels[0, column]

@@ -76,9 +76,14 @@ def top_wh(battery: Battery, source: int) -> float:
 
 
 @inlined
+def sd_wh(battery: Battery, loss_wh: float, variance: float) -> float:
+    return float(np.sqrt((battery.shared_error * loss_wh) ** 2 + variance))
+
+
+@inlined
 def _margin_wh(battery: Battery, source: int, loss_wh: float, variance: float) -> float:
     score = battery.first_score if source == ORIGIN else battery.later_score
-    return float(score * np.sqrt((battery.shared_error * loss_wh) ** 2 + variance))
+    return score * sd_wh(battery, loss_wh, variance)
 
 
 @inlined
@@ -90,7 +95,7 @@ def _most_left_wh(labels: Floats, label: int, climb_wh: float, margin_wh: float)
 
 @inlined
 def begin(labels: Floats, label: int, source: int, cost: float, charge_wh: float, full_wh: float) -> None:
-    """Write the label of a vehicle that stands at a source with this charge."""
+    """Write the label of a vehicle that will leave a source with at least this charge."""
     labels[label, SOURCE], labels[label, COST] = source, cost
     labels[label, LEAST], labels[label, ROOM] = charge_wh, full_wh
     for column in range(ENERGY, ROOM_MARGIN + 1):

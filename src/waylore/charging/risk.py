@@ -9,6 +9,9 @@ import numpy as np
 from waylore.arrays import Floats
 
 NORMAL = NormalDist()
+LEAST_TOP_UP = NORMAL.pdf(0.0)
+"""The least that a stop adds, in deviations of the arrival charge. Merely topping up to the expected
+charge, when the vehicle arrives with less, takes that much on average."""
 _SURE_SCORE = 7.0
 _ROUNDING_WH = 1e-6
 _BISECTIONS = 20

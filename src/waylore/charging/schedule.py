@@ -7,7 +7,7 @@ import numpy as np
 
 from waylore.arrays import Floats
 from waylore.charging.curve import CELLS, clock_s
-from waylore.charging.risk import Stretch
+from waylore.charging.risk import LEAST_TOP_UP, Stretch
 
 
 def best_probability(stretches: Sequence[Stretch]) -> float:
@@ -57,11 +57,12 @@ def schedule(
     least = _least_departures_wh(later, confidence / first_probability)
     for before, stretch, clock, least_wh in zip(stretches, later, clocks, least, strict=False):
         arrivals_wh = np.minimum(choices[:, -1], before.useful_wh) - before.energy_wh[-1]
+        lowest_wh = np.minimum(arrivals_wh + LEAST_TOP_UP * before.sd_wh[-1], battery_wh)
         # Time is piecewise linear in the level, so the best one lies where a piece ends.
-        corners_wh = [borders_wh, borders_wh + stretch.energy_wh[-1], arrivals_wh, [stretch.useful_wh]]
+        corners_wh = [borders_wh, borders_wh + stretch.energy_wh[-1], lowest_wh, [stretch.useful_wh]]
         levels_wh = np.unique(np.clip(np.concatenate(corners_wh), least_wh, battery_wh))
         totals_s = clock_s(clock, levels_wh / battery_wh)[:, None] - clock_s(clock, arrivals_wh / battery_wh)
-        totals_s = np.where(levels_wh[:, None] >= arrivals_wh, totals_s + times_s, np.inf)
+        totals_s = np.where(levels_wh[:, None] >= lowest_wh, totals_s + times_s, np.inf)
         # Among equally quick choices the first wins, which has charged the least so far.
         best = totals_s.round(6).argmin(axis=1)
         choices, times_s = np.column_stack([choices[best], levels_wh]), totals_s[np.arange(len(best)), best]
