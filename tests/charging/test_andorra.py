@@ -13,7 +13,7 @@ def andorra(public_data):
     return read_andorra(public_data)
 
 
-@pytest.mark.parametrize("trips_learned", [0, 150])
+@pytest.mark.parametrize("trips_learned", [0, 30, 150])
 def test_plans_at_95_percent_keep_the_reserve(andorra, trips_learned):
     stops, claimed, kept = simulate(andorra, trips_learned, plans=60, seed=7).T
     assert np.count_nonzero(stops) > 30

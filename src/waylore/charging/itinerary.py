@@ -12,6 +12,10 @@ from waylore.routing.profile import Profile
 from waylore.routing.route import Route
 from waylore.routing.router import Router
 
+CAUTION = 1.15
+"""Risk is reckoned with the router's deviations times this. They are estimates themselves, and a search
+favours the roads whose energy happens to be underestimated."""
+
 
 def join(router: Router, legs: Sequence[Route]) -> Route:
     """The legs as one route, so that the error that they share is counted."""
@@ -46,7 +50,7 @@ class Itinerary:
             floors_wh[0][:] = 0.0  # A vehicle under its reserve may charge where it stands.
         floors_wh[-1][-1] = arrival_wh
         return [
-            Stretch(profile.energy_wh, profile.sd_wh, floor_wh, self.needs.full_wh)
+            Stretch(profile.energy_wh, CAUTION * profile.sd_wh, floor_wh, self.needs.full_wh)
             for profile, floor_wh in zip(self.profiles, floors_wh, strict=True)
         ]
 

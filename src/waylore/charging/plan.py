@@ -9,7 +9,7 @@ import numpy as np
 
 from waylore.arrays import Floats, Ints
 from waylore.charging.curve import PLUG_IN_S, charge_clocks, clock_s
-from waylore.charging.itinerary import Itinerary
+from waylore.charging.itinerary import CAUTION, Itinerary
 from waylore.charging.stations import Station
 from waylore.routing.route import INTERVAL_SCORE, Route
 
@@ -111,7 +111,7 @@ def assemble(
 ) -> Plan:
     """The plan that leaves with these charges. Each stop has a station, its queue, and its power in kW."""
     needs, profiles, stretches = itinerary.needs, itinerary.profiles, itinerary.stretches
-    scores = np.array([[0.0], [-INTERVAL_SCORE], [INTERVAL_SCORE]])
+    scores = np.array([[0.0], [-INTERVAL_SCORE], [INTERVAL_SCORE]]) / CAUTION
     bands_wh = [each.charge_wh(level, scores) for each, level in zip(stretches, departures_wh, strict=True)]
     energy_wh, high_wh, low_wh = sum(departures_wh) - np.sum([band[:, -1] for band in bands_wh], axis=0)
     ends_m = np.cumsum([0.0, *(profile.distance_m[-1] for profile in profiles)])

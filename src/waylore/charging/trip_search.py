@@ -8,7 +8,7 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.charging.bounds import Bounds, cost_left
 from waylore.charging.curve import CELLS, PLUG_IN_S, charge_clocks
-from waylore.charging.itinerary import Itinerary
+from waylore.charging.itinerary import CAUTION, Itinerary
 from waylore.charging.label_search import cheapest_trip
 from waylore.charging.labels import Battery, Sources
 from waylore.charging.sites import Sites
@@ -46,6 +46,7 @@ class TripSearch:
         ends = [_place(plain.legs[0], False), *(_place(leg, True) for leg in plain.legs)]
         self._places = [*ends, *sites.places_from(ends[0])]
         known = router.edge_estimates(**conditions.keywords())
+        known = known._replace(sd_wh=CAUTION * known.sd_wh, noise_sd_wh=CAUTION * known.noise_sd_wh)
         heat_wh = sites.heat_wh(conditions.vehicle)
         self._graph = graph = build_trip_graph(
             router.network, router.graph, self._places, known, heat_wh, conditions.mass_kg
@@ -56,7 +57,7 @@ class TripSearch:
 
         drive = plain.drives[0]
         own_variance = part_variance(known, drive.edges, drive.fractions).sum()
-        shared_wh = np.sqrt(max(plain.profiles[0].sd_wh[-1] ** 2 - own_variance, 0.0))
+        shared_wh = np.sqrt(max(plain.stretches[0].sd_wh[-1] ** 2 - own_variance, 0.0))
         loss_wh = drive.fractions @ np.maximum(known.loss_wh[drive.edges], 0.0)
         self._shared_error = float(shared_wh / max(loss_wh, 1e-9))
         self._need_wh = plain.needs.arrival_wh + plain.profiles[0].energy_wh[-1] - plain.needs.start_wh
