@@ -72,7 +72,7 @@ def copies_model(scope: Scope) -> Model:
 
 
 def _switched(form: Formulation) -> tuple[csr_array, Bools]:
-    """Rows, each at least 0 or exactly 0, whose last column switches between the formulation and all zeros."""
+    """Rows, each >= 0 or == 0, whose last column switches between the formulation and all zeros."""
     rows = vstack([form.matrix, eye_array(form.n_columns)]).tocsr()
     lower = np.concatenate([form.lower, np.where(form.least == 0, -np.inf, form.least)])
     upper = np.concatenate([form.upper, np.where(form.most == 0, np.inf, form.most)])

@@ -36,7 +36,7 @@ def divergence(
 
 
 def _exponential(excess: Floats) -> Floats:
-    """r - 1 - ln r, where r = 1 + excess is the ratio of the true mean to the other, above the lower bound."""
+    """r - 1 - ln r, where r = 1 + excess is the true mean over the other, both less the lower bound."""
     return excess - np.log1p(excess)
 
 

@@ -105,7 +105,7 @@ class _Plan:
         rising = sparse((len(later), width), (pair, n_rivals + later - 1, 1), (pair, n_rivals + later, -1))
 
         # Whatever makes a solution win holds one of its sets, so at the lowest level that these need, the
-        # sampled items must undo its lead. That follows from the sets' own rows, but says it far more tightly.
+        # sampled items must undo its lead. The sets' own rows imply that, but only for whole steps.
         lowest = np.full(n_rivals, len(levels))
         for part, _, holds_all in rivals.drops(sets):
             lowest = np.minimum(lowest, np.where(holds_all, level_of_set[part, None], lowest).min(axis=0))

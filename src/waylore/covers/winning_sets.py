@@ -25,7 +25,7 @@ class Rivals(NamedTuple):
     """Per item, its mean less its lower bound."""
 
     def drops(self, sets: csr_array) -> Iterator[tuple[slice, Floats, Bools]]:
-        """A few sets at a time: how far each lowers each solution's cost, and whether that holds all of it."""
+        """A few sets at a time: how far each lowers each solution, and whether the solution holds it."""
         weighted, step = (self.holds * self.doubt).T.toarray(), 1 + 200_000 // max(len(self.gaps), 1)
         nearly_all = sets @ self.doubt - _least(sets, self.doubt) / 2
         for first in range(0, sets.shape[0], step):
@@ -50,7 +50,7 @@ def winning_sets(rivals: Rivals) -> tuple[csr_array, Floats]:
             steps += 1
             if steps > MAX_STEPS or len(least_gap) * len(rivals.gaps) > MAX_COMPARISONS:
                 raise TooLarge(
-                    f"The regret lower bound would have to compare over {len(least_gap):,} sets of items with "
+                    f"The regret lower bound would have to compare over {len(least_gap):,} sets with "
                     f"{len(rivals.gaps):,} solutions. Use a smaller instance, or tighter lower bounds."
                 )
     sets = incidence([np.array(found) for found in least_gap], len(doubt))

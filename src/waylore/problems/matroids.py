@@ -49,7 +49,7 @@ class MatroidProblem(Problem):
         return item in independent or len(self._greedy(np.append(independent, item))) == len(independent)
 
     def _surely_more_bases(self, limit: int) -> bool:
-        """Group the items by the shortest start of one basis that spans them. One from each group is a basis."""
+        """Group items by the shortest start of a basis that spans them. One of each group is a basis."""
         basis = self._first_basis
         sizes = [0] + [1] * len(basis)
         for item in np.setdiff1d(np.arange(self.n_items), basis).tolist():
@@ -116,7 +116,7 @@ class Matroid(MatroidProblem):
         basis = super()._solve(costs)
         if len(basis) != len(self._first_basis):
             raise InputError(
-                f"is_independent does not describe a matroid: it lets no item join a set of {len(basis)}, nor "
+                f"is_independent does not describe a matroid: no item can join a set of {len(basis)}, nor "
                 f"another of {len(self._first_basis)}. Use BinaryProgram or CustomProblem."
             )
         return basis
@@ -145,7 +145,7 @@ class SpanningTree(MatroidProblem):
         if not self.n_items:
             raise InputError("SpanningTree needs at least one edge.")
         if (parts := graph.components()).any():
-            one, other = graph.labels[[0, np.argmax(parts != parts[0])]]
+            one, other = graph.labels[[0, int(np.argmax(parts != parts[0]))]]
             raise NoSolution(
                 f"No edges link node {one} to node {other}, so no tree spans the graph; add one."
             )

@@ -105,7 +105,7 @@ def _steiner(lines: list[_Line]) -> tuple[Problem, Floats]:
     for key in ("nodes", "edges", "terminals"):
         if len(found[key]) != 1:
             raise InputError(
-                f"it has {len(found[key])} `{key.title()}` lines under `SECTION Graph` and `SECTION Terminals`, "
+                f"it has {len(found[key])} `{key.title()}` lines in its Graph and Terminals sections, "
                 "but needs one; check that it is one whole STP file."
             )
     for key, entries in (("edges", found["e"]), ("terminals", found["t"])):
@@ -118,7 +118,7 @@ def _steiner(lines: list[_Line]) -> tuple[Problem, Floats]:
 
 
 def _set_cover(lines: list[_Line]) -> tuple[Problem, Floats]:
-    """The counts of rows and columns, each column's cost, then per row a count and the columns covering it."""
+    """The counts of rows and columns, the costs, then per row a count and the columns that cover it."""
     places = ((line, index) for line in _from_first_number(lines) for index in range(len(line.words)))
 
     def take(what: str) -> tuple[_Line, int]:

@@ -61,7 +61,7 @@ class SteinerTree(Problem):
 
     def _connects(self, chosen: Bools) -> bool:
         trees = self._graph.forest(chosen.nonzero()[0])[1][self._pairs]
-        return trees[0].tobytes() == trees[1].tobytes()
+        return bool(trees[0].tobytes() == trees[1].tobytes())
 
     def all_solutions(self, limit: int = MAX_SOLUTIONS) -> list[Ints]:
         """Take edges away from the full graph for as long as the terminals stay connected."""

@@ -12,12 +12,9 @@ _MAX_STATES = 20_000_000
 
 
 def suits_subsets(n_nodes: int, groups: list[Ints]) -> bool:
-    """Time triples with each terminal. The integer program is quick only for one tree in a small graph."""
+    """Time triples with each terminal, but the integer program is quick only for a single tree."""
     n_terminals = sum(map(len, groups))
-    return (
-        n_terminals <= (6 if len(groups) == 1 and n_nodes < 300 else 14)
-        and n_nodes << n_terminals <= _MAX_STATES
-    )
+    return n_terminals <= (6 if len(groups) == 1 else 14) and n_nodes << n_terminals <= _MAX_STATES
 
 
 class SubsetSolver:
