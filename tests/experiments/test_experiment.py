@@ -6,7 +6,7 @@ import waylore as wl
 from tests.experiments.files import CHAIN, ROADS, write
 from waylore.beliefs.registry import BELIEFS
 from waylore.experiments.experiment import build_stage, plan_experiment, read_experiment
-from waylore.experiments.runner import gather, run_experiment
+from waylore.experiments.runner import gather
 from waylore.policies.registry import POLICIES
 from waylore.toml_files import parse_toml
 
@@ -75,7 +75,7 @@ def run(folder, problem, environment="", policy='name = "thompson"', horizon=30)
 )
 def test_a_fault_is_refused_with_its_place_before_any_work(tmp_path, text, message):
     with pytest.raises(wl.InputError) as caught:
-        run_experiment(write(tmp_path, text), tmp_path / "out")
+        wl.run_experiment(write(tmp_path, text), tmp_path / "out")
     assert message in str(caught.value)
     assert not (tmp_path / "out").exists()
 

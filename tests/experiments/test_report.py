@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 
 import pytest
 
+import waylore as wl
 from tests.experiments.files import CHAIN, ROADS, write
 from waylore.experiments.report.wording import number
-from waylore.experiments.runner import run_experiment
 
 
 def report(folder, text):
-    results = run_experiment(write(folder, text), folder / "out")
+    results = wl.run_experiment(write(folder, text), folder / "out")
     return results, (folder / "out" / "report.html").read_text(encoding="utf-8")
 
 

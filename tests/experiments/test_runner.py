@@ -9,7 +9,7 @@ import waylore as wl
 from tests.experiments.files import CHAIN, ROADS, write
 from waylore.experiments.experiment import read_experiment
 from waylore.experiments.records import Journal
-from waylore.experiments.runner import gather, run_experiment
+from waylore.experiments.runner import gather
 
 # Random delays, a fleet and a sweep, so that every stream of random numbers is in play.
 BUSY = '[feedback]\ndelay = 2\nrandom_delay = true\n[sweep]\n"feedback.vehicles" = [1, 3]\n'
@@ -88,4 +88,4 @@ def test_the_summary_agrees_with_the_tidy_table(tmp_path):
 def test_a_folder_that_cannot_be_written_is_named(tmp_path):
     path = write(tmp_path, CHAIN)
     with pytest.raises(wl.InputError, match="Cannot write into"):
-        run_experiment(path, path / "out")
+        wl.run_experiment(path, path / "out")

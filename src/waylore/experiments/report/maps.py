@@ -46,6 +46,15 @@ class Streets:
     def has_extent(self) -> bool:
         return bool(np.ptp(self._points, axis=0).max() > 0)
 
+    def town_edges(self) -> Ints:
+        """The edges to frame. Extracts often trail a few long roads, which would shrink the town to a dot."""
+        network = self._network
+        places = np.column_stack([network.lat, network.lon])
+        low, high = np.quantile(places, [0.02, 0.98], axis=0, method="nearest")
+        is_near = (np.abs(places - (low + high) / 2) <= 0.65 * (high - low)).all(axis=1)
+        edges = np.flatnonzero(is_near[network.tail] & is_near[network.head])
+        return edges if len(edges) else np.arange(network.n_edges)
+
     def both_ways(self, values: Floats | Ints) -> Floats:
         reverse = self._network.reverse
         return np.where(reverse >= 0, values[reverse], 0).astype(np.float64) + values
@@ -74,7 +83,7 @@ def learned_map(stage: RoadStage, learners: Sequence[Outcome]) -> Figure:
     panels = [("The truth", truth), *((each.policy, each.runs[0].estimates) for each in learners)][
         :MAX_PANELS
     ]
-    figure, all_axes = _sheet(streets, stage.network, np.arange(len(truth)), [title for title, _ in panels])
+    figure, all_axes = _sheet(streets, stage.network, streets.town_edges(), [title for title, _ in panels])
     for axes, (_, values) in zip(all_axes, panels, strict=True):
         ratio = streets.both_ways(values) / np.maximum(streets.both_ways(physics), 1e-9)
         step = np.digitize(ratio, _RATIO_STEPS)
@@ -96,7 +105,7 @@ def explored_map(stage: RoadStage, outcomes: Sequence[Outcome]) -> Figure:
     counts = [streets.both_ways(outcome.runs[0].detours) for outcome in outcomes]
     is_best = np.zeros(stage.network.n_edges)
     is_best[trip.best_edges if trip else []] = 1
-    seen = np.flatnonzero(sum(counts) + is_best) if trip and is_best.any() else np.arange(len(is_best))
+    seen = np.flatnonzero(sum(counts) + is_best) if trip and is_best.any() else streets.town_edges()
     figure, all_axes = _sheet(streets, stage.network, seen, [outcome.policy for outcome in outcomes])
     steps = (1, 3, 10, 30, 100) if max(count.max() for count in counts) < 1000 else (1, 10, 100, 300, 1000)
     for axes, count in zip(all_axes, counts, strict=True):
