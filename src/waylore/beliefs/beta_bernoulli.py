@@ -6,7 +6,7 @@ from scipy.special import betaincinv, ndtr
 
 from waylore.arrays import Floats
 from waylore.beliefs.sampling import gamma
-from waylore.beliefs.tallied import AVERAGE, CEILING, COUNT, TalliedBelief
+from waylore.beliefs.tallied import AVERAGE, CEILING, TalliedBelief
 from waylore.checks import finite_vector, per_item, positive
 from waylore.compiled import lean_kernel
 from waylore.draws import QUANTILE, SAMPLE, Draw
