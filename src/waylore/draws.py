@@ -40,6 +40,11 @@ class CostTable(Protocol):
     def cost(self, draw: Draw, item: int) -> float: ...
 
 
+@default_method
+def announce(self: Any, item: int) -> None:
+    """The item's cost will be asked for soon, so a table with long rows can start to fetch its row."""
+
+
 # A loop inside `cost` keeps searches from drawing 16 costs at once. A table can move it out into
 # `start_cost`, which leaves a number for `finish_cost`, by defining all three of these methods.
 

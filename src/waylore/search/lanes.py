@@ -20,6 +20,7 @@ from waylore.vectorised import raw, scratch, wide_loop
 
 # The rows of this many edges stay in the second-level cache while they are cleared, drawn and lowered.
 _BLOCK_EDGES = 512
+_ITEMS_AHEAD = 12
 _DRAW = np.dtype([("kind", "i8"), ("key", "i8"), ("level", "f8"), ("lane", "i8")])
 _SPOT = np.dtype([("terminal", "i8"), ("fraction", "f8")])
 _REQUESTS = struct.Struct("qqdq" * LANES + "qd" * 2 * LANES)
@@ -148,6 +149,7 @@ def _draw_slots(table: Any, draws: Array, slots: Array, slot_item: Array, weight
             unsigned(item[four[3]]),
         )
         for row in range(4):
+            table.announce(unsigned(item[slot[min(index + _ITEMS_AHEAD + row, last)]]))
             table.start_costs_in_lanes(items[row], out, row)
         _finish_four(LANES, (table, (kinds, keys, levels), items, out))
         for row in range(4):

@@ -97,6 +97,8 @@ def _finish_costs(index: int, table: Any, draw: Draw, arcs: Ints, drawn: Floats)
 @inlined
 def draw_costs(table: Any, draw: Draw, batch: Batch, n_arcs: int) -> None:
     for index in range(n_arcs):
+        table.announce(unsigned(raw(batch.arcs)[index] >> 32))
+    for index in range(n_arcs):
         table.start_cost(draw, unsigned(raw(batch.arcs)[index] >> 32), raw(batch.drawn), index)
     _finish_costs(n_arcs, (table, draw, raw(batch.arcs), raw(batch.drawn)))
 

@@ -16,6 +16,7 @@ from waylore.branchless import at_least, multiply_add
 from waylore.compiled import compiled_methods, inlined, lean_kernel
 from waylore.draws import SAMPLE, Draw, lane_safe, score
 from waylore.keyed_random import normal
+from waylore.vectorised import prefetch
 
 # Columns of a row. The variances are kept apart so that a newly learned scale reaches every item at once.
 OFFSET_SHAPES, N_OFFSET_SHAPES = 0, 2
@@ -74,6 +75,9 @@ class PooledTable(NamedTuple):
 
     def cost(self, draw: Draw, item: int) -> float:
         return self.finish_cost(draw, item, np.float64(dot(self.rows[item], self.weights[draw.lane])))
+
+    def announce(self, item: int) -> None:
+        prefetch(self.rows[item])
 
     def start_cost(self, draw: Draw, item: int, out: Array, index: int) -> None:
         out[index] = dot(self.rows[item], self.weights[draw.lane])
