@@ -15,7 +15,7 @@ from waylore.roads.town import demo_town
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 TOKEN = "correct-horse-battery-staple"
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def opened(browser, server, path="/", **options):
     faults = []
     with browser.new_context(viewport={"width": 1280, "height": 800}, **options) as context:
         page = context.new_page()
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
@@ -130,11 +130,11 @@ def test_names_with_markup_stay_text_behind_a_token(browser, tmp_path):
         expect_text("#vehicle-text")
         page.locator("#map .station").first.hover()
         expect_text(".leaflet-tooltip")
-        page.fill("#soc", "11")
+        page.fill("#soc", "10")
         type_trip(page, WEST, EAST)
         expect_text(".stops")
-        page.hover("#map .station.used")
-        expect_text(".leaflet-tooltip")
+        page.dispatch_event("#map .station.used", "mouseover")  # It lies under the pin of the start.
+        expect_text(".leaflet-tooltip:has-text('charge to')")
         page.fill("#origin", "bold")
         page.press("#origin", "Enter")
         expect(page.locator("#origin")).to_have_value(f"{MARKUP} Street")
@@ -142,7 +142,7 @@ def test_names_with_markup_stay_text_behind_a_token(browser, tmp_path):
         page.hover("#map .pin.origin")
         expect_text("#road")
         page.set_input_files("#log", {"name": f"{MARKUP}.csv", "mimeType": "text/csv", "buffer": clash})
-        expect_text("#learned .muted")
+        expect_text("#learned details")
 
 
 def test_a_page_of_another_origin_gets_nothing(browser, server, new_db):

@@ -21,8 +21,8 @@ def test_every_option_of_the_library_is_offered(body, request_type):
     "options",
     [
         {},
-        {"objective": "time", "profile": True},
-        {"soc_percent": 10.5, "payload_kg": 500, "temperature_c": -5},
+        {"objective": "time", "profile": True, "temperature_c": 15},
+        {"soc_percent": 10.5, "payload_kg": 500},
     ],
 )
 def test_a_route_is_the_one_that_the_library_gives(client, town_db, options):
