@@ -22,6 +22,8 @@ from waylore.routing.router import Router
 _MAX_ATTEMPTS = 8
 _FIRST_WIDENING = 0.06
 """In deviations. It doubles each time."""
+_BOLD = 0.7
+"""The search's model may overstate the error, so it also tries this share of the margins."""
 
 
 class Rescue:
@@ -70,7 +72,13 @@ class Rescue:
             steps[part] *= 2
 
     def _first_safe(self, search: Callable[[Scores], Itinerary | None]) -> Plan | None:
-        return next(filter(None, map(self._scheduled, self._attempts(search, self._needs.start_wh))), None)
+        """The first safe find, unless one search with smaller margins finds a safe plan that is quicker."""
+        start_wh = self._needs.start_wh
+        usual = next(filter(None, map(self._scheduled, self._attempts(search, start_wh))), None)
+        if usual is not None and not usual.stops:
+            return usual
+        bold = next(map(self._scheduled, self._attempts(search, start_wh, _BOLD)), None)
+        return min(filter(None, (usual, bold)), key=lambda plan: plan.duration_s, default=None)
 
     def _last_resort(self) -> Plan:
         """Plan on the way that needs the least starting charge, or raise the error that names that charge.
@@ -79,9 +87,8 @@ class Rescue:
         """
         needs = self._needs
         needed_wh = least_start_wh(self._plain.stretches, needs.confidence)
-        # The search's model may overstate the error, so before giving up it tries smaller margins.
         attempts = (
-            self._attempts(self._search.least_start, needs.full_wh, caution) for caution in (1.0, 0.6)
+            self._attempts(self._search.least_start, needs.full_wh, caution) for caution in (1.0, _BOLD)
         )
         for found in chain.from_iterable(attempts):
             if plan := self._scheduled(found):
