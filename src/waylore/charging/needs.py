@@ -1,6 +1,5 @@
 """What a trip asks of the battery, and the error for when that cannot be had."""
 
-import math
 from dataclasses import dataclass
 
 from waylore.checks import number_between
@@ -52,7 +51,9 @@ class NotEnoughCharge(NoRoute):
     """A starting charge with which a plan exists, or None if a full battery is too little."""
 
 
-def shortfall(needs: Needs, needed_wh: float, has_stations: bool) -> NotEnoughCharge:
+def shortfall(
+    needs: Needs, needed_wh: float, needed_percent: float | None, has_stations: bool
+) -> NotEnoughCharge:
     """The error for a trip that would have to start with `needed_wh`, which may be more than fits."""
     missing_kwh = (needed_wh - needs.start_wh) / 1000
     aim = f"keep the {needs.percent(needs.reserve_wh):g}% reserve"
@@ -62,9 +63,7 @@ def shortfall(needs: Needs, needed_wh: float, has_stations: bool) -> NotEnoughCh
     stations = (
         "no charging station is within safe reach" if has_stations else "no charging stations are known"
     )
-    needed_percent = None
-    if needed_wh <= needs.full_wh:
-        needed_percent = min(math.floor(10 * needs.percent(needed_wh) + 1.001) / 10, 100.0)
+    if needed_percent is not None:
         remedy = f"A starting charge of {needed_percent:g}% would do"
     else:
         beyond_kwh = (needed_wh - needs.full_wh) / 1000

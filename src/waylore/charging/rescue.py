@@ -10,7 +10,7 @@ import numpy as np
 from waylore.arrays import Floats
 from waylore.charging.curve import charge_clocks
 from waylore.charging.itinerary import Itinerary
-from waylore.charging.needs import NotEnoughCharge, shortfall
+from waylore.charging.needs import shortfall
 from waylore.charging.plan import Plan, assemble
 from waylore.charging.risk import NORMAL
 from waylore.charging.schedule import best_probability, least_start_wh, schedule
@@ -86,7 +86,7 @@ class Rescue:
         That way does not depend on the starting charge or on any draw, so the charge named really does.
         """
         needs = self._needs
-        needed_wh = least_start_wh(self._plain.stretches, needs.confidence)
+        options = [self._needed(self._plain)]
         attempts = (
             self._attempts(self._search.least_start, needs.full_wh, caution) for caution in (1.0, _BOLD)
         )
@@ -96,17 +96,30 @@ class Rescue:
                 reach_wh = self._search.least_start_wh
                 quicker = self._first_safe(partial(self._search.quickest, reach_wh)) if found.stops else None
                 return quicker if quicker and quicker.duration_s < plan.duration_s else plan
-            if (found_wh := least_start_wh(found.stretches, needs.confidence)) < math.inf:
-                needed_wh = min(needed_wh, found_wh)
+            options.append(self._needed(found))
+            if options[-1] is not None:
                 break
-        raise self._refusal(needed_wh)
+        if least := min(filter(None, options), default=None):
+            raise shortfall(needs, *least, bool(self._stations))
+        stretch = self._plain.stretches[0]
+        gap_wh = stretch.floor_wh - stretch.charge_wh(needs.full_wh, -NORMAL.inv_cdf(needs.confidence))
+        raise shortfall(needs, needs.full_wh + max(float(gap_wh.max()), 10.0), None, bool(self._stations))
 
-    def _refusal(self, needed_wh: float) -> NotEnoughCharge:
-        needs, stretch = self._needs, self._plain.stretches[0]
-        if needed_wh == math.inf:
-            gap_wh = stretch.floor_wh - stretch.charge_wh(needs.full_wh, -NORMAL.inv_cdf(needs.confidence))
-            needed_wh = needs.full_wh + max(float(gap_wh.max()), 10.0)
-        return shortfall(needs, needed_wh, bool(self._stations))
+    def _needed(self, itinerary: Itinerary) -> tuple[float, float] | None:
+        """The starting charge that the itinerary needs, in Wh and as the next tenth of a percent that does.
+
+        That tenth is tried out, because the bound on the risk has small jumps where troughs come and go.
+        """
+        needs, (first, *later) = self._needs, itinerary.stretches
+        needed_wh = max(least_start_wh(itinerary.stretches, needs.confidence), needs.start_wh + 1e-3)
+        if needed_wh <= needs.full_wh:
+            later_probability = best_probability(later)
+            for tenths in range(math.ceil(10 * needs.percent(needed_wh)), 1001):
+                start_wh = needs.full_wh * (tenths / 10 / 100)
+                if first.probability(start_wh) * later_probability >= needs.confidence:
+                    return needed_wh, tenths / 10
+                needed_wh = start_wh + needs.full_wh / 1000
+        return None
 
     def _scheduled(self, itinerary: Itinerary) -> Plan | None:
         stops = np.array(list(itinerary.stops.values()), dtype=np.int64)
