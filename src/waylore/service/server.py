@@ -1,6 +1,7 @@
 """Running the application on a socket, in this process or in several."""
 
 import contextlib
+import faulthandler
 import gc
 import logging
 import multiprocessing
@@ -115,6 +116,7 @@ def _url(listener: socket.socket) -> str:
 
 def _start_logging() -> None:
     """Only our own logger: at this level, SQLAlchemy's would print what is stored."""
+    faulthandler.enable()  # A crash in compiled code would otherwise end the process without a word.
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logger = logging.getLogger("waylore")
