@@ -42,7 +42,7 @@ class CostTable(Protocol):
 
 @default_method
 def announce(self: Any, item: int) -> None:
-    """The item's cost will be asked for soon, so a table with long rows can start to fetch its row."""
+    """The item's cost will be asked for soon, so the table can start to fetch its row."""
 
 
 # A loop inside `cost` keeps searches from drawing 16 costs at once. A table can move it out into

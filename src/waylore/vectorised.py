@@ -134,18 +134,14 @@ def scratch(_: Any, dtype: Any) -> Any:
 
 
 @primitive
-def prefetch(_: Any, row: Any) -> Any:
-    """Start to bring the first, middle and last bytes of a short array into the cache."""
+def prefetch(_: Any, elements: Any, index: Any) -> Any:
+    """Start to bring an element of a `raw` array into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        fields, number = context.make_array(row)(context, builder, args[0]), cgutils.int32_t
+        number = cgutils.int32_t
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+        address = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        start, size = (
-            builder.bitcast(fields.data, cgutils.voidptr_t),
-            builder.mul(fields.nitems, fields.itemsize),
-        )
-        for offset in (size.type(0), builder.lshr(size, size.type(1)), builder.sub(size, size.type(1))):
-            builder.call(fetch, [builder.gep(start, [offset]), number(0), number(3), number(1)])
+        builder.call(fetch, [address, number(0), number(3), number(1)])
 
-    return types.none(row), generate
+    return types.none(elements, types.int64), generate

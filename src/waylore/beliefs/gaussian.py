@@ -12,6 +12,7 @@ from waylore.branchless import at_least, exp, multiply_add, pick, polynomial
 from waylore.checks import finite_vector, indices, per_item, positive
 from waylore.compiled import compiled_methods, inlined, lean_kernel
 from waylore.draws import MEAN, CostTable, Draw, lane_safe, score
+from waylore.vectorised import prefetch, raw
 
 # Columns of a table's rows. One array costs kernels less than several.
 CENTRE, SD, NOISE_SD, FLOOR = range(4)
@@ -67,6 +68,9 @@ class GaussianTable(NamedTuple):
     def prepare(self, draw: Draw) -> None:
         pass
 
+    def announce(self, item: int) -> None:
+        prefetch(raw(self.rows[item]), 0)
+
     def cost(self, draw: Draw, item: int) -> float:
         return float(self.rows[item, CENTRE] + self.rows[item, SD] * score(draw, item))
 
@@ -87,6 +91,9 @@ class RectifiedTable(NamedTuple):
 
     def prepare(self, draw: Draw) -> None:
         pass
+
+    def announce(self, item: int) -> None:
+        prefetch(raw(self.rows[item]), 0)
 
     def cost(self, draw: Draw, item: int) -> float:
         mean = multiply_add(np.float32(self.rows[item, SD]), score(draw, item), self.rows[item, CENTRE])
@@ -109,6 +116,9 @@ class LogGaussianTable(NamedTuple):
 
     def prepare(self, draw: Draw) -> None:
         pass
+
+    def announce(self, item: int) -> None:
+        prefetch(raw(self.rows[item]), 0)
 
     def cost(self, draw: Draw, item: int) -> float:
         sd = self.rows[item, SD]

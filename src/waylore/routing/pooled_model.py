@@ -18,7 +18,7 @@ from waylore.routing.conditions import Conditions
 from waylore.routing.edge_model import EdgeMoments
 from waylore.routing.observations import Totals
 from waylore.routing.pooled_priors import VEHICLE_SD, Quantity
-from waylore.routing.terrain import terrain_offsets
+from waylore.routing.terrain import Terrain
 
 HABITS = Habits(learns_variances=True, resists_outliers=True, follows_change=True)
 MEMORY_DAYS, MEMORY_TRIPS = 1500, 100_000
@@ -39,6 +39,7 @@ class PooledModel:
         hides_hills = quantity.feels_hills and network.has_positions and not network.has_heights
         self._next_survey = FIRST_SURVEY_TRIPS if hides_hills else 0
         self._terrain: Floats = np.zeros(network.n_edges if hides_hills else 0)
+        self._hills = Terrain(network)
         self._tabled: tuple[Conditions, PooledTable] | None = None
 
     @functools.cached_property
@@ -101,8 +102,9 @@ class PooledModel:
     def _survey_terrain(self) -> None:
         """This takes the whole network, so it comes ever more seldom."""
         evidence, variance = self._posterior.offset_evidence()
-        terrain = terrain_offsets(self._network, evidence + self._terrain, variance)
-        self._posterior.move_offset_priors(terrain - self._terrain)
+        terrain = self._hills.offsets(evidence + self._terrain, variance)
+        if (change := terrain - self._terrain).any():
+            self._posterior.move_offset_priors(change)
         self._terrain, self._next_survey = terrain, math.ceil(SURVEY_GROWTH * self._next_survey)
 
     def _note(self, conditions: Conditions) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from waylore.arrays import Array, Ints
 from waylore.search.dead_ends import dead_end_depths
 from waylore.search.graph import Graph, depth_first_numbers, group_by, neighbours
+from waylore.vectorised import aligned_zeros
 
 BLOCK = 4
 
@@ -20,7 +21,7 @@ class Layout(NamedTuple):
     """Per state, its depth in a dead end."""
     first: Array
     arcs: Ints
-    """`arcs[first[label]:first[label + 1]]` hold `item << 32 | next label`.
+    """`arcs[first[side, number]:first[side, number + 1]]` hold `item << 32 | next label`.
 
     Loops back to the label fill each list up to whole blocks, so that nearly all lists are equally long.
     """
@@ -35,12 +36,14 @@ def lay_out(graph: Graph) -> Layout:
     # A path only leaves the origin's dead end, and only enters the destination's.
     kept = np.flatnonzero((depth[there] <= depth[here]) & (there != here))
     side, arc = np.divmod(kept, max(len(graph.arc_tail), 1))
-    labels = 2 * number[here[kept]] + side
+    n_rows = graph.n_states + 1
+    lists = side * n_rows + number[here[kept]]
     packed = graph.arc_item[arc].astype(np.int64) << 32 | 2 * number[there[kept]] + side
 
-    tight_first, order = group_by(labels, 2 * graph.n_states)
+    tight_first, order = group_by(lists, 2 * n_rows)
     sizes = -(-np.diff(tight_first) // BLOCK) * BLOCK
     first = np.concatenate([[0], np.cumsum(sizes)])
-    arcs = np.repeat(np.arange(2 * graph.n_states), sizes)
-    arcs[np.arange(len(order)) + (first - tight_first)[labels[order]]] = packed[order]
-    return Layout(number.astype(np.uint32), depth, first.astype(np.uint32), arcs)
+    arcs = aligned_zeros((first[-1],), np.int64)
+    arcs[:] = np.repeat(np.arange(2 * n_rows).reshape(-1, 2).T, sizes)
+    arcs[np.arange(len(order)) + (first - tight_first)[lists[order]]] = packed[order]
+    return Layout(number.astype(np.uint32), depth, first[:-1].astype(np.uint32).reshape(2, -1), arcs)

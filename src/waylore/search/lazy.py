@@ -32,7 +32,7 @@ from waylore.search.sweeps import (
     relax,
     take_nearest,
 )
-from waylore.vectorised import raw
+from waylore.vectorised import aligned_zeros, raw
 
 # Taking a larger share of the frontier makes fewer sweeps, and more labels that must be corrected.
 _BOLD_SHARE, _CAREFUL_SHARE = 0.6, 0.1
@@ -82,7 +82,7 @@ def _make_workspace(graph: Graph) -> Workspace:
     layout = lay_out(graph)
     # The steps write one place past the end of each list, in case the entry is to be kept.
     n_labels, n_arcs = 2 * graph.n_states + 1, len(layout.arcs) + 1
-    records = np.zeros((n_labels, 2))
+    records = aligned_zeros((n_labels, 2), np.float64)
     records[:, 0] = np.inf
     return Workspace(
         layout=layout,
@@ -152,7 +152,7 @@ def _search(
         limit = np.inf if front.forced > 0 or front.length <= _TAKEN_WHOLE else front.lowest + front.width
         size = take_nearest(labels, batch, frontier, front.length, limit)
         n_taken = front.length - size
-        n_arcs, best, meeting = collect_arcs(work.layout, labels, batch, n_taken, best, meeting)
+        n_arcs, best, meeting = collect_arcs(work.layout, front.side, labels, batch, n_taken, best, meeting)
         draw_costs(table, draw, batch, n_arcs)
         size, n_touched = relax(labels, batch, n_arcs, frontier, size, n_touched)
         lowest = nearest(labels, frontier, size)

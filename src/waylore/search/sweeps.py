@@ -14,7 +14,7 @@ from waylore.branchless import at_least, pick, signed, unsigned
 from waylore.compiled import inlined
 from waylore.draws import Draw
 from waylore.search.layout import BLOCK, Layout
-from waylore.vectorised import raw, wide_loop
+from waylore.vectorised import prefetch, raw, wide_loop
 
 QUEUED = 1 << 31
 PREVIOUS = QUEUED - 1
@@ -68,10 +68,12 @@ def take_nearest(labels: Labels, batch: Batch, frontier: Array, size: int, limit
 
 @inlined
 def collect_arcs(
-    layout: Layout, labels: Labels, batch: Batch, n_taken: int, best: float, meeting: int
+    layout: Layout, side: int, labels: Labels, batch: Batch, n_taken: int, best: float, meeting: int
 ) -> tuple[int, float, int]:
     """List the arcs that could improve a label. Returns their count, the best path's cost and its label."""
-    reached, first, arcs = raw(labels.reached), raw(layout.first), raw(layout.arcs)
+    reached, first, arcs = raw(labels.reached), raw(layout.first[side]), raw(layout.arcs)
+    for index in range(n_taken):  # On a large map each list waits for memory, so let the waits overlap.
+        prefetch(arcs, first[raw(batch.taken)[index] >> 1])
     count = 0
     for index in range(n_taken):
         label = signed(raw(batch.taken)[index])
@@ -79,7 +81,7 @@ def collect_arcs(
         raw(labels.links)[2 * label] &= ~QUEUED
         if cost + reached[2 * (label ^ 1)] < best:
             best, meeting = cost + reached[2 * (label ^ 1)], label
-        block, end = signed(first[label]), signed(first[label + 1])
+        block, end = signed(first[label >> 1]), signed(first[(label >> 1) + 1])
         while block < end:
             for offset in range(BLOCK):
                 arc = arcs[block + offset]

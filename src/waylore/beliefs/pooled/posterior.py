@@ -140,9 +140,11 @@ class PooledPosterior:
     def offset_evidence(self) -> tuple[Floats, Floats]:
         """How far each item's samples put its offset from the prior mean, and the variance of that."""
         learned = 1 - np.sqrt(self._rows[:, UNSEEN_SHARE], dtype=np.float64)
-        seen, learned = learned > 0.02, np.maximum(learned, 0.02)
-        variance = self._rows[:, :N_OFFSET_SHAPES] @ self._state[:N_OFFSET_SHAPES] / learned
-        return self.variances.items[:, SHIFT] / learned, np.where(seen, variance, np.inf)
+        seen = np.flatnonzero(learned > 0.02)
+        evidence, variance = np.zeros(len(learned)), np.full(len(learned), np.inf)
+        evidence[seen] = self.variances.items[seen, SHIFT] / learned[seen]
+        variance[seen] = self._rows[seen, :N_OFFSET_SHAPES] @ self._state[:N_OFFSET_SHAPES] / learned[seen]
+        return evidence, variance
 
     def move_offset_priors(self, change: Floats) -> None:
         """Move the offsets' prior means. An item follows as far as its samples have not overruled them."""

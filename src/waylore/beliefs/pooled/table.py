@@ -16,7 +16,7 @@ from waylore.branchless import at_least, multiply_add
 from waylore.compiled import compiled_methods, inlined, lean_kernel
 from waylore.draws import SAMPLE, Draw, lane_safe, score
 from waylore.keyed_random import normal
-from waylore.vectorised import prefetch
+from waylore.vectorised import prefetch, raw
 
 # Columns of a row. The variances are kept apart so that a newly learned scale reaches every item at once.
 OFFSET_SHAPES, N_OFFSET_SHAPES = 0, 2
@@ -77,7 +77,10 @@ class PooledTable(NamedTuple):
         return self.finish_cost(draw, item, np.float64(dot(self.rows[item], self.weights[draw.lane])))
 
     def announce(self, item: int) -> None:
-        prefetch(self.rows[item])
+        row, width = raw(self.rows[item]), self.rows.shape[1]
+        prefetch(row, 0)
+        prefetch(row, width >> 1)
+        prefetch(row, width - 1)
 
     def start_cost(self, draw: Draw, item: int, out: Array, index: int) -> None:
         out[index] = dot(self.rows[item], self.weights[draw.lane])
