@@ -81,6 +81,12 @@ def test_voids_are_bridged(tmp_path, void, nodata):
     assert "voids" in network.account[-1]
 
 
+def test_a_wide_void_is_bridged_with_a_warning(tmp_path, caplog):
+    raster = write_raster(tmp_path / "a.tif", lambda e, n: np.where(abs(e - 1000) < 450, np.nan, slope(e, n)))
+    assert_on_slope(read_osm(tmp_path, NODES, ROAD, elevation=raster), 0.7)
+    assert "voids" in caplog.text
+
+
 def test_tiles_join_without_a_step(tmp_path):
     (tmp_path / "tiles").mkdir()
     write_raster(tmp_path / "tiles/west.tif", slope, east_m=2010)

@@ -44,3 +44,23 @@ def driven_m(network, origin, destination):
 def test_routes_obey_the_map(tmp_path, nodes, ways, relations, origin, destination, expected_m):
     network = read_osm(tmp_path, NODES | nodes, BLOCK | ways, relations)
     assert driven_m(network, origin, destination) == pytest.approx(expected_m, abs=0.1)
+
+
+LINE = {number: (100 * number, 0) for number in range(6)}
+TOWN_BETWEEN_ONE_WAYS = {1: ([0, 1], "oneway=yes"), 2: ([1, 2, 3],), 3: ([3, 4, 5], "oneway=yes")}
+
+
+@pytest.mark.parametrize(
+    ("origin_m", "destination_m"), [(150, 480), (20, 250), (0, 500), (320, 470), (10, 90)]
+)
+def test_ends_stay_on_one_way_stubs_that_a_route_can_use(tmp_path, origin_m, destination_m):
+    network = read_osm(tmp_path, LINE, TOWN_BETWEEN_ONE_WAYS)
+    assert driven_m(network, (origin_m, 0), (destination_m, 0)) == pytest.approx(
+        destination_m - origin_m, abs=0.1
+    )
+
+
+def test_only_the_end_on_an_island_is_moved(tmp_path):
+    nodes, ways = LINE | {8: (200, 40), 9: (280, 40)}, TOWN_BETWEEN_ONE_WAYS | {4: ([8, 9],)}
+    router = wl.Router(read_osm(tmp_path, nodes, ways), wl.Vehicle.preset("van"), model="rectified")
+    assert router.route(degrees(20, 0), degrees(250, 45)).length_m == pytest.approx(230, abs=0.1)

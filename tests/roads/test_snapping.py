@@ -54,7 +54,8 @@ def test_an_island_gives_way_to_a_close_main_road():
     snapper = roads_along((0, 4000), (100, 50), (900, 50))
     assert snapper.snap(*degrees(10, 95)).edge == 0
     assert snapper.snap(*degrees(10, 895)).edge == 4
-    assert [end.edge for end in snapper.snap_pair(degrees(10, 95), degrees(40, 95))] == [0, 0]
+    assert [end.edge for end in snapper.snap_pair(degrees(10, 95), degrees(400, 5))] == [0, 0]
+    assert [end.edge for end in snapper.snap_pair(degrees(10, 95), degrees(40, 95))] == [2, 2]
 
 
 def test_two_points_on_a_sizeable_island_stay_there():

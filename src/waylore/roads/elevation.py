@@ -21,7 +21,10 @@ from waylore.roads.validation import MAX_ELEVATION_M, MIN_ELEVATION_M, validate
 MAX_STEP_M = 30.0
 MAX_ADDED_POINTS = 20_000_000
 """On a map that would need more, the steps grow instead."""
-MAX_MISSING_SHARE = 0.25
+MAX_OUTSIDE_SHARE = 0.25
+MAX_MISSING_SHARE = 0.6
+"""With voids, which are bridged between known heights and so do less harm."""
+_WORRYING_VOID_SHARE = 0.05
 CLASS_MAX_GRADE = np.array([0.12, 0.15, 0.2, 0.2, 0.25, 0.25, 0.25, 0.25, 0.25])
 
 _REACH_PIXELS = 1.0
@@ -69,7 +72,7 @@ def _check_coverage(network: Network, steps: Steps, samples: Samples) -> list[st
         f"latitudes {network.lat.min():.3f} to {network.lat.max():.3f} "
         f"and longitudes {network.lon.min():.3f} to {network.lon.max():.3f}"
     )
-    if outside + void > MAX_MISSING_SHARE:
+    if outside > MAX_OUTSIDE_SHARE or outside + void > MAX_MISSING_SHARE:
         raise InputError(
             f"The elevation rasters do not cover {outside + void:.0%} of the roads"
             f"{', or have voids there' if void else ''}. Give rasters for {area}."
@@ -83,6 +86,7 @@ def _check_coverage(network: Network, steps: Steps, samples: Samples) -> list[st
         _log.warning(account[-1])
     if void:
         account.append(f"Bridged raster voids under {max(void, 0.001):.1%} of the roads.")
+        _log.log(logging.WARNING if void > _WORRYING_VOID_SHARE else logging.INFO, account[-1])
     return account
 
 

@@ -8,10 +8,14 @@ import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
 from waylore.compiled import lean_kernel
+from waylore.draws import AT_MEAN, FixedCosts
 from waylore.errors import InputError
+from waylore.roads.driving_graph import driving_graph
 from waylore.roads.geometry import distance_m, point_at
 from waylore.roads.network import Network
 from waylore.roads.segment_index import SegmentIndex, edges_near, index_segments
+from waylore.search.finder import PathFinder
+from waylore.search.graph import Graph, Place
 
 MAX_DISTANCE_M = 1000.0
 """A point further than this from every road is refused."""
@@ -19,6 +23,8 @@ MAX_DETOUR_M = 300.0
 """How much further than a cut-off road a connected one may be, and still be taken instead."""
 SIZEABLE_ISLAND_M = 2000.0
 """A separate network with this length of edges has routes of its own."""
+AT_NODE_M = 0.05
+"""A point this near to an edge's end is that node, so that no route starts with a sliver of an edge."""
 
 
 class Snap(NamedTuple):
@@ -40,10 +46,10 @@ def _nearest(
 
 
 class Snapper:
-    """Finds the road for a point. `connected` marks the edges of the main network."""
+    """Finds the road for a point. `connected` marks the edges of the main network of `graph`."""
 
-    def __init__(self, network: Network, connected: Bools) -> None:
-        self._network = network
+    def __init__(self, network: Network, connected: Bools, graph: Graph | None = None) -> None:
+        self._network, self._graph = network, graph
         self._connected = np.ascontiguousarray(connected, dtype=np.bool_)
         if self._connected.shape != (network.n_edges,):
             raise InputError(f"connected needs one value for each of the {network.n_edges} edges.")
@@ -61,17 +67,37 @@ class Snapper:
         return self._moved(self._on_any_road(lat, lon, name), lat, lon, self._connected)
 
     def snap_pair(self, origin: tuple[float, float], destination: tuple[float, float]) -> tuple[Snap, Snap]:
-        """Both ends of a route. If they share a sizeable island, they stay on it."""
+        """Both ends of a route. An end leaves its nearest road only if there is no route otherwise."""
         start, end = self._on_any_road(*origin, "origin"), self._on_any_road(*destination, "destination")
-        if not (self._connected[start.edge] or self._connected[end.edge]):
+        is_connected = self._connected[start.edge], self._connected[end.edge]
+        if all(is_connected) or self._has_route(start, end):
+            return start, end
+        main_start = self._moved(start, *origin, self._connected)
+        main_end = self._moved(end, *destination, self._connected)
+        if not any(is_connected):
             island, is_usable = self._islands
-            near_start, near_end = (
-                self._moved(start, *origin, is_usable),
-                self._moved(end, *destination, is_usable),
-            )
-            if island[near_start.edge] == island[near_end.edge] >= 0:
-                return near_start, near_end
-        return self._moved(start, *origin, self._connected), self._moved(end, *destination, self._connected)
+            near = self._moved(start, *origin, is_usable), self._moved(end, *destination, is_usable)
+            if island[near[0].edge] == island[near[1].edge] >= 0:
+                return near
+            for pair in ((start, main_end), (main_start, end)):
+                if self._has_route(*pair):
+                    return pair
+        return main_start, main_end
+
+    def place(self, snap: Snap) -> Place:
+        """The same place on the search graph."""
+        network, edge, fraction = self._network, int(snap.edge), float(snap.fraction)
+        if min(fraction, 1 - fraction) * network.length_m[edge] < AT_NODE_M:
+            return Place(int(network.tail[edge] if fraction < 0.5 else network.head[edge]))
+        return Place(network.n_nodes + edge, fraction)
+
+    @functools.cached_property
+    def _finder(self) -> PathFinder:
+        return PathFinder(driving_graph(self._network) if self._graph is None else self._graph)
+
+    def _has_route(self, start: Snap, end: Snap) -> bool:
+        lengths = FixedCosts(self._network.length_m)
+        return self._finder.path(lengths, AT_MEAN, self.place(start), self.place(end))[-1] < math.inf
 
     @functools.cached_property
     def _islands(self) -> tuple[Ints, Bools]:
