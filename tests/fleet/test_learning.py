@@ -116,11 +116,18 @@ def test_rows_in_memory_are_the_same_as_their_file(file_fleet, log):
     assert counts(file_fleet.learn(path)) == (0, 1, 0)
 
 
-def test_workers_give_the_same_belief(file_fleet, log, tmp_path):
+def test_workers_give_the_same_belief(file_fleet, log, tmp_path, monkeypatch):
+    monkeypatch.setattr("waylore.fleet.crew.START_AFTER_SAMPLES", sum(map(len, town_trips()[:3])))
+    monkeypatch.setattr("waylore.fleet.learning.BATCH_TRIPS", 1)
     seen = []
     assert counts(file_fleet.learn(log(*town_trips()), workers=2, progress=seen.append)) == (8, 0, 0)
     assert np.array_equal(belief(file_fleet), belief_after(tmp_path, town_trips()))
     assert (seen[-1].files_read, seen[-1].learned) == (1, 8)
+
+
+def test_a_small_archive_starts_no_workers(file_fleet, log, monkeypatch):
+    monkeypatch.setattr("waylore.fleet.crew.ProcessPoolExecutor", None)
+    assert counts(file_fleet.learn(log(*town_trips()), workers=2)) == (8, 0, 0)
 
 
 def test_predict_learns_nothing_and_does_not_look_at_the_energy(file_fleet, log):

@@ -1,7 +1,8 @@
 """Map matching shared among worker processes, which stay up from one batch of trips to the next."""
 
+import contextlib
 import multiprocessing
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection
@@ -14,6 +15,8 @@ from waylore.fleet.matching import Job, TripMatcher
 from waylore.fleet.store.trips import Matched
 
 MAX_WORKERS = 256
+START_AFTER_SAMPLES = 1_000_000
+"""Matching these takes about as long as starting workers, so smaller archives do without."""
 _TRIPS_PER_TASK = 8
 
 _worker_matcher: TripMatcher
@@ -30,13 +33,14 @@ def _observe(job: Job) -> Matched:
 
 
 class Crew:
-    """With one worker, the work is done in the calling thread."""
+    """The calling thread does the work, until there has been enough of it to pay for more `workers`."""
 
     def __init__(self, workers: int = 1) -> None:
         self.workers = whole_number(workers, "workers", 1, MAX_WORKERS)
         self._pool: ProcessPoolExecutor | None = None
         self._matcher: TripMatcher | None = None
         self._lifeline: tuple[Connection, ...] = ()
+        self._n_samples = 0
 
     def __enter__(self) -> Self:
         return self
@@ -47,18 +51,41 @@ class Crew:
         for end in self._lifeline:
             end.close()
 
-    def observe(self, matcher: TripMatcher, jobs: Sequence[Job]) -> list[Matched]:
-        if self.workers == 1 or len(jobs) < 2:
-            return [matcher.observe(*job) for job in jobs]
+    @property
+    def is_started(self) -> bool:
+        return self._pool is not None
+
+    def observe(self, matcher: TripMatcher, jobs: Sequence[Job]) -> Iterator[Matched]:
+        """The results in order. Workers get on with the jobs while the caller does something else."""
+        self._n_samples += sum(len(trip) for trip, _ in jobs)
+        if self.workers == 1 or self._n_samples < START_AFTER_SAMPLES:
+            return (matcher.observe(*job) for job in jobs)
+        with _loss_explained():
+            results = self._pool_for(matcher).map(_observe, jobs, chunksize=_TRIPS_PER_TASK)
+
+        def collect() -> Iterator[Matched]:
+            with _loss_explained():
+                yield from results
+
+        return collect()
+
+    def _pool_for(self, matcher: TripMatcher) -> ProcessPoolExecutor:
         if self._pool is None or matcher is not self._matcher:
-            self.__exit__()
+            if self._pool:  # The map has changed. Results for the old one may still be awaited.
+                self._pool.shutdown()
+                self.__exit__()
             context = multiprocessing.get_context("spawn")
             self._matcher, self._lifeline = matcher, context.Pipe(duplex=False)
             self._pool = ProcessPoolExecutor(self.workers, context, _start, (self._lifeline[0], matcher))
-        try:
-            return list(self._pool.map(_observe, jobs, chunksize=_TRIPS_PER_TASK))
-        except BrokenProcessPool:
-            raise WayloreError(
-                "A worker process was lost, which usually means too little memory. Run again with fewer "
-                "workers; the trips stored so far are kept."
-            ) from None
+        return self._pool
+
+
+@contextlib.contextmanager
+def _loss_explained() -> Iterator[None]:
+    try:
+        yield
+    except BrokenProcessPool:
+        raise WayloreError(
+            "A worker process was lost, which usually means too little memory. Run again with fewer "
+            "workers; the trips stored so far are kept."
+        ) from None

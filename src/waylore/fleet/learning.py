@@ -1,5 +1,6 @@
 """Storing the trips of logs: each whole or not at all, and each stretch of driving once."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,6 +34,14 @@ class _Arrival(NamedTuple):
     trip: Trip
 
 
+class _Pending(NamedTuple):
+    """A batch's trips with their new parts, and the matches of those parts, which may not be ready yet."""
+
+    state: State
+    fresh: list[tuple[_Arrival, list[Trip]]]
+    results: Iterator[Matched]
+
+
 @dataclass
 class Intake:
     """One run of `learn`."""
@@ -49,8 +58,8 @@ class Intake:
 
     def run(self, files: Sequence[Path], options: LogOptions) -> LearnResult:
         try:
-            for batch in _batches(self._arrivals(files, options), self.crew.workers):
-                self._take(batch)
+            for pending in self._pending(_batches(self._arrivals(files, options), self.crew)):
+                self._take(pending)
                 if self.progress:
                     counts = self.learned, self.duplicates, len(self.rejections)
                     self.progress(LearnProgress(self._files_read, len(files), *counts))
@@ -77,16 +86,25 @@ class Intake:
                 self._file_faults.append(str(error))
             self._files_read += 1
 
-    def _take(self, batch: Sequence[_Arrival]) -> None:
+    def _pending(self, batches: Iterable[Sequence[_Arrival]]) -> Iterator[_Pending]:
+        """With workers, one batch behind: they match the next while this one is stored and learned."""
+        waiting: deque[_Pending] = deque()
+        for batch in batches:
+            state = self.replica.sync(self.crew)
+            with self.database.reading() as connection:
+                judged = [(arrival, self._new_parts(connection, state, arrival)) for arrival in batch]
+            fresh = [(arrival, parts) for arrival, parts in judged if parts]
+            jobs = [(part, state.vehicle(part.vehicle)) for _, parts in fresh for part in parts]
+            waiting.append(_Pending(state, fresh, self.crew.observe(state.matcher, jobs)))
+            if len(waiting) > self.crew.is_started:
+                yield waiting.popleft()
+        yield from waiting
+
+    def _take(self, pending: _Pending) -> None:
         """Match outside the write lock, then judge again inside it: others may have written meanwhile."""
-        state = self.replica.sync(self.crew)
-        with self.database.reading() as connection:
-            judged = [(arrival, self._new_parts(connection, state, arrival)) for arrival in batch]
-        fresh = [(arrival, parts) for arrival, parts in judged if parts]
+        state, fresh, results = pending.state, pending.fresh, iter(list(pending.results))
         if not fresh:
             return
-        jobs = [(part, state.vehicle(part.vehicle)) for _, parts in fresh for part in parts]
-        results = iter(self.crew.observe(state.matcher, jobs))
         with self.database.writing() as connection:
             stored = sum(
                 self._store(connection, state, arrival, {_span(part): next(results) for part in parts})
@@ -143,11 +161,12 @@ def _span(trip: Trip) -> tuple[float, float]:
     return trip.start_s, trip.end_s
 
 
-def _batches(arrivals: Iterable[_Arrival], workers: int) -> Iterator[list[_Arrival]]:
+def _batches(arrivals: Iterable[_Arrival], crew: Crew) -> Iterator[list[_Arrival]]:
     batch, n_samples = [], 0
     for arrival in arrivals:
         batch.append(arrival)
         n_samples += len(arrival.trip)
+        workers = crew.workers if crew.is_started else 1
         if len(batch) >= BATCH_TRIPS * workers or n_samples >= BATCH_SAMPLES * workers:
             yield batch
             batch, n_samples = [], 0

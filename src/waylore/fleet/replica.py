@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import threading
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from waylore.errors import InputError
@@ -135,7 +136,7 @@ class Replica:
         self, state: State, trips: dict[int, Trip], crew: "Crew | None"
     ) -> dict[int, bytes | None]:
         jobs = [(trip, state.vehicle(trip.vehicle)) for trip in trips.values()]
-        results = crew.observe(state.matcher, jobs) if crew else [state.matcher.observe(*job) for job in jobs]
+        results = list(crew.observe(state.matcher, jobs) if crew else starmap(state.matcher.observe, jobs))
         with contextlib.suppress(StoreError), self._database.writing() as connection:
             if read_header(connection).epoch == state.header.epoch:
                 for trip_id, matched in zip(trips, results, strict=True):
