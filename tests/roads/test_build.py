@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.roads.maps import assert_shapes_fit, degrees
 from waylore.errors import InputError
 from waylore.roads.build import Charger, Shapes, build_network
-from waylore.roads.geometry import distance_m, path_points, point_at
+from waylore.roads.geometry import distance_m
 from waylore.roads.packing import HEADER, pack_network, unpack_network
 from waylore.roads.read import read_network
 from waylore.roads.town import demo_town
@@ -90,23 +90,6 @@ def test_reverse_is_always_a_pairing(edges):
 def test_broken_rules_are_named(change, message):
     with pytest.raises(InputError, match=message):
         build_network(**PAIR | change)
-
-
-@given(st.integers(0, TOWN.n_edges - 1), st.integers(1, 5), st.floats(0, 1), st.floats(0, 1))
-def test_a_path_s_points_are_as_long_as_its_driven_part(first, count, start, end):
-    edges = [first]
-    while len(edges) < count and len(exits := np.flatnonzero(TOWN.tail == TOWN.head[edges[-1]])):
-        edges.append(exits[first % len(exits)])
-    start, end = sorted([start, end]) if len(edges) == 1 else (start, end)
-    points = path_points(TOWN, edges, start, end)
-    lengths_m = TOWN.length_m[edges]
-    driven_m = lengths_m.sum() - start * lengths_m[0] - (1 - end) * lengths_m[-1]
-    assert distance_m(*points[:-1, :2].T, *points[1:, :2].T).sum() == pytest.approx(driven_m, abs=0.01)
-    np.testing.assert_array_equal(points[0], point_at(TOWN, first, start))
-
-
-def test_an_empty_path_has_no_points():
-    assert path_points(TOWN, []).shape == (0, 3)
 
 
 def test_packing_keeps_every_field(tmp_path):

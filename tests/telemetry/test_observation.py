@@ -155,6 +155,7 @@ def test_no_energy_is_integrated_across_a_break():
         (steady(power_kw=-9.0), "opposite sign"),
         (steady(energy_kwh=40 - np.arange(201) * 0.0025), "opposite sign"),
         (steady(power_kw=900.0), "watts"),
+        (steady(power_kw=np.where(np.arange(201) // 3 == 30, 655.35, 9.0)), "error code"),
         (steady(energy_kwh=np.arange(201) * 2.5), "Wh, not kWh"),
         (steady(power_kw=0.009), "unit wrong"),
         (steady(power_kw=0.0), "sensor dead"),
@@ -166,6 +167,17 @@ def test_no_energy_is_integrated_across_a_break():
 def test_what_cannot_be_true_is_refused_with_its_cause(trip, reason):
     with pytest.raises(TripRejected, match=reason):
         observe(trip)
+
+
+@pytest.mark.parametrize(("slope", "power_kw"), [(-0.02, 0.05), (-0.03, -0.05), (-0.08, 0.0), (0.0, 50.0)])
+def test_rolling_downhill_and_heavy_going_are_learned(slope, power_kw):
+    observation = observe(steady(power_kw=power_kw), Matcher(grid(slope=slope)))
+    assert observation.energy_wh == pytest.approx(power_kw * 200 / 3.6, abs=0.1)
+
+
+def test_a_last_position_that_is_not_yet_overdue_is_no_halt():
+    trip = steady(power_kw=9.0, speed_kph=np.nan)
+    assert observe(replace(trip, lon=held(trip.lon, 30))).energy_wh == pytest.approx(500, abs=1)
 
 
 def test_conditions_are_local():

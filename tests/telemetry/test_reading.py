@@ -227,6 +227,17 @@ def test_the_opposite_sign_is_refused_for_the_whole_vehicle(read):
     assert isinstance(read([surging(slope=-0.1)])[0], Trip)
 
 
+def test_a_sound_trip_is_kept_among_those_of_the_opposite_sign(read):
+    sound = surging()
+    flipped = [later(sound, 4000 * n, label=f"{n + 1}", power_kw=-sound.power_kw) for n in (1, 2)]
+    assert [type(each) for each in read([sound, *flipped])] == [Trip, Rejection, Rejection]
+
+
+def test_a_log_that_never_moves_says_so(read):
+    (rejection,) = read([trip_of(np.arange(900.0), 0.0, label="", power_kw=3.0)])
+    assert "stands still" in rejection.reason
+
+
 def test_a_label_used_again_is_a_new_trip(read):
     first = surging(400)
     trips = [first, later(first, 200, label="2"), later(first, 400), later(first, 86_400)]

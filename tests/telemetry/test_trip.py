@@ -13,7 +13,6 @@ def test_bytes_keep_every_sample():
     trip = surging()
     again = Trip.from_bytes("a", "b", trip.to_bytes())
     np.testing.assert_array_equal(again.samples, trip.samples)
-    assert again.digest() == trip.digest() != trip[1:].digest()
 
 
 def test_the_first_stored_format_stays_readable():

@@ -9,13 +9,12 @@ from waylore.charging.plan import ChargingStop, Plan
 from waylore.fleet.requests import RouteRequest
 from waylore.fleet.results import Leg, RouteProfile, RouteResult, Stop
 from waylore.fleet.state import State
-
-_DEGREE_DECIMALS = 7  # A centimetre.
+from waylore.roads.geometry import coordinates
 
 
 def line_string(points: Floats) -> dict[str, Any]:
     """Rows that start with latitude and longitude, as GeoJSON."""
-    return {"type": "LineString", "coordinates": points[:, 1::-1].round(_DEGREE_DECIMALS).tolist()}
+    return {"type": "LineString", "coordinates": coordinates(points)}
 
 
 def answer(state: State, request: RouteRequest) -> RouteResult:

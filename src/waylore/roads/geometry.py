@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
 from waylore.roads.network import Network
-from waylore.roads.ragged import running_totals, runs
+from waylore.roads.ragged import running_totals
 
 EARTH_RADIUS_M = 6_371_008.8
 METRES_PER_DEGREE = EARTH_RADIUS_M * np.pi / 180
@@ -36,34 +36,15 @@ def road_edges(network: Network) -> Ints:
     return np.flatnonzero((network.reverse < 0) | (network.reverse >= np.arange(network.n_edges)))
 
 
-def point_at(network: Network, edge: int, fraction: float) -> Floats:
-    """Latitude, longitude and height at that share of the edge's length."""
+def point_at(network: Network, edge: int, fraction: float | Floats) -> Floats:
+    """Latitude, longitude and height at that share of the edge's length; for several shares, a row each."""
     shape = slice(network.shape_start[edge], network.shape_start[edge + 1])
     place_m, along_m = fraction * network.length_m[edge], network.shape_distance_m[shape]
     columns = (network.shape_lat, network.shape_lon, network.shape_elevation_m)
     return np.array([np.interp(place_m, along_m, column[shape]) for column in columns])
 
 
-def path_points(
-    network: Network, edges: ArrayLike, start_fraction: float = 0.0, end_fraction: float = 1.0
-) -> Floats:
-    """Rows of latitude, longitude and height along a path; none for a path without edges.
-
-    The first edge is entered at `start_fraction` of its length, and the last is left at `end_fraction`.
-    """
-    path = np.asarray(edges, dtype=np.int64)
-    if len(path) == 0:
-        return np.empty((0, 3))
-    # Each edge gives its points after the tail, which is the head of the edge before.
-    first, stop = network.shape_start[path] + 1, network.shape_start[path + 1]
-    along_m = network.shape_distance_m
-    start_m, end_m = start_fraction * network.length_m[path[0]], end_fraction * network.length_m[path[-1]]
-    stop[-1] = first[-1] + np.searchsorted(along_m[first[-1] : stop[-1]], end_m, side="left")
-    first[0] += np.searchsorted(along_m[first[0] : stop[0]], start_m, side="right")
-    inner = runs(first, stop - first)
-    points = np.empty((len(inner) + 2, 3))
-    points[0] = point_at(network, path[0], start_fraction)
-    points[-1] = point_at(network, path[-1], end_fraction)
-    for axis, column in enumerate((network.shape_lat, network.shape_lon, network.shape_elevation_m)):
-        points[1:-1, axis] = column[inner]
-    return points
+def coordinates(points: Floats) -> list[list[float]]:
+    """Rows that start with latitude and longitude, as GeoJSON has them, to a centimetre."""
+    positions: list[list[float]] = points[:, 1::-1].round(7).tolist()
+    return positions

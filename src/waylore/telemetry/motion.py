@@ -68,7 +68,9 @@ def _from_fixes(time_s: Floats, rows: Ints, lat: Floats, lon: Floats) -> Motion:
     fix_s = np.insert(fix_s, held + 1, fix_s[held + 1] - usual_s)
     lat, lon = np.insert(lat, held + 1, lat[held]), np.insert(lon, held + 1, lon[held])
     odometer_m = np.interp(time_s, fix_s, np.concatenate([[0.0], np.cumsum(steps_m(lat, lon))]))
-    early_s, late_s = (np.clip(time_s + sign * _SPEED_WINDOW_S / 2, fix_s[0], fix_s[-1]) for sign in (-1, 1))
+    # Until the next fix is overdue, the last one's speed holds.
+    known_s = np.where(time_s < fix_s[-1] + usual_s, np.minimum(time_s, fix_s[-1]), time_s)
+    early_s, late_s = (np.clip(known_s + sign * _SPEED_WINDOW_S / 2, fix_s[0], fix_s[-1]) for sign in (-1, 1))
     moved_m = distance_m(*(np.interp(at_s, fix_s, axis) for at_s in (early_s, late_s) for axis in (lat, lon)))
     return Motion(odometer_m, moved_m / np.maximum(late_s - early_s, 1e-3), usual_s)
 

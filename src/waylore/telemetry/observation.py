@@ -13,7 +13,7 @@ from waylore.telemetry.matcher import Matcher
 from waylore.telemetry.meter import Meter, meter_of
 from waylore.telemetry.motion import Motion, motion_of
 from waylore.telemetry.passage import Passage, passage_of
-from waylore.telemetry.plausibility import check_sign, check_size
+from waylore.telemetry.plausibility import check_sign, check_size, check_spikes
 from waylore.telemetry.trip import Trip
 
 _FINE_S = 5.0
@@ -89,6 +89,7 @@ def observation_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: st
     kinetic_wh = loaded.mass_kg * motion.speed_mps**2 / 7200
     gained_wh = kinetic_wh + np.interp(trip.time_s, borders_s.ravel(), height_wh.ravel())
     check_size(meter, passage, gained_wh, loaded)
+    check_spikes(meter, passage, gained_wh, trip.time_s, loaded)
     check_sign(meter, passage, gained_wh, trip.time_s)
 
     # Speeding up takes more than the kinetic energy from the battery, and braking gives back less.

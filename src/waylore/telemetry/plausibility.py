@@ -3,7 +3,7 @@
 import numpy as np
 
 from waylore.arrays import Bools, Floats
-from waylore.energy.physics import stretch_energy_wh
+from waylore.energy.physics import potential_wh, stretch_energy_wh
 from waylore.energy.vehicle import Vehicle
 from waylore.telemetry.meter import Meter
 from waylore.telemetry.passage import Passage
@@ -11,21 +11,32 @@ from waylore.telemetry.trip import TripRejected
 
 _BIN_S = 4.0
 _COARSEST_S = 10.0
-_MOST_TIMES_PHYSICS, _LEAST_TIMES_PHYSICS = 6.0, 0.05
+_MOST_TIMES_PHYSICS, _LEAST_TIMES_PHYSICS = 12.0, 0.05
 _MOST_HEATING_W = 10_000.0
+_MOST_UNEXPLAINED_W_PER_KG = 100.0
+
+
+def _binned(time_s: Floats, is_driving: Bools, *totals: Floats) -> list[Floats]:
+    """How much each running total rises in every few seconds of driving."""
+    bins = ((time_s[:-1] - time_s[0]) // _BIN_S).astype(np.int64)[is_driving]
+    bins = np.unique(bins, return_inverse=True)[1]
+    return [np.bincount(bins, np.diff(total)[is_driving]).astype(np.float64) for total in totals]
+
+
+def clear_sign(effect: Floats, cause: Floats, sds: float) -> int:
+    """The sign of their correlation, or 0 unless it is strong and that many deviations from chance."""
+    (effect_variance, covariance), (_, cause_variance) = np.cov(effect, cause)
+    correlation = covariance / max(np.sqrt(effect_variance * cause_variance), 1e-9)
+    return int(np.sign(correlation)) if abs(correlation) > max(0.4, sds / np.sqrt(len(effect))) else 0
 
 
 def _response(meter: Meter, time_s: Floats, gained_wh: Floats, is_driving: Bools) -> int:
     """1 if the battery clearly drains when the vehicle gains speed or height, -1 if it fills, else 0."""
-    bins = ((time_s[:-1] - time_s[0]) // _BIN_S).astype(np.int64)[is_driving]
-    bins = np.unique(bins, return_inverse=True)[1]
-    if meter.resolution_s > _COARSEST_S or len(bins) == 0 or bins[-1] < 5:
+    used, gained = _binned(time_s, is_driving, meter.used_wh, gained_wh)
+    if meter.resolution_s > _COARSEST_S or len(used) < 6:
         return 0
-    used, gained = (np.bincount(bins, np.diff(values)[is_driving]) for values in (meter.used_wh, gained_wh))
-    (used_wh2, shared_wh2), (_, gained_wh2) = np.cov(used, gained)
-    correlation = shared_wh2 / max(np.sqrt(used_wh2 * gained_wh2), 1e-9)
-    is_clear = abs(correlation) > max(0.4, 2 / np.sqrt(len(used))) and abs(shared_wh2) > 0.25 * gained_wh2
-    return int(np.sign(correlation)) if is_clear else 0
+    (_, shared_wh2), (_, gained_wh2) = np.cov(used, gained)
+    return clear_sign(used, gained, sds=2) if abs(shared_wh2) > 0.25 * gained_wh2 else 0
 
 
 def check_sign(meter: Meter, passage: Passage, gained_wh: Floats, time_s: Floats) -> None:
@@ -46,16 +57,31 @@ def check_sign(meter: Meter, passage: Passage, gained_wh: Floats, time_s: Floats
     raise TripRejected(f"{symptom}, so {column} seems to have the opposite sign. Map it with scale = -1.")
 
 
+def check_spikes(meter: Meter, passage: Passage, gained_wh: Floats, time_s: Floats, vehicle: Vehicle) -> None:
+    """Refuse a burst of power, such as a sensor's error code, that no change of speed or height explains."""
+    used, gained, span_s = _binned(time_s, passage.is_seen, meter.used_wh, gained_wh, time_s)
+    excess_w = (np.abs(used) - 2 * np.abs(gained)) * 3600 / np.maximum(span_s, _BIN_S)
+    if meter.column == "power" and excess_w.max() > _MOST_UNEXPLAINED_W_PER_KG * vehicle.mass_kg:
+        worst = np.argmax(excess_w)
+        raise TripRejected(
+            f"Its power averages {3.6 * used[worst] / span_s[worst]:,.0f} kW for {span_s[worst]:g} s, which "
+            "its driving cannot explain. Empty the cells that hold a sensor's error code."
+        )
+
+
 def check_size(meter: Meter, passage: Passage, gained_wh: Floats, vehicle: Vehicle) -> None:
     """Refuse energy far beyond what this vehicle could use on that distance, or far below."""
     length_m, duration_s = passage.parts.length_m.sum(), passage.duration_s.sum()
     steps_wh, gain_wh = np.diff(meter.used_wh)[passage.is_seen], np.diff(gained_wh)[passage.is_seen].sum()
-    level_way = np.array([[length_m], [0.0], [3.6 * length_m / duration_s]])
-    physics_wh = float(stretch_energy_wh(vehicle, *level_way)[0])
+    ways = np.array([[length_m] * 2, [0.0, gain_wh / potential_wh(vehicle.mass_kg, 1.0)]])
+    # Downhill, a sound sensor may well read nothing.
+    physics_wh, sloped_wh = stretch_energy_wh(vehicle, *ways, np.full(2, 3.6 * length_m / duration_s))
     most_wh = _MOST_TIMES_PHYSICS * physics_wh + _MOST_HEATING_W * duration_s / 3600 + 2 * abs(gain_wh)
     if abs(steps_wh.sum()) - 2 * meter.rounding_wh > most_wh:
         cause = "Is it in watts or Wh, not kW or kWh, or is the vehicle a much heavier type?"
-    elif np.abs(steps_wh).sum() + 2 * meter.rounding_wh < _LEAST_TIMES_PHYSICS * physics_wh:
+    elif np.abs(steps_wh).sum() + 2 * meter.rounding_wh < _LEAST_TIMES_PHYSICS * min(
+        physics_wh, 2 * sloped_wh - physics_wh
+    ):
         cause = "Is the sensor dead, or the unit wrong?"
     else:
         return

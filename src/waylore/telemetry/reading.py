@@ -13,6 +13,7 @@ from waylore.tables import MAX_TEXT_BYTES, Table, open_table
 from waylore.telemetry.cleaning import blank_missing_fixes, clean_trip
 from waylore.telemetry.columns import expected_names, load_samples, vehicles_of_opposite_sign
 from waylore.telemetry.mapping import LogMapping, load_mapping, zone_named
+from waylore.telemetry.plausibility import clear_sign
 from waylore.telemetry.stops import find_stops
 from waylore.telemetry.trip import CHANNELS, Rejection, Trip, TripRejected
 
@@ -110,6 +111,13 @@ def _trip(run: _Run, samples: Floats, zone: ZoneInfo, needs_energy: bool) -> Tri
         return Rejection(run.vehicle, label, str(error))
 
 
+def _drains_on_speeding_up(trip: Trip) -> bool:
+    """Whether the trip proves its own sign right, whatever the vehicle's other trips show."""
+    gain, power_kw = trip.speed_kph[2:] ** 2 - trip.speed_kph[:-2] ** 2, trip.power_kw[1:-1]
+    is_known = np.isfinite(gain + power_kw)
+    return is_known.sum() > 2 and clear_sign(power_kw[is_known], gain[is_known], sds=4) > 0
+
+
 def read_log(
     path: str | PathLike[str],
     mapping: LogMapping | str | PathLike[str] | None = None,
@@ -129,8 +137,12 @@ def read_log(
         load_samples(table, rules, time_zone, needs_energy)
         rows = _Rows(table)
         inverted = vehicles_of_opposite_sign(table) if needs_energy else set()
+        has_trips = False
         for run in _runs(table):
             for samples in _drives(rows, run):
-                trip = _trip(run, samples, zone, needs_energy)
-                is_inverted = run.vehicle in inverted and isinstance(trip, Trip)
-                yield Rejection(trip.vehicle, trip.label, _OPPOSITE_SIGN) if is_inverted else trip
+                trip, has_trips = _trip(run, samples, zone, needs_energy), True
+                if run.vehicle in inverted and isinstance(trip, Trip) and not _drains_on_speeding_up(trip):
+                    trip = Rejection(trip.vehicle, trip.label, _OPPOSITE_SIGN)
+                yield trip
+        if not has_trips:
+            yield Rejection(run.vehicle, "", "It stands still throughout the log.")

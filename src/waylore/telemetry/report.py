@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from waylore.arrays import Ints
+from waylore.arrays import Floats, Ints
 from waylore.energy.vehicle import Vehicle
-from waylore.roads.geometry import path_points
+from waylore.roads.geometry import coordinates, point_at
+from waylore.roads.network import Network
 from waylore.telemetry.match import Match
 from waylore.telemetry.matcher import Matcher
 from waylore.telemetry.observation import Observation, observation_of
@@ -17,16 +18,21 @@ def _groups(numbers: Ints) -> list[Ints]:
     return np.split(np.arange(len(numbers)), np.flatnonzero(np.diff(numbers)) + 1)
 
 
+def _points(network: Network, edge: int, start: float, end: float) -> Floats:
+    shape = slice(network.shape_start[edge] + 1, network.shape_start[edge + 1] - 1)
+    bends = network.shape_distance_m[shape] / network.length_m[edge]
+    return point_at(network, edge, np.array([start, *bends[(start < bends) & (bends < end)], end])).T
+
+
 def _lines(match: Match) -> list[list[list[float]]]:
+    """One line for each piece."""
     parts = match.parts()
-    ends = parts.starts + parts.fractions
-    # A turn in the middle of a road starts a new line, since a line leaves its inner edges at their ends.
-    is_cut = (np.diff(parts.piece) > 0) | (ends[:-1] < 1 - 1e-9) | (parts.starts[1:] > 1e-9)
-    paths = (
-        path_points(match.network, parts.edges[line], parts.starts[line[0]], ends[line[-1]])
-        for line in _groups(np.cumsum([False, *is_cut]))
-    )
-    return [path[:, 1::-1].round(7).tolist() for path in paths]
+    rows = zip(parts.edges, parts.starts, parts.starts + parts.fractions, strict=True)
+    shapes = [_points(match.network, *row) for row in rows]
+    return [
+        coordinates(np.vstack([shapes[piece[0]][0], *(shapes[part][1:] for part in piece)]))
+        for piece in _groups(parts.piece)
+    ]
 
 
 def _stretches(observation: Observation) -> list[dict[str, Any]]:

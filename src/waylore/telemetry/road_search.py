@@ -7,8 +7,8 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.compiled import inlined, lean_kernel
 from waylore.roads.network import Network
-from waylore.roads.ragged import owners, runs
-from waylore.search.graph import group_by
+from waylore.roads.ragged import starts
+from waylore.roads.turns import turns_at
 from waylore.search.heap import pop, push
 
 U_TURN_M = 60.0
@@ -41,10 +41,8 @@ class Workspace(NamedTuple):
 
 
 def turns_of(network: Network) -> Turns:
-    node_first, leaving = group_by(network.tail, network.n_nodes)
-    counts = np.diff(node_first)[network.head]
-    first = np.concatenate([[0], np.cumsum(counts)])
-    origin, onto = owners(first), leaving[runs(node_first[network.head], counts)]
+    origin, onto = turns_at(network.tail, network.head, np.ones(network.n_nodes, dtype=np.bool_)).T.copy()
+    first = starts(np.bincount(origin, minlength=network.n_edges))
     pairs = network.forbidden_start[:-1][np.diff(network.forbidden_start) == 2]
     forbidden = network.forbidden_edges[pairs] * network.n_edges + network.forbidden_edges[pairs + 1]
     extra_m = U_TURN_M * (onto == network.reverse[origin])

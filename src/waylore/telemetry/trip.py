@@ -1,6 +1,5 @@
 """One trip's samples, in standard units."""
 
-import hashlib
 import zlib
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -84,17 +83,9 @@ class Trip:
             np.isclose(self.samples.T, other.samples.T, rtol=0, atol=_ROUNDING, equal_nan=True).all()
         )
 
-    def _raw(self) -> bytes:
-        samples = self.samples + 0.0  # Zero and NaN each have several bit patterns.
-        return np.where(np.isnan(samples), np.nan, samples).astype("<f8").tobytes()
-
-    def digest(self) -> str:
-        """A hash of the exact samples."""
-        return hashlib.sha256(self._raw()).hexdigest()
-
     def to_bytes(self) -> bytes:
         """The samples without loss: a format mark, then each channel's little-endian doubles, deflated."""
-        return _FORMAT + zlib.compress(self._raw(), level=1)
+        return _FORMAT + zlib.compress(self.samples.astype("<f8").tobytes(), level=1)
 
     @classmethod
     def from_bytes(cls, vehicle: str, label: str, data: bytes) -> Self:
