@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import waylore as wl
+from waylore.energy.physics import potential_wh
 
 VAN = wl.Vehicle.preset("van")
 
@@ -74,3 +75,14 @@ def test_a_copy_of_a_used_router_learns_apart(town, duplicate):
     other.observe(route.edges, route.edge_energy_wh + 10)
     assert router.predict(route).energy_wh == pytest.approx(route.energy_wh)
     assert other.predict(route.edges).energy_wh > route.energy_wh + 1
+
+
+def test_expectations_stay_physical(town):
+    router = wl.Router(town, VAN, seed=0)
+    routes = router.route_many(*random_nodes(router, 50))
+    for route in routes:
+        climb_wh = potential_wh(VAN.mass_kg, route.points[-1, 2] - route.points[0, 2])
+        assert route.low_wh - climb_wh >= 0.29 * (route.energy_wh - climb_wh) >= 0
+    for route in routes:
+        router.observe(route, duration_s=np.zeros(len(route.edges)))
+    assert router.edge_estimates().duration_s.min() > 0

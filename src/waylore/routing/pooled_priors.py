@@ -21,6 +21,8 @@ UNIT_S = UNIT_M * 3.6 / UNIT_KPH
 _UNIT_SUMS = np.array([UNIT_M, UNIT_M * (UNIT_KPH / 3.6) ** 2, 0, 0, 0, 0, UNIT_S])
 PHYSICS_SD, TRIP_SD, VEHICLE_SD = 0.3, 0.06, 0.1
 """Relative deviations: of a town from the physics, of one trip, and of one vehicle from its data sheet."""
+PATTERN_SD = 0.7
+"""The deviation of how strongly a town shows the features' usual pattern."""
 
 
 class TripWeights(NamedTuple):
@@ -49,7 +51,7 @@ def _prior(
     `red` is the variance that signals bring.
     """
     features = np.array([physics, *(feature.values for feature in roads.features)], dtype=np.float32).T
-    pattern = np.array([0.0, *usual])
+    pattern = PATTERN_SD * np.array([0.0, *usual])
     own_sd = np.array([PHYSICS_SD, *(feature.sd for feature in roads.features)])
     turns = roads.doubtful_turn * roads.stop
     along, at_end = (

@@ -12,6 +12,10 @@ from waylore.routing.tracing import Tracer
 
 INTERVAL_SCORE = 1.6448536269514722
 """A normal variable stays within this many deviations 90% of the time."""
+LEAST_TIME_SHARE = 0.25
+"""Of the time at the speed limit. A linear model can expect less than nothing of a short edge."""
+LEAST_LOSS_SHARE = 0.3
+"""Of the expected loss. Loss is heat, so no trip gets by with next to none."""
 
 
 class Bottleneck(NamedTuple):
@@ -62,9 +66,11 @@ class Route:
 
     @property
     def edge_energy_wh(self) -> Floats:
-        if not self._energy_is_loss:
-            return self._energy[0]
-        return self._energy[0] + potential_wh(self.conditions.mass_kg, self.tracer.rise_m(*self.parts))
+        return self._energy[0] + self._climb_wh if self._energy_is_loss else self._energy[0]
+
+    @property
+    def _climb_wh(self) -> Floats:
+        return potential_wh(self.conditions.mass_kg, self.tracer.rise_m(*self.parts))
 
     @property
     def edge_length_m(self) -> Floats:
@@ -72,9 +78,10 @@ class Route:
 
     @property
     def edge_duration_s(self) -> Floats:
+        at_limit_s = travel_time_s(self.edge_length_m, self.tracer.network.speed_kph[self.edges])
         if self._duration_s is None:
-            return travel_time_s(self.edge_length_m, self.tracer.network.speed_kph[self.edges])
-        return self._duration_s
+            return at_limit_s
+        return np.maximum(self._duration_s, LEAST_TIME_SHARE * at_limit_s)
 
     @property
     def energy_wh(self) -> float:
@@ -88,7 +95,9 @@ class Route:
     @property
     def low_wh(self) -> float:
         """With `high_wh`, a 90% interval for the energy of one trip."""
-        return self.energy_wh - INTERVAL_SCORE * self.sd_wh
+        energy_wh = self.energy_wh
+        loss_wh = max(energy_wh - float(self._climb_wh.sum()), 0.0)
+        return energy_wh - min(INTERVAL_SCORE * self.sd_wh, (1 - LEAST_LOSS_SHARE) * loss_wh)
 
     @property
     def high_wh(self) -> float:
