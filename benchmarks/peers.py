@@ -5,6 +5,7 @@ WAYLORE_DATA=... python benchmarks/peers.py
 
 import logging
 import time
+import tomllib
 from functools import partial
 
 import numpy as np
@@ -71,9 +72,11 @@ def compass_player():
     from nrel.routee.compass import CompassApp, package_root
 
     logging.disable(logging.INFO)
-    app = CompassApp.from_config_file(
-        package_root() / "resources/downtown_denver_example/osm_default_energy.toml"
-    )
+    path = package_root() / "resources" / "downtown_denver_example" / "osm_default_energy.toml"
+    config = tomllib.loads(path.read_text())
+    # Its default output lists every edge's state, which takes far longer than the search.
+    config["plugin"]["output_plugins"][1]["route"] = "wkt"
+    app = CompassApp.from_dict(config, path)
     weights = {"trip_energy_electric": 1, "trip_time": 0, "trip_distance": 0}
     common = {"model_name": "2017_CHEVROLET_Bolt", "weights": weights}
 

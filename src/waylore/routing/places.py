@@ -15,15 +15,13 @@ from waylore.search.ends import Spot
 from waylore.search.graph import Graph, Place
 
 if TYPE_CHECKING:
-    from waylore.roads.snapping import Snap, Snapper
+    from waylore.roads.snapping import Snapper
 
 End: TypeAlias = int | np.integer[Any] | Sequence[float] | Array | Place
 """A node index, a (lat, lon) pair, or a place that was located before."""
 Ends: TypeAlias = Sequence[End] | Array
 
 _NODE_TYPES = frozenset({int, np.int32, np.int64})
-AT_NODE_M = 0.05
-"""A point this near to an edge's end is that node, so that no route starts with a sliver of an edge."""
 
 
 class Locator:
@@ -39,14 +37,14 @@ class Locator:
     def snapper(self) -> "Snapper":
         from waylore.roads.snapping import Snapper
 
-        return Snapper(self._network, self.connected[self._graph.n_nodes :])
+        return Snapper(self._network, self.connected[self._graph.n_nodes :], self._graph)
 
     def locate(self, end: End, name: str) -> Place:
         if isinstance(end, Place):
             terminal = whole_number(end.terminal, name, 0, len(self._graph.start_state) - 1)
             return Place(terminal, number_between(end.fraction, f"the fraction of {name}", 0, 1))
         if _is_point(end):
-            return self._place(self.snapper.snap(*self._point(end, name), name))
+            return self.snapper.place(self.snapper.snap(*self._point(end, name), name))
         if isinstance(end, bool | str):
             raise InputError(f"{name} must be a node index or a (lat, lon) pair, not {end!r}.")
         return Place(whole_number(end, f"{name}, as a node index,", 0, self._graph.n_nodes - 1))
@@ -74,7 +72,7 @@ class Locator:
         if _is_point(origin) and _is_point(destination):
             points = self._point(origin, "origin"), self._point(destination, "destination")
             snaps = self.snapper.snap_pair(*points)
-            return self._place(snaps[0]), self._place(snaps[1])
+            return self.snapper.place(snaps[0]), self.snapper.place(snaps[1])
         return self.locate(origin, "origin"), self.locate(destination, "destination")
 
     def _point(self, end: Any, name: str) -> tuple[float, float]:
@@ -85,12 +83,6 @@ class Locator:
             return float(lat), float(lon)
         except (TypeError, ValueError):
             raise InputError(f"{name} must be a node index or a (lat, lon) pair, not {end!r}.") from None
-
-    def _place(self, snap: "Snap") -> Place:
-        network, edge, fraction = self._network, int(snap.edge), float(snap.fraction)
-        if min(fraction, 1 - fraction) * network.length_m[edge] < AT_NODE_M:
-            return Place(int(network.tail[edge] if fraction < 0.5 else network.head[edge]))
-        return Place(network.n_nodes + edge, fraction)
 
 
 def _unboxed(ends: Ends) -> Sequence[Any]:

@@ -35,9 +35,9 @@ from waylore.search.sweeps import (
 from waylore.vectorised import aligned_zeros, raw
 
 # Taking a larger share of the frontier makes fewer sweeps, and more labels that must be corrected.
-_BOLD_SHARE, _CAREFUL_SHARE = 0.6, 0.1
+_BOLD_SHARE, _CAREFUL_SHARE = 0.5, 0.1
 _MOST_TAKES_PER_LABEL = 1.3
-_TAKEN_WHOLE = 4
+_TAKEN_WHOLE = 12
 
 
 class Workspace(NamedTuple):
