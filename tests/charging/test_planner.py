@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 
 from tests.charging.worlds import VAN, SureRouter, at_node, line, on_edge, random_world, roads
+from waylore.charging.bounds import cost_left
 from waylore.charging.itinerary import CAUTION
 from waylore.charging.needs import NotEnoughCharge
 from waylore.charging.planner import TripPlanner
 from waylore.charging.reports import ChargeReport
 from waylore.charging.stations import Station
+from waylore.charging.trip_graph import build_trip_graph, running_heat_wh
 from waylore.errors import InputError, NoRoute
 from waylore.roads.read import read_network
 from waylore.routing.router import Router
+from waylore.search.graph import Place
 
 
 def planner_on(network, stations=(), van=VAN):
@@ -266,3 +269,25 @@ def test_plans_in_the_town_are_unbroken_drives_through_their_stations():
         for stop in plan.stops:
             place = (stop.station.lat, stop.station.lon)
             assert plan.legs[stop.after_leg].points[-1, :2] == pytest.approx(place, abs=6e-4)
+
+
+def test_negative_estimates_cannot_overrun_the_search():
+    class Muddled(Router):
+        def edge_estimates(self, **conditions):
+            known = super().edge_estimates(**conditions)
+            sign = np.where(np.arange(len(known.loss_wh)) // 2 == 1, -1.0, 1.0)
+            return known._replace(duration_s=sign * known.duration_s, loss_wh=sign * known.loss_wh)
+
+    network = line(20, 0.01, 60)
+    planner = TripPlanner(Muddled(network, VAN, seed=0), [at_node(network, 2, 50)], seed=0)
+    plan = planner.plan(0, 3, soc_percent=35)
+    assert len(plan.stops) == 1
+    assert plan.charge.reserve_probability >= 0.95
+
+
+def test_bounds_take_negative_costs_as_zero():
+    router = Router(line(1, 1), VAN, seed=0)
+    network, known = router.network, router.edge_estimates()
+    heat_wh = running_heat_wh(network, VAN)
+    graph = build_trip_graph(network, router.graph, [Place(0), Place(2)], known, heat_wh, VAN.mass_kg)
+    assert cost_left(graph, np.full(len(graph.edge), -1.0), 1)[0, graph.n_states] == 0

@@ -27,7 +27,10 @@ class Bounds(NamedTuple):
 
 @kernel
 def _spread_back(graph: TripGraph, arc_cost: Floats, left: Floats) -> None:
-    """Dijkstra against the arcs, from every vertex where `left` is finite."""
+    """Dijkstra against the arcs, from every vertex where `left` is finite.
+
+    A negative cost counts as zero: the heap has room for each arc to be relaxed only once.
+    """
     keys = np.empty(len(arc_cost) + len(left) + 1)
     vertices = np.empty(len(keys), dtype=np.int32)
     size = 0
@@ -40,7 +43,7 @@ def _spread_back(graph: TripGraph, arc_cost: Floats, left: Floats) -> None:
         if reached <= left[vertex]:
             for index in range(graph.into_first[vertex], graph.into_first[vertex + 1]):
                 arc = graph.into[index]
-                there, cost = graph.tail[arc], reached + arc_cost[arc]
+                there, cost = graph.tail[arc], reached + max(arc_cost[arc], 0.0)
                 if cost < left[there]:
                     left[there] = cost
                     size = push(keys, vertices, size, cost, there)

@@ -52,7 +52,7 @@ class TripSearch:
             router.network, router.graph, self._places, known, heat_wh, conditions.mass_kg
         )
         self._arc_loss_wh = np.ascontiguousarray(graph.arc_wh[:, ARC_LOSS])
-        self._arc_time_s = graph.share * known.duration_s[graph.edge]
+        self._arc_time_s = graph.share * np.maximum(known.duration_s[graph.edge], 0.0)
         self._loss_left_wh = cost_left(graph, self._arc_loss_wh, self._n_legs)
 
         drive = plain.drives[0]
