@@ -16,7 +16,8 @@ from waylore.draws import AT_MEAN
 from waylore.errors import InputError
 from waylore.policies.base import Decision
 from waylore.policies.counting import CountingPolicy
-from waylore.problems.base import Problem, incidence
+from waylore.policies.coverage import Coverage
+from waylore.problems.base import Problem
 
 _WORTH_TRUSTING = 3
 """How many times cheaper a cover must get before samples are trusted in place of the lower bounds."""
@@ -39,28 +40,30 @@ class CyclePolicy(CountingPolicy):
     def _revise(self, means: Floats) -> None:
         """At a cycle's start, call `_explore_with` if the cover changes."""
 
-    def _explore_with(self, solutions: list[Ints], critical: Ints) -> None:
-        self._solutions, self._critical = solutions, critical
-        self._holds = incidence(solutions, self.problem.n_items)[:, critical] > 0
+    def _explore_with(self, solutions: list[Ints], critical: Ints | None = None) -> None:
+        """By default, all that the solutions hold is critical."""
+        n_items = self.problem.n_items
+        self._solutions, self._coverage = solutions, Coverage(solutions, n_items)
+        self._critical = self._coverage.held if critical is None else np.isin(np.arange(n_items), critical)
 
     def choose(self, turn: int, key: int) -> Ints:
         if turn >= self._next_start:
             self._start_cycle(turn)
         if self._is_exploring:
-            wanted = self._holds @ (self.tries[self._critical] < self._number).astype(float)
-            if wanted.any():
-                fullest = (self._solutions[row] for row in np.flatnonzero(wanted == wanted.max()))
-                return min(fullest, key=lambda items: self.problem.value(items, self._means))
+            fullest = self._coverage.fullest(self._critical & (self.tries < self._number))
+            if len(fullest):
+                return self._solutions[fullest[self._values[fullest].argmin()]]
             self._is_exploring = False
         return self._best
 
     def _start_cycle(self, turn: int) -> None:
-        self._means = self.belief.checked_costs(AT_MEAN)
+        means = self.belief.checked_costs(AT_MEAN)
         self._best = self.problem.decide(self.belief.table(AT_MEAN), AT_MEAN)
         while turn >= self._next_start:
             self._number += 1
             self._next_start = max(int(math.exp((self._number + 1) / self.cycle)), self._next_start + 1)
-        self._revise(self._means)
+        self._revise(means)
+        self._values = np.array([self.problem.value(items, means) for items in self._solutions])
         self._is_exploring = True
 
     def cancel(self, decision: Decision) -> None:
@@ -73,8 +76,7 @@ class SolutionCover(CyclePolicy):
 
     def start(self, problem: Problem, belief: Belief) -> None:
         super().start(problem, belief)
-        solutions = solution_cover(problem)
-        self._explore_with(solutions, np.flatnonzero(incidence(solutions, problem.n_items).sum(axis=0)))
+        self._explore_with(solution_cover(problem))
 
     def _revise(self, means: Floats) -> None:
         pass

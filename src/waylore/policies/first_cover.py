@@ -4,7 +4,8 @@ import numpy as np
 
 from waylore.arrays import Bools, Ints
 from waylore.covers.solution import solution_cover
-from waylore.problems.base import Problem, incidence
+from waylore.policies.coverage import Coverage
+from waylore.problems.base import Problem
 
 
 class FirstCover:
@@ -15,8 +16,8 @@ class FirstCover:
 
     def __init__(self, problem: Problem, unseen: Bools) -> None:
         self._solutions = solution_cover(problem)
-        self._holds = incidence(self._solutions, problem.n_items)
-        self._unseen = unseen & (self._holds.sum(axis=0) > 0)
+        self._coverage = Coverage(self._solutions, problem.n_items)
+        self._unseen = unseen & self._coverage.held
         self._awaited = np.zeros(problem.n_items)
 
     @property
@@ -25,7 +26,7 @@ class FirstCover:
 
     def choose(self) -> Ints:
         least_awaited = self._unseen & (self._awaited == self._awaited[self._unseen].min())
-        items = self._solutions[int(np.argmax(self._holds @ least_awaited.astype(float)))]
+        items = self._solutions[self._coverage.fullest(least_awaited)[0]]
         self._awaited[items] += 1
         return items
 
