@@ -40,3 +40,13 @@ def test_a_passed_deadline_stops_one_solve_only():
     solver = Solver(Formulation([[2, 2]], lower=1))
     assert solver.minimise(np.ones(2), deadline=time.monotonic()).timed_out
     assert solver.minimise(np.ones(2)).bound == pytest.approx(1)
+
+
+def test_costs_on_which_the_dual_simplex_gives_up():
+    rng, points = np.random.default_rng(1), np.array(list(product(range(2), repeat=8)))
+    for _ in range(150):
+        matrix = rng.integers(-2, 3, (2, 8))
+        costs, sums = np.where(rng.random(8) < 0.6, 1e10, rng.random(8)), matrix @ rng.integers(0, 2, 8)
+        best = (points[(points @ matrix.T == sums).all(axis=1)] @ costs).min()
+        found = Solver(Formulation(matrix, lower=sums, upper=sums)).minimise(costs)
+        assert np.rint(found.values) @ costs == pytest.approx(best)

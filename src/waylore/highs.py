@@ -18,6 +18,7 @@ SLACK = 1e-6
 """How far from a whole number, or beyond a cut, a value may be and still count as on it."""
 
 _QUICK_NODES = 60
+_DUAL, _PRIMAL = 1, 4
 _OPTIONS = {
     "output_flag": False,
     "mip_rel_gap": 0.0,
@@ -223,9 +224,11 @@ class Solver:
         highs.setOptionValue("objective_bound", cutoff if whole else math.inf)
         highs.run()
         status = highs.getModelStatus().name
-        if status == "kUnknown":  # A kept basis can be too ill-conditioned for new costs.
+        if status in ("kUnknown", "kSolveError"):  # The dual simplex can fail on a kept basis or large costs.
             highs.clearSolver()
+            highs.setOptionValue("simplex_strategy", _PRIMAL)
             highs.run()
+            highs.setOptionValue("simplex_strategy", _DUAL)
             status = highs.getModelStatus().name
         if status in ("kInfeasible", "kUnboundedOrInfeasible", "kObjectiveBound"):
             return Outcome(None, math.inf)

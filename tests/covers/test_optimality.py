@@ -191,3 +191,10 @@ def test_bad_arguments(arguments, message):
 def test_bottlenecks_are_refused():
     with pytest.raises(wl.InputError, match="sum of their items"):
         optimality_cover(BottleneckPath([0, 0], [1, 1], 0, 1), [1, 2], method="greedy")
+
+
+def test_a_mean_that_dwarfs_the_rest_is_named():
+    problem, means = wl.ShortestPath([0, 0, 0], [1, 1, 1], 0, 1), [1, 2, 1e18]
+    with pytest.raises(wl.InputError, match="Item 2 has a mean"):
+        wl.optimality_cover(problem, means, [0, 0, 5])
+    assert wl.optimality_cover(problem, means, [0, 0, 5], "greedy").regret == 1

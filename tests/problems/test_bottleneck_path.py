@@ -201,3 +201,18 @@ def test_thesis_policies_learn_bottlenecks(policy, directed, exact):
         learner.tell(decision, rng.normal(means[decision.items], 0.3))
         right += list(decision.items) == [2, 3]
     assert right >= 80
+
+
+@pytest.mark.parametrize(
+    "make", [BottleneckPath, lambda *graph, **more: ExpectedBottleneckPath(*graph, 1, **more)]
+)
+def test_steering_is_checked_and_never_goes_past_the_target(make):
+    ring = [0, 1, 2], [1, 2, 0]
+    assert not len(make(*ring, 0, 0).usable_items())
+    problem = make([0, 1, 2], [1, 2, 3], 0, 2, directed=False)
+    assert problem.usable_items().tolist() == [0, 1]
+    assert problem.solve_containing(1, [1, 2, 3]).tolist() == [0, 1]
+    assert problem.value([0], [1, 2, 3]) == pytest.approx(1)
+    for item, costs in (-1, [1, 2, 3]), (3, [1, 2, 3]), (0, [1]):
+        with pytest.raises(wl.InputError):
+            problem.solve_containing(item, costs)

@@ -98,3 +98,16 @@ def test_wrong_costs_are_refused(family):
         problem.solve(np.full(problem.n_items, np.nan))
     with pytest.raises(wl.InputError, match="item is -1"):
         problem.solve_containing(-1, np.ones(problem.n_items))
+
+
+@pytest.mark.parametrize("never", [1e9, 1e18, 1e300])
+def test_huge_costs_that_rule_items_out_leave_the_rest_exact(family, never):
+    for problem, solutions, rng in instances(family):
+        costs = np.where(rng.random(problem.n_items) < 0.4, never, rng.random(problem.n_items))
+        assert costs[problem.solve(costs)].sum() == pytest.approx(cheapest_cost(solutions, costs), rel=1e-8)
+
+
+def test_costs_whose_sums_would_overflow_are_refused(family):
+    problem = family(np.random.default_rng(0))[0]
+    with pytest.raises(wl.InputError, match="overflow"):
+        problem.solve(np.full(problem.n_items, np.finfo(float).max))

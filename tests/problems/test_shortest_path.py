@@ -131,3 +131,10 @@ def test_listing_is_not_lost_in_a_maze_of_dead_ends():
 def test_listing_refuses_a_large_grid(target):
     with pytest.raises(TooLarge):
         wl.ShortestPath(*grid(30), 0, target).all_solutions()
+
+
+def test_ends_may_come_from_a_table_of_floats():
+    tail, head = np.array([[0.0, 1.0], [1.0, 2.0]])
+    assert wl.ShortestPath(tail, head, tail[0], head[-1]).solve([1, 1]).tolist() == [0, 1]
+    with pytest.raises(wl.InputError, match="whole number"):
+        wl.ShortestPath(tail, head, 0.5, 2)

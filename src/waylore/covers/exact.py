@@ -13,11 +13,13 @@ import numpy as np
 from waylore.arrays import Bools, Floats, Ints
 from waylore.covers.cover import Cover, Question
 from waylore.covers.greedy import THRIFTY, greedy_cover, minimal_cover, rivals
+from waylore.errors import InputError
 from waylore.highs import SLACK, Cut, Formulation, Solver
 from waylore.problems.base import Steerable, TooLarge
 from waylore.problems.shortest_path import ShortestPath
 
 MAX_ENTRIES = 2_000_000
+_MAX_RANGE = 1e14
 _START_REGRET = 1000.0  # In the solver's units, whose tolerances are absolute.
 
 
@@ -56,6 +58,8 @@ def exact_cover(question: Question, method: str, build: ModelBuilder, time_limit
     scope = _scope(question, cover.regret, deadline)
     if scope is None:
         return replace(cover, remaining_gap=cover.regret)
+    if method != "enumeration":  # The others write the means into their constraints.
+        _check_range(question, cover.regret)
     model = build(scope)
     check_size(model.formulation.matrix.nnz)
     search, unit = _Search(question, model, cover), cover.regret / _START_REGRET
@@ -72,6 +76,16 @@ def check_size(n_entries: int) -> None:
         raise TooLarge(
             f"An exact cover of this problem needs an integer program with {n_entries:,} entries, and the "
             f"limit is {MAX_ENTRIES:,}. Use method='greedy'."
+        )
+
+
+def _check_range(question: Question, regret: float) -> None:
+    smallest = min(np.abs(question.means[question.best]).sum() or regret, regret)
+    sizes = np.maximum(np.abs(question.means), np.abs(question.lower))
+    if sizes.max() > _MAX_RANGE * smallest:
+        raise InputError(
+            f"Item {sizes.argmax()} has a mean or bound of size {sizes.max():g}, over {_MAX_RANGE:g} times "
+            "the costs that decide the cover. Give it a smaller one, or use method='greedy'."
         )
 
 

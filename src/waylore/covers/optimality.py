@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats
-from waylore.checks import finite_vector, number_between, per_item, unknown_name
+from waylore.checks import number_between, per_item, unknown_name
 from waylore.covers.compact import compact_model
 from waylore.covers.copies import copies_model
 from waylore.covers.cover import Cover, Question
@@ -53,7 +53,7 @@ def optimality_cover(
 
 
 def checked_bounds(problem: Problem, means: ArrayLike, lower: ArrayLike) -> tuple[Floats, Floats]:
-    means, lower = finite_vector(means, "means", problem.n_items), per_item(lower, "lower", problem.n_items)
+    means, lower = problem.checked_costs(means, "means"), per_item(lower, "lower", problem.n_items)
     if (means < lower).any():
         item = int(np.argmax(means < lower))
         raise InputError(

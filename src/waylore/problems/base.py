@@ -16,6 +16,8 @@ from waylore.errors import InputError, NoSolution
 from waylore.highs import Formulation
 
 MAX_SOLUTIONS = 100_000
+MAX_COST = 1e300
+"""Sums of larger costs could overflow."""
 
 
 class TooLarge(InputError):
@@ -29,7 +31,17 @@ class Problem(ABC):
 
     def solve(self, costs: ArrayLike) -> Ints:
         """The items of a cheapest solution, given one cost per item."""
-        return self._solve(finite_vector(costs, "costs", self.n_items))
+        return self._solve(self.checked_costs(costs))
+
+    def checked_costs(self, costs: ArrayLike, name: str = "costs") -> Floats:
+        """One finite number per item, small enough to add up."""
+        vector = finite_vector(costs, name, self.n_items)
+        if np.abs(vector).max(initial=0.0) > MAX_COST:
+            item = int(np.abs(vector).argmax())
+            raise InputError(
+                f"{name}[{item}] is {vector[item]:g}, and sums could overflow; keep sizes below {MAX_COST:g}."
+            )
+        return vector
 
     @abstractmethod
     def _solve(self, costs: Floats) -> Ints:
@@ -49,7 +61,7 @@ class Problem(ABC):
 
     def value(self, items: Ints, costs: Floats) -> float:
         """The expected cost of a solution when the items have these means."""
-        return float(np.sum(costs[items]))
+        return float(np.take(costs, items).sum())
 
     @property
     def sums_costs(self) -> bool:
@@ -57,7 +69,7 @@ class Problem(ABC):
         return type(self).value is Problem.value
 
     def _check_steering(self, item: int, costs: ArrayLike) -> tuple[int, Floats]:
-        return whole_number(item, "item", 0, self.n_items - 1), finite_vector(costs, "costs", self.n_items)
+        return whole_number(item, "item", 0, self.n_items - 1), self.checked_costs(costs)
 
 
 @runtime_checkable

@@ -6,10 +6,11 @@ from numpy.typing import ArrayLike
 from waylore.arrays import Floats, Ints
 from waylore.checks import finite_vector, per_item, positive
 from waylore.draws import AT_MEAN, FixedCosts
-from waylore.problems.shortest_path import PathProblem
+from waylore.problems.base import unusable_item
+from waylore.problems.path_problem import PathProblem
 from waylore.search.bottleneck import bottleneck_path, least_maximum
 from waylore.search.finder import PathFinder
-from waylore.search.graph import plain_graph, reachable
+from waylore.search.graph import plain_graph
 
 
 class BottleneckPath(PathProblem):
@@ -53,20 +54,15 @@ class BottleneckPath(PathProblem):
         return self._solve(-finite_vector(widths, "widths", self.n_items))
 
     def value(self, items: Ints, costs: Floats) -> float:
-        return float(costs[items].max()) if len(items) else 0.0
+        return float(np.take(costs, items).max()) if len(items) else 0.0
 
     def usable_items(self) -> Ints:
         graph = self._finder.graph
-        tail, head = graph.arc_tail, graph.arc_head
-        on_a_walk = (
-            reachable(self.n_nodes, tail, head, self.source)[tail]
-            & reachable(self.n_nodes, head, tail, self.target)[head]
-        )
-        useless = (tail == head) | (head == self.source) | (tail == self.target)
-        return np.unique(graph.arc_item[on_a_walk & ~useless])
+        return np.unique(graph.arc_item[self._usable_arcs(graph.arc_tail, graph.arc_head)])
 
     def solve_containing(self, item: int, costs: Floats) -> Ints:
         """The best walk over the edge. It may repeat an edge."""
+        item, costs = self._check_steering(item, costs)
         origin, destination = self._ends
         ends = (int(self.tail[item]), 0.0), (int(self.head[item]), 0.0)
         walks = []
@@ -78,5 +74,5 @@ class BottleneckPath(PathProblem):
                 before, after = (self._finder.path(open_items, AT_MEAN, *leg)[0] for leg in legs)
                 walks.append(np.concatenate([before, [item], after]))
         if not walks:
-            raise self._no_route()
+            raise unusable_item(item)
         return min(walks, key=lambda walk: (costs[walk].max(), self._lengths[walk].sum()))

@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse.csgraph import connected_components
 
 from waylore.arrays import Ints
 from waylore.checks import indices
 from waylore.compiled import inlined, kernel
 from waylore.errors import InputError
-from waylore.search.graph import adjacency
 
 
 class EdgeList(NamedTuple):
@@ -25,10 +23,8 @@ class EdgeList(NamedTuple):
         return np.concatenate([self.tail, self.head]), np.concatenate([self.head, self.tail])
 
     def components(self) -> Ints:
-        parts: Ints = connected_components(adjacency(len(self.labels), self.tail, self.head), directed=False)[
-            1
-        ]
-        return parts
+        """Per node, a name for its connected part."""
+        return self.forest(np.arange(len(self.tail)))[1]
 
     def forest(self, order: Ints) -> tuple[Ints, Ints]:
         """The edges of `order` that close no cycle with earlier ones, and a name for each node's tree."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
-from waylore.checks import finite_vector, per_item, positive, whole_number
+from waylore.checks import indices, per_item, positive, whole_number
 from waylore.draws import CostTable, Draw, all_costs
 from waylore.problems.bottleneck_path import BottleneckPath
 from waylore.problems.gaussian_maximum import REACH, bottleneck_probabilities, expected_maximum, quadrature
@@ -64,7 +64,7 @@ class ExpectedBottleneckPath(BottleneckPath):
 
     def search(self, means: ArrayLike) -> BottleneckSearch:
         """As `solve`, with the path's value and the gap in place of a warning."""
-        costs = finite_vector(means, "means", self.n_items)
+        costs = self.checked_costs(means, "means")
         return self._improve(super()._solve(costs), costs, self._arcs, self.target)
 
     def _solve(self, costs: Floats) -> Ints:
@@ -87,11 +87,11 @@ class ExpectedBottleneckPath(BottleneckPath):
         return self.search(all_costs(table, draw)).items
 
     def value(self, items: Ints, costs: Floats) -> float:
-        return expected_maximum(costs[items], self.noise_sd[items]) if len(items) else 0.0
+        return expected_maximum(np.take(costs, items), self.noise_sd[items]) if len(items) else 0.0
 
-    def bottleneck_probabilities(self, items: Ints, means: ArrayLike) -> Floats:
+    def bottleneck_probabilities(self, items: ArrayLike, means: ArrayLike) -> Floats:
         """For each edge of a path, the probability that it is the dearest on one trip."""
-        costs = finite_vector(means, "means", self.n_items)
+        items, costs = indices(items, "items", self.n_items), self.checked_costs(means, "means")
         return bottleneck_probabilities(costs[items], self.noise_sd[items])
 
     def approximation_bound(self, n_edges: int | None = None) -> float:
@@ -105,6 +105,7 @@ class ExpectedBottleneckPath(BottleneckPath):
 
     def solve_containing(self, item: int, costs: Floats) -> Ints:
         """The best walk over the edge: a path in two copies of the graph that only this edge joins."""
+        item, costs = self._check_steering(item, costs)
         tail, head, items, n_nodes = self._arcs.tail, self._arcs.head, self._arcs.item, self.n_nodes
         joins = items == item
         arcs = group_arcs(

@@ -144,7 +144,7 @@ class SpanningTree(MatroidProblem):
         self.n_items = len(graph.tail)
         if not self.n_items:
             raise InputError("SpanningTree needs at least one edge.")
-        if (parts := graph.components()).any():
+        if np.ptp(parts := graph.components()):
             one, other = graph.labels[[0, int(np.argmax(parts != parts[0]))]]
             raise NoSolution(
                 f"No edges link node {one} to node {other}, so no tree spans the graph; add one."

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from waylore.arrays import Floats, Ints
+from waylore.arrays import Bools, Floats, Ints
 from waylore.errors import NoSolution
 from waylore.highs import Formulation, Solver
 from waylore.problems.base import unusable_item
 
-_TYPICAL_COST, _LARGEST_COST, _TIE_BREAK = 1e4, 1e12, 1e-5
+# In the solver's units.
+_TYPICAL_COST, _LARGEST_COST, _LEAST_STAKE, _TIE_BREAK = 1e4, 1e7, 1e2, 1e-5
 
 
 class ProgramOracle:
@@ -21,11 +22,22 @@ class ProgramOracle:
 
     def solve(self, costs: Floats, forced: int | None = None) -> Ints:
         """A cheapest solution, among those that hold the item `forced` if there is one."""
+        while True:
+            unit = _unit(costs)
+            chosen = self._choose(costs / unit, forced)
+            # No solution saves more than this stake, so larger costs, such as 1e18 for "never", are settled.
+            # If they dwarfed the stake, cut them down and look again.
+            stake = np.abs(costs[chosen != (costs < 0)]).sum()
+            if not 0 < stake < _LEAST_STAKE * unit:
+                return np.flatnonzero(chosen)
+            costs = costs.clip(-2 * stake, 2 * stake)
+
+    def _choose(self, costs: Floats, forced: int | None) -> Bools:
         scaled = np.zeros(self._solver.formulation.n_columns)
-        scaled[: self._n_items] = costs / _unit(costs) + self._tie_breaks
+        scaled[: self._n_items] = costs + self._tie_breaks
         values = self._solver.minimise(scaled, forced=forced).values
         if values is not None:
-            return np.flatnonzero(values[: self._n_items] > 0.5)
+            return values[: self._n_items] > 0.5
         if forced is not None:
             raise unusable_item(forced)
         raise NoSolution("No choice of items meets all the constraints; loosen or remove one.")

@@ -4,19 +4,17 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse.csgraph import connected_components
 
 from waylore.arrays import Floats, Ints
-from waylore.checks import whole_number
 from waylore.draws import AT_MEAN, CostTable, Draw, FixedCosts, all_costs
-from waylore.errors import InputError, NoRoute
+from waylore.errors import InputError
 from waylore.highs import Formulation
-from waylore.problems.base import MAX_SOLUTIONS, Problem, unusable_item
-from waylore.problems.edge_list import edge_list
+from waylore.problems.base import MAX_SOLUTIONS, unusable_item
+from waylore.problems.path_problem import PathProblem
 from waylore.problems.program import ProgramOracle
 from waylore.problems.simple_paths import PathGraph, all_paths, path_formulation, split_flow
 from waylore.search.finder import PathFinder
-from waylore.search.graph import adjacency, group_by, plain_graph, reachable
+from waylore.search.graph import group_by, plain_graph, reachable, strong_parts
 from waylore.search.signed import bellman_ford
 
 MAX_EDGES_WITH_NEGATIVE_CYCLES = 300
@@ -24,28 +22,6 @@ MAX_EDGES_WITH_NEGATIVE_CYCLES = 300
 
 class NegativeCycle(InputError):
     """Driving round a cycle would gain without end."""
-
-
-class PathProblem(Problem):
-    """A checked graph with two ends. Nodes are renumbered from 0, so labels may be sparse."""
-
-    def __init__(self, tail: ArrayLike, head: ArrayLike, source: int, target: int) -> None:
-        self.node_labels, self.tail, self.head = edge_list(tail, head)
-        self.n_items, self.n_nodes = len(self.tail), len(self.node_labels)
-        self.source, self.target = self._node(source, "source"), self._node(target, "target")
-
-    def _node(self, label: int, name: str) -> int:
-        label = whole_number(label, name)
-        if not self.n_nodes > 0 or label > self.node_labels[-1]:
-            raise InputError(f"{name} is node {label}, which no edge touches; give a node of the graph.")
-        node = int(np.searchsorted(self.node_labels, label))
-        if self.node_labels[node] != label:
-            raise NoRoute(f"No path: {name} is node {label}, which no edge touches.")
-        return node
-
-    def _no_route(self) -> NoRoute:
-        source, target = self.node_labels[[self.source, self.target]]
-        return NoRoute(f"No path leads from node {source} to node {target}; check the edges' directions.")
 
 
 class ShortestPath(PathProblem):
@@ -61,8 +37,8 @@ class ShortestPath(PathProblem):
         self._has_route = bool(from_source[self.target])
         self._arcs = np.flatnonzero(from_source[self.tail] & to_target[self.head])
         tails, heads = self.tail[self._arcs], self.head[self._arcs]
-        n_parts = connected_components(adjacency(self.n_nodes, tails, heads), connection="strong")[0]
-        self.is_acyclic = bool(n_parts == self.n_nodes and (tails != heads).all())
+        part = strong_parts(self.n_nodes, tails, heads)
+        self.is_acyclic = bool((part[tails] != part[heads]).all())
         """Whether no cycle lies between the source and the target."""
         if self.is_acyclic:
             self._arcs = self._arcs[_topological_order(self.n_nodes, tails, heads, self.source)]
@@ -110,14 +86,7 @@ class ShortestPath(PathProblem):
 
     @cached_property
     def _usable(self) -> Ints:
-        arcs = np.flatnonzero(
-            (self.tail != self.head) & (self.head != self.source) & (self.tail != self.target)
-        )
-        tails, heads = self.tail[arcs], self.head[arcs]
-        from_source = reachable(self.n_nodes, tails, heads, self.source)
-        to_target = reachable(self.n_nodes, heads, tails, self.target)
-        usable: Ints = arcs[from_source[tails] & to_target[heads]]
-        return usable
+        return self._usable_arcs(self.tail, self.head)
 
     def all_solutions(self, limit: int = MAX_SOLUTIONS) -> list[Ints]:
         """The paths that visit no node twice."""

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-from scipy.sparse.csgraph import connected_components
 
 from waylore.arrays import Floats, Ints
 from waylore.highs import SLACK, Cut, Formulation, sparse
 from waylore.problems.base import TooLarge, too_many_solutions
-from waylore.search.graph import adjacency
+from waylore.search.graph import strong_parts
 
 MAX_LISTED_EDGES = 10_000_000
 
@@ -127,7 +126,7 @@ def _loop_cuts(graph: PathGraph, flow: Floats) -> list[Cut]:
     """A path enters a set of nodes without the source at least as often as it enters any one of them."""
     tails, heads, flow = graph.tail[graph.arcs], graph.head[graph.arcs], flow[graph.arcs]
     used = flow > SLACK
-    _, part = connected_components(adjacency(graph.n_nodes, tails[used], heads[used]), connection="strong")
+    part = strong_parts(graph.n_nodes, tails[used], heads[used])
     cuts = []
     for node in np.flatnonzero(np.bincount(part)[part] > 1):
         inside = part == part[node]

@@ -34,9 +34,9 @@ class SteinerTree(Problem):
             raise InputError("SteinerTree needs at least one edge.")
         self._pairs = _pairs_to_join(self._graph, terminals)
         # Groups that share a node must end up in one tree.
-        merged = EdgeList(self._graph.labels, *self._pairs).components()
+        merged = EdgeList(self._graph.labels, *np.ascontiguousarray(self._pairs)).components()
         nodes = np.unique(self._pairs)
-        self._groups = [nodes[merged[nodes] == part] for part in np.unique(merged[nodes])]
+        self._groups = [nodes[merged[nodes] == part] for part in dict.fromkeys(merged[nodes])]
 
     @cached_property
     def _oracle(self) -> ProgramOracle | SubsetSolver:
@@ -67,9 +67,8 @@ class SteinerTree(Problem):
         """Take edges away from the full graph for as long as the terminals stay connected."""
         solutions: list[Ints] = []
         chosen = np.ones(self.n_items, dtype=bool)
-        if (
-            self.n_items - len(self._graph.labels) >= limit.bit_length()
-        ):  # Any edges may join a spanning tree.
+        # Any edges may join a spanning tree.
+        if self.n_items - len(self._graph.labels) >= limit.bit_length():
             raise too_many_solutions(limit)
 
         def can_spare(edge: int) -> bool:
