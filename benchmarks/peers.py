@@ -74,7 +74,7 @@ def compass_player():
     logging.disable(logging.INFO)
     path = package_root() / "resources" / "downtown_denver_example" / "osm_default_energy.toml"
     config = tomllib.loads(path.read_text())
-    # Its default output lists every edge's state, which takes far longer than the search.
+    # Only the shape, as from waylore. Its default output also lists every edge's state.
     config["plugin"]["output_plugins"][1]["route"] = "wkt"
     app = CompassApp.from_dict(config, path)
     weights = {"trip_energy_electric": 1, "trip_time": 0, "trip_distance": 0}
