@@ -83,7 +83,7 @@ def test_voids_are_bridged(tmp_path, void, nodata):
 
 def test_a_wide_void_is_bridged_with_a_warning(tmp_path, caplog):
     raster = write_raster(tmp_path / "a.tif", lambda e, n: np.where(abs(e - 1000) < 450, np.nan, slope(e, n)))
-    assert_on_slope(read_osm(tmp_path, NODES, ROAD, elevation=raster), 0.7)
+    assert_on_slope(read_osm(tmp_path, NODES, ROAD, elevation=raster), 0.9)  # Half a pixel of slope.
     assert "voids" in caplog.text
 
 
