@@ -82,6 +82,11 @@ class Table:
         """SQL for the column as trimmed text, NULL where it is empty."""
         return f"nullif(trim({self.raw_sql(name)}::VARCHAR), '')"
 
+    def label_sql(self, name: str) -> str:
+        """SQL for a column of names. Whole numbers with a gap leave a data frame as 7.0, which is still 7."""
+        text = self.text_sql(name)
+        return f"if(suffix({text}, '.0'), regexp_replace({text}, '^(\\d+)\\.0$', '\\1'), {text})"
+
     def number_sql(self, name: str) -> str:
         """SQL for the column as DOUBLE, NULL where it is empty or not a number."""
         if self.type_of(name) != "VARCHAR":
@@ -130,7 +135,14 @@ class Table:
         """The column as trimmed text. Unless `required`, it may be absent or have gaps, which are ""."""
         if not required and name not in self:
             return np.full(len(self), "")
-        text = f"left(coalesce({self.text_sql(name)}, ''), {MAX_CELL_CHARACTERS + 1})"
+        return self._texts(name, self.text_sql(name), required)
+
+    def labels(self, name: str) -> NDArray[np.str_]:
+        """A column of ids."""
+        return self._texts(name, self.label_sql(name), required=True)
+
+    def _texts(self, name: str, sql: str, required: bool) -> NDArray[np.str_]:
+        text = f"left(coalesce({sql}, ''), {MAX_CELL_CHARACTERS + 1})"
         found = self.connection.execute(f"SELECT {text} AS text FROM source").fetchnumpy()
         values = np.asarray(found["text"]).astype(np.str_)
         sizes = np.strings.str_len(values)

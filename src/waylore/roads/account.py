@@ -13,7 +13,9 @@ def counted(*lines: tuple[str, int, str]) -> list[str]:
 
 def summary(network: Network) -> str:
     """The size of what was kept."""
-    size = f"Kept {network.n_nodes:,} nodes and {network.n_edges:,} directed edges"
+    size = (
+        f"Kept {network.n_nodes:,} nodes and {network.n_edges:,} directed edge{'s' * (network.n_edges > 1)}"
+    )
     if not network.has_positions:
         return f"{size}."
     return f"{size} on {network.length_m[road_edges(network)].sum() / 1000:,.1f} km of road."

@@ -18,12 +18,7 @@ MAX_UNUSED_NODES = 1_000_000
 
 def table_labels(table: "Table", name: str) -> NDArray[np.str_]:
     """A column of ids, where the 7.0 of a spreadsheet or a data frame is 7."""
-    labels = table.texts(name)
-    if len(labels) == 0:
-        return labels
-    whole = np.strings.replace(labels, ".0", "")
-    is_float = np.strings.endswith(labels, ".0") & (np.strings.count(labels, ".") == 1)
-    return np.where(is_float & np.strings.isdigit(whole), whole, labels)
+    return table.labels(name)
 
 
 def text_labels(labels: list[str]) -> NDArray[np.str_]:

@@ -55,13 +55,12 @@ def _number_sql(table: Table, mapping: LogMapping, name: str) -> str:
 def _name_sql(table: Table, mapping: LogMapping, name: str, default: str) -> str:
     value, column = mapping.source(name).value, mapping.column(name)
     if value is not None or column not in table:
-        table.connection.execute(f"SET VARIABLE {name} = ?", [default if value is None else str(value)])
+        given = str(value).removesuffix(".0") if isinstance(value, float) else value
+        table.connection.execute(f"SET VARIABLE {name} = ?", [default if given is None else given])
         text = f"getvariable('{name}')"
     else:
-        text = f"coalesce({table.text_sql(column)}, '{default}')"
-    # A column of whole numbers with one gap comes out of a data frame as 7.0, and must still mean 7.
-    plain = f"if(suffix({text}, '.0'), regexp_replace({text}, '^(\\d+)\\.0$', '\\1'), {text})"
-    return f"left({plain}, {MAX_CELL_CHARACTERS})"
+        text = f"coalesce({table.label_sql(column)}, '{default}')"
+    return f"left({text}, {MAX_CELL_CHARACTERS})"
 
 
 def _first_bad_row(table: Table, condition: str) -> int | None:

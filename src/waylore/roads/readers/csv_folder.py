@@ -8,7 +8,7 @@ from waylore.arrays import Array, Bools, Floats, Ints
 from waylore.errors import InputError
 from waylore.roads.account import ignored_columns
 from waylore.roads.build import build_network
-from waylore.roads.labels import compact_labels, table_labels
+from waylore.roads.labels import compact_labels
 from waylore.roads.network import Network
 from waylore.tables import Table, open_table
 
@@ -45,7 +45,7 @@ def _flags(table: Table, name: str) -> Bools:
 
 
 def _node_rows(edges: Table, name: str, node_id: Array, order: Ints) -> Ints:
-    labels = table_labels(edges, name)
+    labels = edges.labels(name)
     rows: Ints = order[np.searchsorted(node_id, labels, sorter=order).clip(max=len(order) - 1)]
     _refuse(edges, name, node_id[rows] != labels, "No node has that id")
     return rows
@@ -55,7 +55,7 @@ def read_csv_folder(folder: Path) -> Network:
     """Nodes and edges keep the order of the files' rows."""
     with open_table(_find(folder, "nodes"), _NODE_COLUMNS) as nodes:
         nodes.require("id", "lat", "lon")
-        node_id = table_labels(nodes, "id")
+        node_id = nodes.labels("id")
         if len(node_id) == 0:
             raise InputError(f"{nodes.label} has no rows.")
         order = np.argsort(node_id, kind="stable")
@@ -85,7 +85,7 @@ def read_csv_folder(folder: Path) -> Network:
             node_id=compact_labels(node_id),
             tail=_node_rows(edges, "source", node_id, order),
             head=_node_rows(edges, "target", node_id, order),
-            edge_id=compact_labels(table_labels(edges, "id")) if "id" in edges else None,
+            edge_id=compact_labels(edges.labels("id")) if "id" in edges else None,
             length_m=_between(edges, "length_m", 0, 2e7),
             speed_kph=np.where(speed_kph > 0, speed_kph, np.nan),
             highway=edges.texts("highway", required=False),

@@ -13,7 +13,7 @@ from waylore.errors import InputError
 from waylore.roads.account import ignored_columns
 from waylore.roads.build import build_network
 from waylore.roads.files import KNOWN_FORMATS, check_size, first_bytes
-from waylore.roads.labels import compact_labels, table_labels
+from waylore.roads.labels import compact_labels
 from waylore.roads.network import Network
 from waylore.tables import MAX_TITLE_LINES, column_key, open_table
 
@@ -92,7 +92,7 @@ def read_edge_list(path: Path, plain: Path) -> Network:
         source, target, weight_name = (
             next((name for name in names if name in table), names[0]) for names in (_SOURCE, _TARGET, _WEIGHT)
         )
-        ends = compact_labels(np.concatenate([table_labels(table, source), table_labels(table, target)]))
+        ends = compact_labels(np.concatenate([table.labels(source), table.labels(target)]))
         weight = table.numbers(weight_name) if weight_name in table else np.empty(0)
         unused = table.unused([source, target, weight_name])
     node_id, nodes = np.unique(ends, return_inverse=True)

@@ -162,4 +162,4 @@ def read_osm(path: Path, encoding: str) -> Network:
         ("Dropped {} whose roads are absent, closed or apart.", n_unplaced, "turn restriction"),
         ("Dropped {} for other vehicles or certain hours.", found.n_unbinding, "turn restriction"),
     )
-    return with_restrictions(network, forbidden, account)
+    return with_restrictions(network, forbidden, ["Roads © OpenStreetMap contributors.", *account])
