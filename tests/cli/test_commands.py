@@ -111,6 +111,7 @@ def test_mistakes_get_one_message_and_no_output(waylore, log):
         (("export", "fleet.db", "--out", "absent/edges.csv"), "Cannot write"),
         (("learn", "fleet.db", log, "--workers", 0), "workers"),
         (("vehicles", "fleet.db", "--type", "car"), "Name the vehicle"),
+        (("vehicles", "fleet.db", "absent"), "no vehicle"),
         (("forget", "fleet.db"), "Say what"),
     ]:
         printed = waylore(*arguments, "--json", code=1)

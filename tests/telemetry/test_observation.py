@@ -153,6 +153,7 @@ def test_no_energy_is_integrated_across_a_break():
         (replace(surging(), power_kw=-surging().power_kw), "opposite sign"),
         (replace(surging(), power_kw=-surging(slope=-0.1).power_kw), "opposite sign"),
         (steady(power_kw=-9.0), "opposite sign"),
+        (steady(power_kw=-4.0)[::30], "opposite sign"),
         (steady(energy_kwh=40 - np.arange(201) * 0.0025), "opposite sign"),
         (steady(power_kw=900.0), "watts"),
         (steady(power_kw=np.where(np.arange(201) // 3 == 30, 655.35, 9.0)), "error code"),

@@ -11,20 +11,25 @@ from waylore.errors import InputError
 
 def command(
     db: Db,
-    vehicle: Annotated[str | None, Argument(metavar="[ID]", help="The vehicle to add or change.")] = None,
+    vehicle: Annotated[
+        str | None, Argument(metavar="[ID]", help="The vehicle to show, add or change.")
+    ] = None,
     type: Annotated[str | None, Option(metavar="PRESET_OR_TOML", help="car, van, truck or a file.")] = None,
     battery_kwh: Annotated[float | None, Option(metavar="KWH", help="The usable capacity.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the vehicles, or set one's type or battery size."""
-    if vehicle is None and (type is not None or battery_kwh is not None):
+    is_change = type is not None or battery_kwh is not None
+    if vehicle is None and is_change:
         raise InputError("Name the vehicle to change: waylore vehicles DB ID --type van")
     with open_fleet(db) as fleet:
-        if vehicle is not None:
+        if vehicle is not None and is_change:
             fleet.set_vehicle(vehicle, type=type, battery_kwh=battery_kwh)
             if n_unusable := sum(trip.fault is not None for trip in fleet.trips(vehicle=vehicle)):
                 warn(f"This leaves {counted(n_unusable, 'trip')} of no use; `waylore trips` says why.")
         listed = [each for each in fleet.vehicles() if vehicle in (None, each.id)]
+    if vehicle is not None and not listed:
+        raise InputError(f"The store has no vehicle {vehicle!r}. Add it with --type or --battery-kwh.")
     if as_json:
         print_json({"vehicles": listed})
         return

@@ -72,7 +72,8 @@ class Intake:
         return LearnResult(self.learned, self.duplicates, len(self.rejections), self.rejections)
 
     def _kept(self) -> str:
-        return f" {self.learned:,} trips were stored, and a second run skips them." if self.learned else ""
+        stored = f" {self.learned:,} trips were stored, and a second run skips them." * (self.learned > 0)
+        return stored + f" {len(self.rejections):,} trips were rejected." * bool(self.rejections)
 
     def _arrivals(self, files: Sequence[Path], options: LogOptions) -> Iterator[_Arrival]:
         for path in files:

@@ -2,12 +2,13 @@
 
 import contextlib
 import functools
+import importlib
 from datetime import UTC, datetime
 
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import WayloreError
 from waylore.fleet.planning import answer
-from waylore.fleet.requests import route_request
+from waylore.fleet.requests import OBJECTIVES, route_request
 from waylore.fleet.state import State
 from waylore.roads.build import build_network
 from waylore.routing.router import Router
@@ -18,8 +19,9 @@ def rehearse_routes(state: State) -> None:
         nodes = state.router.connected_nodes
     if len(nodes):
         origin, destination = ((state.network.lat[node], state.network.lon[node]) for node in nodes[[0, -1]])
-        # The last charge is so low that the plan must look for a stop.
-        for options in ({}, {"objective": "time"}, {"soc_percent": 100}, {"soc_percent": 10.2}):
+        # The low charges make the plan look for a stop.
+        charges = ({"soc_percent": percent} for percent in (100, 10.2, 0))
+        for options in (*({"objective": name} for name in OBJECTIVES), *charges):
             with contextlib.suppress(WayloreError):
                 answer(state, route_request(origin, destination, options | {"profile": True}))
 
@@ -27,6 +29,7 @@ def rehearse_routes(state: State) -> None:
 @functools.cache
 def rehearse_learning() -> None:
     """On a router of its own, since compiling under the real one's lock would hold up routes."""
+    importlib.import_module("scipy.sparse.linalg")  # A map without heights needs it after some trips.
     street = build_network(tail=[0, 1], head=[1, 0], lat=[50.0, 50.001], lon=[8.0, 8.0])
     Router(street, Vehicle.preset("van")).observe(
         [0],

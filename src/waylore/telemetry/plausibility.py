@@ -46,7 +46,7 @@ def check_sign(meter: Meter, passage: Passage, gained_wh: Floats, time_s: Floats
     """
     response = _response(meter, time_s, gained_wh, passage.is_seen)
     total_wh, total_gain_wh = (np.diff(wh)[passage.is_seen].sum() for wh in (meter.used_wh, gained_wh))
-    noise_wh = 1.5 * meter.rounding_wh + np.sqrt(meter.drift_wh2_per_s * passage.duration_s.sum())
+    noise_wh = 1.5 * meter.rounding_wh + 0.5 * np.sqrt(meter.drift_wh2_per_s * passage.duration_s.sum())
     if response < 0:
         symptom = "The battery fills when the vehicle speeds up or climbs"
     elif response == 0 and total_wh < min(total_gain_wh, 0.0) - noise_wh:
@@ -54,7 +54,10 @@ def check_sign(meter: Meter, passage: Passage, gained_wh: Floats, time_s: Floats
     else:
         return
     column = "current or power" if meter.column == "power" else meter.column
-    raise TripRejected(f"{symptom}, so {column} seems to have the opposite sign. Map it with scale = -1.")
+    other_cause = " If it is a descent, give the map its heights." * (response == 0)
+    raise TripRejected(
+        f"{symptom}, so {column} seems to have the opposite sign. Map it with scale = -1.{other_cause}"
+    )
 
 
 def check_spikes(meter: Meter, passage: Passage, gained_wh: Floats, time_s: Floats, vehicle: Vehicle) -> None:
