@@ -112,7 +112,9 @@ class Knowledge:
             )
 
         def own(array: Array) -> Array:
-            return np.require(array, requirements="CAW") if take_over else np.array(array, order="C")
+            return (
+                np.require(array, requirements=["C", "A", "W"]) if take_over else np.array(array, order="C")
+            )
 
         energy, time = (
             {key.removeprefix(prefix): own(snapshot[key]) for key in snapshot if key.startswith(prefix)}

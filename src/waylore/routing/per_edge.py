@@ -119,7 +119,8 @@ class PerEdgeModel:
         shares = fractions if len(fractions) else 1.0
         mean, mean_variance, noise_variance = _moments(self.table(conditions), edges)
         own: Floats = np.cumsum(shares * (shares * mean_variance + noise_variance))
-        return own + (TRIP_SD_SHARE * np.cumsum(np.abs(shares * mean))) ** 2
+        shared: Floats = (TRIP_SD_SHARE * np.cumsum(np.abs(shares * mean))) ** 2
+        return own + shared
 
     def moments(self, conditions: Conditions, edges: Ints) -> EdgeMoments:
         return EdgeMoments(*_moments(self.table(conditions), edges))

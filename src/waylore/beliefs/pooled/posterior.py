@@ -51,7 +51,7 @@ class PooledPrior(NamedTuple):
     """
 
     basis: Floats
-    features: Floats
+    features: Array
     effects_covariance: Floats
     offset_shapes: Floats
     """Per item, two terms whose sum is its offset's variance. Each term's weight is learned."""
