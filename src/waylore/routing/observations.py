@@ -29,7 +29,7 @@ Totals: TypeAlias = tuple[Floats, Ints, Floats]
 def are_edges(edges: Ints, n_edges: int) -> bool:
     fit = True
     for index in range(len(edges)):
-        fit &= np.uint64(edges[index]) < np.uint64(n_edges)
+        fit &= (edges[index] >= 0) & (edges[index] < n_edges)
     return fit
 
 
