@@ -11,7 +11,7 @@ from waylore.arrays import Floats, Ints
 from waylore.charging.curve import PLUG_IN_S, charge_clocks, clock_s
 from waylore.charging.itinerary import CAUTION, Itinerary
 from waylore.charging.stations import Station
-from waylore.routing.route import INTERVAL_SCORE, Route
+from waylore.routing.route import Route
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,12 @@ class Plan:
         return self.driving_s + sum(stop.duration_s for stop in self.stops)
 
 
+def _band_scores(drive: Route) -> Floats:
+    """The drive's own expectation and interval, as charges in deviations of its stretch."""
+    used_wh = np.array([[drive.energy_wh], [drive.high_wh], [drive.low_wh]])
+    return (drive.energy_wh - used_wh) / (CAUTION * drive.sd_wh or 1.0)
+
+
 def assemble(
     itinerary: Itinerary,
     departures_wh: Sequence[float],
@@ -111,8 +117,10 @@ def assemble(
 ) -> Plan:
     """The plan that leaves with these charges. Each stop has a station, its queue, and its power in kW."""
     needs, profiles, stretches = itinerary.needs, itinerary.profiles, itinerary.stretches
-    scores = np.array([[0.0], [-INTERVAL_SCORE], [INTERVAL_SCORE]]) / CAUTION
-    bands_wh = [each.charge_wh(level, scores) for each, level in zip(stretches, departures_wh, strict=True)]
+    bands_wh = [
+        stretch.charge_wh(level_wh, _band_scores(drive))
+        for stretch, level_wh, drive in zip(stretches, departures_wh, itinerary.drives, strict=True)
+    ]
     energy_wh, high_wh, low_wh = sum(departures_wh) - np.sum([band[:, -1] for band in bands_wh], axis=0)
     ends_m = np.cumsum([0.0, *(profile.distance_m[-1] for profile in profiles)])
     bands_percent = [np.maximum(band_wh * (100 / needs.full_wh), 0.0) for band_wh in bands_wh]
