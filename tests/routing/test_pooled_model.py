@@ -126,3 +126,25 @@ def test_wastes_a_third_of_what_the_thesis_does(public_data, world_name):
         for options in ({}, {"model": "rectified", "policy": "thompson"})
     )
     assert thesis > 3 * pooled
+
+
+@pytest.mark.parametrize("n_edges", [2, 12])
+def test_a_route_that_is_always_dearer_does_not_pass_for_bad_luck(n_edges):
+    first, second = np.arange(n_edges), np.arange(n_edges, 2 * n_edges)
+    tail, head = np.r_[first, 0, second[1:]], np.r_[first + 1, second[1:], n_edges]
+    router = wl.Router(wl.build_network(tail=tail, head=head, length_m=2000 / n_edges, speed_kph=50), VAN)
+    for _ in range(30):
+        router.observe(first, np.full(n_edges, 650 / n_edges))
+        router.observe(second, np.full(n_edges, 325 / n_edges))
+    assert router.predict(first).energy_wh == pytest.approx(650, rel=0.05)
+    assert router.predict(second).energy_wh == pytest.approx(325, rel=0.08)
+
+
+def test_frost_is_never_predicted_to_save_energy():
+    router, truth_wh, loss_wh = wl.Router(TOWN, VAN, seed=0), true_energy_wh(), edge_loss_wh(TOWN, VAN)
+    for number, route in enumerate(routes(router, 200)):
+        is_cool = number % 2
+        energy_wh = truth_wh - 0.15 * is_cool * loss_wh
+        router.observe(route, energy_wh[route.edges], temperature_c=12 if is_cool else 18)
+    mild_wh, frost_wh = (router.predict(route, temperature_c=celsius).energy_wh for celsius in (18, -10))
+    assert frost_wh >= 0.98 * mild_wh

@@ -40,7 +40,7 @@ class PooledModel:
         self._next_survey = FIRST_SURVEY_TRIPS if hides_hills else 0
         self._terrain: Floats = np.zeros(network.n_edges if hides_hills else 0)
         self._hills = Terrain(network)
-        self._tabled: tuple[Conditions, PooledTable] | None = None
+        self._tabled: tuple[Conditions, PooledTable, PooledTable] | None = None
 
     @functools.cached_property
     def _posterior(self) -> PooledPosterior:
@@ -68,19 +68,31 @@ class PooledModel:
         return terms
 
     def table(self, conditions: Conditions) -> PooledTable:
+        return self._tables(conditions)[1]
+
+    def _tables(self, conditions: Conditions) -> tuple[Conditions, PooledTable, PooledTable]:
+        """The conditions, the table to predict with, and the one to learn with.
+
+        Effects learned in a narrow range of weather may say that frost saves energy. Predictions, on which
+        a reserve rests, never believe that.
+        """
         if self._tabled and (self._tabled[0] is conditions or self._tabled[0].is_like(conditions)):
-            return self._tabled[1]
+            return self._tabled
         terms, name = self._terms(conditions), self._group_name(conditions)
-        known, exposure, mixing, scale = self._quantity.weights(
-            conditions, terms[:N_WEATHER_TERMS], terms[N_WEATHER_TERMS:]
-        )
-        if not mixing.any():
+        weights = self._quantity.weights(conditions, terms[:N_WEATHER_TERMS], terms[N_WEATHER_TERMS:])
+        known, exposure, mixing, scale, _ = weights
+        gain = None
+        if mixing.any():
+            if not self._posterior.has_context:
+                self._posterior.add_context(self._quantity.context_sd)
+            gain = self._quantity.weather_gain(weights, self._posterior.effects[-len(mixing) :])
+        else:
             mixing = mixing[:0]
-        elif not self._posterior.has_context:
-            self._posterior.add_context(self._quantity.context_sd)
         group = NO_GROUP if name is None else self._groups.get(name, _NEW_VEHICLE)
-        self._tabled = conditions, self._posterior.table(known, exposure, mixing, scale, group)
-        return self._tabled[1]
+        exact = self._posterior.table(known, exposure, mixing, scale, group)
+        safe = exact if gain is None else self._posterior.table(known + gain, exposure, mixing, scale, group)
+        self._tabled = conditions, safe, exact
+        return self._tabled
 
     def expect(self, edges: Ints, fractions: Floats, conditions: Conditions) -> tuple[Floats, float]:
         return self._posterior.predict(self.table(conditions), edges, fractions)
@@ -95,7 +107,9 @@ class PooledModel:
         age = 1 / MEMORY_TRIPS
         if conditions[1:] != (None, 0.0, None, None) or conditions.vehicle is not self._vehicle:
             age = self._note(conditions)
-        self._posterior.learn(self.table(conditions), (edges, fractions, *totals), age)
+        self._posterior.learn(self._tables(conditions)[2], (edges, fractions, *totals), age)
+        if self._recent_counts[0]:  # The weather's effects have moved.
+            self._tabled = None
         if self._next_survey and self._posterior.n_rounds >= self._next_survey:
             self._survey_terrain()
 

@@ -19,6 +19,7 @@ from waylore.routing.conditions import Conditions
 
 UNIT_S = UNIT_M * 3.6 / UNIT_KPH
 _UNIT_SUMS = np.array([UNIT_M, UNIT_M * (UNIT_KPH / 3.6) ** 2, 0, 0, 0, 0, UNIT_S])
+_UNIT_ROAD = np.append(_UNIT_SUMS, UNIT_S / 2)
 PHYSICS_SD, TRIP_SD, VEHICLE_SD = 0.3, 0.06, 0.1
 """Relative deviations: of a town from the physics, of one trip, and of one vehicle from its data sheet."""
 PATTERN_SD = 0.7
@@ -32,6 +33,8 @@ class TripWeights(NamedTuple):
     exposure: Floats
     mixing: Floats
     scale: float
+    climate: Floats
+    """The part of `known` that heats or cools the cabin."""
 
 
 class Quantity(Protocol):
@@ -42,6 +45,9 @@ class Quantity(Protocol):
 
     def weights(self, conditions: Conditions, weather: Floats, hours: Floats) -> TripWeights: ...
 
+    def weather_gain(self, weights: TripWeights, context_effects: Floats) -> Floats | None:
+        """What the learned effects take off for this weather, on the basis, if they make it a help."""
+
 
 def _prior(
     roads: RoadFeatures, basis: Floats, physics: Floats, usual: list[float], red: Floats
@@ -50,7 +56,7 @@ def _prior(
 
     `red` is the variance that signals bring.
     """
-    features = np.array([physics, *(feature.values for feature in roads.features)], dtype=np.float32).T
+    features = np.array([physics, *(feature.values for feature in roads.features)]).T
     pattern = PATTERN_SD * np.array([0.0, *usual])
     own_sd = np.array([PHYSICS_SD, *(feature.sd for feature in roads.features)])
     turns = roads.doubtful_turn * roads.stop
@@ -109,7 +115,12 @@ class Energy:
         mixing[N_WEATHER_TERMS + 1] = conditions.payload_kg / conditions.mass_kg * in_traffic
         mixing[-N_HOUR_TERMS:] = hours[:, None] * in_traffic
         # One driver leaves the heater off and the next turns it up, so it weighs more in a trip's error.
-        return TripWeights(physics + climate, in_traffic + 1.5 * climate, mixing, unit_wh)
+        return TripWeights(physics + climate, in_traffic + 1.5 * climate, mixing, unit_wh, climate)
+
+    def weather_gain(self, weights: TripWeights, context_effects: Floats) -> Floats | None:
+        count = N_WEATHER_TERMS + 1
+        cost: Floats = weights.climate + context_effects[:count] @ weights.mixing[:count]
+        return -cost if cost @ _UNIT_ROAD < 0 else None
 
 
 class Time:
@@ -128,4 +139,7 @@ class Time:
         mixing = np.zeros((len(self.context_sd), 2))
         mixing[0], mixing[1] = weather[1], conditions.payload_kg / conditions.mass_kg
         mixing[2:-N_HOUR_TERMS, 0] = mixing[-N_HOUR_TERMS:, 1] = hours
-        return TripWeights(np.array([1.0, 0.0]), np.ones(2), mixing, UNIT_S)
+        return TripWeights(np.array([1.0, 0.0]), np.ones(2), mixing, UNIT_S, np.zeros(2))
+
+    def weather_gain(self, weights: TripWeights, context_effects: Floats) -> Floats | None:
+        return -context_effects[0] * weights.mixing[0] if context_effects[0] < 0 else None

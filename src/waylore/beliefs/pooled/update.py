@@ -34,12 +34,14 @@ from waylore.beliefs.pooled.surprises import (
 from waylore.beliefs.pooled.table import (
     CLOCK,
     EFFECTS_STOP,
+    EXPOSURE,
     FACTOR,
     FIRST_EFFECT,
     GROUP,
     N_OFFSET_SHAPES,
     N_ROUNDS,
     N_SEEN,
+    OFFSET,
     ROUND_ERROR,
     ROUND_VARIANCE,
     SEEN_AT,
@@ -56,6 +58,7 @@ from waylore.compiled import inlined, lean_kernel
 from waylore.vectorised import aligned_zeros, raw
 
 LEVEL_SD_PER_AGE = 0.03
+CREDIT_PRIOR_ROUNDS, CREDIT_MEMORY_ROUNDS = 3.0, 40.0
 DAMPED_FROM_SCORE = 6.0
 """Real stops are a one-sided tail that must count, so a sample's pull only stops growing this far out."""
 LEAST_OFFSET_SCALE = 0.4
@@ -103,8 +106,10 @@ def learn_round(
     verdict = judge_round(table, variances, samples, habits, room.vectors, room.sums)
     _learn_each(table, variances, samples, habits, verdict, room)
     _add_weighted(gram, room.vectors.x[:n_totals], room.weights, 0)
-    _close_round(table, precision, samples.items, gram, room.sums)
+    error = _close_round(table, precision, samples.items, gram, room.sums)
     if habits.learns_variances:
+        if n_totals > 1:
+            _credit_items(table, variances, samples, error)
         _add_weighted(variances.equations, room.equations[:n_totals], room.weights, 1)
         refit_scales(variances, 1 - min(age * 10, 0.5))
         for shape in range(N_OFFSET_SHAPES):
@@ -218,8 +223,8 @@ def _step_offsets(
 
 
 @lean_kernel
-def _close_round(table: PooledTable, precision: Floats, items: Ints, gram: Floats, scratch: Floats) -> None:
-    """Replace the round's error by its estimate, and credit the levels with their share of it."""
+def _close_round(table: PooledTable, precision: Floats, items: Ints, gram: Floats, scratch: Floats) -> float:
+    """Replace the round's error by its estimate, credit the levels with their share, and return the rest."""
     rows, levels = table.rows, table.levels
     round_variance = max(table.state[ROUND_VARIANCE] + level_variance(table), 1e-30)
     measured = gram[ROUND_ERROR, ROUND_ERROR]
@@ -234,6 +239,23 @@ def _close_round(table: PooledTable, precision: Floats, items: Ints, gram: Float
         share = levels[level, 1] / round_variance
         levels[level, 0] += share * error
         levels[level, 1] *= 1 - share * measured / gram[ROUND_ERROR, ROUND_ERROR]
+    return float(error * table.state[ROUND_VARIANCE] / round_variance)
+
+
+@lean_kernel
+def _credit_items(table: PooledTable, variances: Variances, samples: Samples, error: float) -> None:
+    """Move each item towards the running mean of its rounds' errors.
+
+    An offset is certain only relative to the others of its rounds. Without this step, a whole solution that
+    is always dearer than expected would pass for bad luck for ever.
+    """
+    limit = 3 * math.sqrt(table.state[ROUND_VARIANCE])
+    error = min(max(error, -limit), limit)
+    for part in range(len(samples.items)):
+        item = item_of(samples, part)
+        rounds = CREDIT_PRIOR_ROUNDS + min(variances.items[item, SAMPLES], CREDIT_MEMORY_ROUNDS)
+        exposure = dot(table.rows[item], table.context[EXPOSURE])
+        table.rows[item, OFFSET] += share_of(samples, part) * exposure * error / rounds
 
 
 @lean_kernel
