@@ -109,3 +109,13 @@ def test_bounds_may_come_from_the_policy():
     with pytest.raises(wl.InputError, match="below its lower bound"):
         learner.tell(decision, -instance.means[decision.items])
     assert np.array_equal(belief.mean, before)
+
+
+def test_a_matroid_gets_its_exact_cover_by_default():
+    means = np.linspace(1, 2, 2000)
+    belief = wl.Empirical(2000)
+    belief.update(np.arange(2000), means)
+    learner = wl.Learner(wl.TopK(2000, 3), belief, wl.OptimalityCover(trust=0), seed=0)
+    learner.ask()
+    assert learner.policy.cover.remaining_gap == 0
+    assert learner.policy.cover.regret == pytest.approx((means[3:] - means[2]).sum())

@@ -19,9 +19,9 @@ def matroid_cover(question: Question) -> Cover:
     critical = question.items_of([best])
     costs = question.costs(critical)
     could_undercut = ~critical & (question.lower < question.means[best].max(initial=-np.inf))
-    solutions = [best]
-    for item in np.intersect1d(np.flatnonzero(could_undercut), problem.usable_items()).tolist():
-        swap = problem.solve_containing(item, question.means)
+    solutions, ranked = [best], best[np.argsort(question.means[best], kind="stable")]
+    for item in np.flatnonzero(could_undercut).tolist():
+        swap = problem.swap_in(item, ranked)  # An item in no basis leaves `best`, which has no lead.
         if question.lead(swap, costs) > 0:
             critical[item] = True
             solutions.append(swap)

@@ -18,6 +18,7 @@ from waylore.policies.base import Decision
 from waylore.policies.counting import CountingPolicy
 from waylore.policies.coverage import Coverage
 from waylore.problems.base import Problem
+from waylore.problems.matroids import MatroidProblem
 
 _WORTH_TRUSTING = 3
 """How many times cheaper a cover must get before samples are trusted in place of the lower bounds."""
@@ -113,8 +114,12 @@ class OptimalityCover(CyclePolicy):
 
     def start(self, problem: Problem, belief: Belief) -> None:
         super().start(problem, belief)
-        self._find = cover_finder(problem, self.method, self.time_limit_s)
-        self._find_greedily = cover_finder(problem, "greedy")
+        # A matroid's exact cover is quicker than a greedy one.
+        quick = "matroid" if isinstance(problem, MatroidProblem) else "greedy"
+        self._find_quickly = cover_finder(problem, quick)
+        self._find = cover_finder(
+            problem, quick if self.method == "greedy" else self.method, self.time_limit_s
+        )
         lower = belief.lower if self.lower is None else self.lower
         if lower is None:
             raise InputError(
@@ -138,8 +143,8 @@ class OptimalityCover(CyclePolicy):
             return self._find(means, self._lower)
         share = (self.tries > 0) * self.trust / (self.trust + self._number)
         raised = np.minimum(self._lower + share * (means - self._lower), means)
-        lower, cover = self._lower, self._find_greedily(means, self._lower)
-        if _WORTH_TRUSTING * (trusting := self._find_greedily(means, raised)).regret < cover.regret:
+        lower, cover = self._lower, self._find_quickly(means, self._lower)
+        if _WORTH_TRUSTING * (trusting := self._find_quickly(means, raised)).regret < cover.regret:
             lower, cover = raised, trusting
         return cover if self.method == "greedy" else self._find(means, lower)
 

@@ -38,12 +38,14 @@ class MatroidProblem(Problem):
 
     def solve_containing(self, item: int, costs: Floats) -> Ints:
         item, costs = self._check_steering(item, costs)
-        steered = costs.copy()
-        steered[item] = -np.inf
-        basis = self._solve(steered)
+        basis = self.swap_in(item, np.argsort(costs, kind="stable"))
         if item not in basis:
             raise unusable_item(item)
         return basis
+
+    def swap_in(self, item: int, ranked: Ints) -> Ints:
+        """The basis of the item, if any holds it, and of the earliest of `ranked` that fit beside it."""
+        return np.sort(self._greedy(np.append(item, ranked[ranked != item])))
 
     def _spans(self, independent: Ints, item: int) -> bool:
         return item in independent or len(self._greedy(np.append(independent, item))) == len(independent)
