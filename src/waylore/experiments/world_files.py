@@ -14,7 +14,6 @@ from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.experiments.worlds import RoadWorld, speed_world
 from waylore.roads.files import unpacked
-from waylore.roads.labels import table_labels
 from waylore.roads.network import Network
 from waylore.roads.xml_files import xml_elements
 from waylore.tables import open_table
@@ -30,7 +29,7 @@ def read_world(network: Network, vehicle: Vehicle, path: str | PathLike[str]) ->
     with open_table(Path(path), expected=("id", *_COLUMNS)) as table:
         table.require(*_COLUMNS)
         columns = [table.numbers(name) for name in _COLUMNS]
-        ids = table_labels(table, "id") if "id" in table else None
+        ids = table.labels("id") if "id" in table else None
     with _naming(path):
         if len(columns[0]) != network.n_edges:
             raise InputError(
