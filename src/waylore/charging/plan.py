@@ -107,7 +107,8 @@ class Plan:
 def _band_scores(drive: Route) -> Floats:
     """The drive's own expectation and interval, as charges in deviations of its stretch."""
     used_wh = np.array([[drive.energy_wh], [drive.high_wh], [drive.low_wh]])
-    return (drive.energy_wh - used_wh) / (CAUTION * drive.sd_wh or 1.0)
+    scores: Floats = (drive.energy_wh - used_wh) / (CAUTION * drive.sd_wh or 1.0)
+    return scores
 
 
 def assemble(

@@ -53,7 +53,7 @@ class CyclePolicy(CountingPolicy):
         if self._is_exploring:
             fullest = self._coverage.fullest(self._critical & (self.tries < self._number))
             if len(fullest):
-                return self._solutions[fullest[self._values[fullest].argmin()]]
+                return self._solutions[int(fullest[self._values[fullest].argmin()])]
             self._is_exploring = False
         return self._best
 

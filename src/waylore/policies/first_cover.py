@@ -26,7 +26,7 @@ class FirstCover:
 
     def choose(self) -> Ints:
         least_awaited = self._unseen & (self._awaited == self._awaited[self._unseen].min())
-        items = self._solutions[self._coverage.fullest(least_awaited)[0]]
+        items = self._solutions[int(self._coverage.fullest(least_awaited)[0])]
         self._awaited[items] += 1
         return items
 
