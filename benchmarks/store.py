@@ -16,6 +16,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import duckdb
 import numpy as np
 from harness import city, data_folder
 
@@ -49,6 +50,16 @@ def simulated_log(network, n_trips, path):
     return path
 
 
+def ten_fleets(logs, folder):
+    """Copies of the real logs, each under other vehicle names."""
+    folder.mkdir()
+    for copy in range(10):
+        duckdb.sql(f"SELECT * REPLACE (VehId || '-{copy}' AS VehId) FROM '{logs}'").write_csv(
+            str(folder / f"{copy}.csv")
+        )
+    return folder
+
+
 def commands(folder):
     data, porto, db = data_folder(), folder / "porto.db", folder / "ved.db"
     print("| Command | Wall s | CPU s |\n|---|---:|---:|")
@@ -60,11 +71,14 @@ def commands(folder):
     run("learn", shutil.copy(empty, folder / "warm.db"), *logs)
     show("`learn`, the 376 real trips", "learn", shutil.copy(empty, db), *logs)
     show("The same again, all duplicates", "learn", db, *logs)
-    show("The same with `--workers 2`", "learn", shutil.copy(empty, folder / "two.db"), *logs, "--workers", 2)
     if os.environ.get("WAYLORE_TEST_POSTGRES"):
         with postgres_database() as url:
             run("init", url, *roads)
             show("The same on PostgreSQL", "learn", url, *logs)
+    archive = ten_fleets(data / "telemetry" / "ved-*.csv.gz", folder / "archive"), *logs[-2:]
+    for workers in (1, 2):
+        arguments = shutil.copy(empty, folder / f"{workers}.db"), *archive, "--workers", workers
+        show(f"Ten times the rows, `--workers {workers}`", "learn", *arguments)
     show("`predict`, those trips", "predict", db, *logs)
     show("`forget` one of them", "forget", db, "--vehicle", "10", "--id", first_trip(db, "10"))
 

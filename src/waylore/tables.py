@@ -1,41 +1,27 @@
 """CSV, gzipped CSV and Parquet files as people really save them, read through DuckDB."""
 
 import contextlib
-import csv
 import glob
-import gzip
-import re
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
 
 import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
 from waylore.arrays import Floats
+from waylore.csv_layout import Mark, Survey, column_key, find_decimal_mark, find_header, survey_file
 from waylore.errors import InputError
 
 MAX_TEXT_BYTES = 8 * 2**30
 MAX_COLUMNS = 1000
-MAX_TITLE_LINES = 100
 MAX_CELL_CHARACTERS = 200
 
-_SAMPLE_BYTES = 2**18
-_SEPARATORS = ",;\t|"
 _MISSING = "('', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '-')"
-# One to three digits, a mark and three digits may be a decimal or a thousand, so that proves nothing.
-_DECIMAL_PROOF = re.compile(r"[-+]?(?![1-9]\d{0,2}[.,]\d{3}$)(?:\d[\d.,]*)?([.,])\d+(?<![.,]\d{3}[.,]\d{3})")
-_Mark: TypeAlias = Literal[".", ",", "either", "unknown"]
-
-
-def column_key(name: str) -> str:
-    """The spelling by which a column is found: letter case, padding, spaces and hyphens do not count."""
-    return re.sub(r"[\s_-]+", "_", name.strip().strip('"').strip().casefold())
 
 
 @dataclass(frozen=True)
@@ -47,7 +33,7 @@ class Table:
     header: tuple[str, ...]
     """The column names as the file spells them."""
     types: tuple[str, ...]
-    decimal_mark: _Mark
+    decimal_mark: Mark
 
     def __contains__(self, name: str) -> bool:
         return column_key(name) in map(column_key, self.header)
@@ -162,67 +148,6 @@ class Table:
         return int(self.connection.execute("SELECT count(*) FROM source").fetchall()[0][0])
 
 
-class _Layout(NamedTuple):
-    skip: int
-    separator: str
-    header: list[str]
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
-
-
-def _find_header(lines: Sequence[str], expected: Iterable[str]) -> _Layout:
-    """The line and separator that give the most expected names, and then the most cells.
-
-    DuckDB's own search takes a ragged data row for the header and silently drops the rows above it.
-    """
-    keys = set(map(column_key, expected))
-
-    def merit(layout: _Layout) -> tuple[int, int]:
-        names = set(map(column_key, layout.header)) - {""}
-        return len(keys & names), sum(name[0].isalpha() for name in names)
-
-    candidates = (
-        _Layout(number, separator, _cells(line, separator))
-        for number, line in enumerate(lines[: MAX_TITLE_LINES + 1])
-        for separator in _SEPARATORS
-    )
-    return max(candidates, key=merit)
-
-
-def _decimal_mark(lines: Sequence[str], separator: str) -> _Mark:
-    cells = (cell.strip() for line in lines[:500] for cell in _cells(line, separator))
-    marks = {proof[1] for cell in cells if len(cell) < 40 and (proof := _DECIMAL_PROOF.fullmatch(cell))}
-    if len(marks) == 1:
-        return "." if "." in marks else ","
-    return "unknown" if separator == "," else "either"
-
-
-class _Survey(NamedTuple):
-    first_lines: list[str]
-    is_gzip: bool
-    has_quoted_rows: bool
-
-
-def _survey(path: Path, label: str, is_gzip: bool, max_bytes: int) -> _Survey:
-    """Reads to the end, because DuckDB takes a cut-off gzip file for a whole one."""
-    with gzip.open(path) if is_gzip else path.open("rb") as stream:
-        start = stream.read(_SAMPLE_BYTES)
-        size = len(start) if is_gzip else path.stat().st_size
-        has_quoted_rows = b'"' in re.split(rb"[\r\n]", start, maxsplit=1)[-1]
-        while size <= max_bytes and (chunk := stream.read(2**20)):
-            size, has_quoted_rows = max(size, stream.tell()), has_quoted_rows or b'"' in chunk
-    if size > max_bytes:
-        raise InputError(f"{label} holds over {max_bytes / 2**20:,.0f} MiB of text. Split it up.")
-    if b"\0" in start:
-        raise InputError(f"{label} is neither UTF-8 text nor Parquet. Save it as CSV in UTF-8.")
-    text = start.decode("utf-8-sig", errors="replace")
-    if not text.strip():
-        raise InputError(f"{label} is empty.")
-    return _Survey(re.split(r"\r\n|\r|\n", text), is_gzip, has_quoted_rows)
-
-
 def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
@@ -242,9 +167,9 @@ def _row_filter(names: list[str], separator: str, has_quoted_rows: bool) -> str:
 
 
 def _open_csv(
-    connection: duckdb.DuckDBPyConnection, file: str, label: str, survey: _Survey, expected: Iterable[str]
+    connection: duckdb.DuckDBPyConnection, file: str, label: str, survey: Survey, expected: Iterable[str]
 ) -> Table:
-    skip, separator, header = _find_header(survey.first_lines, expected)
+    skip, separator, header = find_header(survey.first_lines, expected)
     if not 0 < len(header) <= MAX_COLUMNS:
         raise InputError(f"{label} has {len(header):,} columns, but needs 1 to {MAX_COLUMNS:,}.")
     names = [f"c{i}" for i in range(len(header))]
@@ -257,7 +182,7 @@ def _open_csv(
             null_padding = true, strict_mode = false, parallel = {not survey.has_quoted_rows},
             compression = '{"gzip" if survey.is_gzip else "none"}', hive_partitioning = false)
         WHERE {_row_filter(names, separator, survey.has_quoted_rows)}""")
-    mark = _decimal_mark(survey.first_lines[skip + 1 :], separator)
+    mark = find_decimal_mark(survey.first_lines[skip + 1 :], separator)
     return Table(label, connection, tuple(header), ("VARCHAR",) * len(names), mark)
 
 
@@ -294,7 +219,9 @@ def open_table(
     try:
         with path.open("rb") as stream:
             magic = stream.read(4)
-        survey = None if magic == b"PAR1" else _survey(path, label, magic.startswith(b"\x1f\x8b"), max_bytes)
+        survey = (
+            None if magic == b"PAR1" else survey_file(path, label, magic.startswith(b"\x1f\x8b"), max_bytes)
+        )
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}.") from None
     file = _literal(glob.escape(str(path.absolute())))

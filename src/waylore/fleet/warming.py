@@ -13,15 +13,17 @@ from waylore.fleet.state import State
 from waylore.roads.build import build_network
 from waylore.routing.router import Router
 
+# The low charges make the plan look for a stop.
+_REHEARSED: list[dict[str, object]] = [{"soc_percent": percent} for percent in (100, 10.2, 0)]
+_REHEARSED += [{"objective": name} for name in OBJECTIVES]
+
 
 def rehearse_routes(state: State) -> None:
     with state.lock:
         nodes = state.router.connected_nodes
     if len(nodes):
         origin, destination = ((state.network.lat[node], state.network.lon[node]) for node in nodes[[0, -1]])
-        # The low charges make the plan look for a stop.
-        charges = ({"soc_percent": percent} for percent in (100, 10.2, 0))
-        for options in (*({"objective": name} for name in OBJECTIVES), *charges):
+        for options in _REHEARSED:
             with contextlib.suppress(WayloreError):
                 answer(state, route_request(origin, destination, options | {"profile": True}))
 

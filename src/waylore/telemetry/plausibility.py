@@ -76,15 +76,15 @@ def check_size(meter: Meter, passage: Passage, gained_wh: Floats, vehicle: Vehic
     """Refuse energy far beyond what this vehicle could use on that distance, or far below."""
     length_m, duration_s = passage.parts.length_m.sum(), passage.duration_s.sum()
     steps_wh, gain_wh = np.diff(meter.used_wh)[passage.is_seen], np.diff(gained_wh)[passage.is_seen].sum()
-    ways = np.array([[length_m] * 2, [0.0, gain_wh / potential_wh(vehicle.mass_kg, 1.0)]])
-    # Downhill, a sound sensor may well read nothing.
-    physics_wh, sloped_wh = stretch_energy_wh(vehicle, *ways, np.full(2, 3.6 * length_m / duration_s))
+    rises_m = np.array([0.0, gain_wh / potential_wh(vehicle.mass_kg, 1.0)])
+    lengths_m, speeds_kph = np.full(2, length_m), np.full(2, 3.6 * length_m / duration_s)
+    physics_wh, sloped_wh = stretch_energy_wh(vehicle, lengths_m, rises_m, speeds_kph)
+    # Where the slope does half of the work or more, a sound sensor may well read nothing.
+    least_wh = _LEAST_TIMES_PHYSICS * min(physics_wh, 2 * sloped_wh - physics_wh)
     most_wh = _MOST_TIMES_PHYSICS * physics_wh + _MOST_HEATING_W * duration_s / 3600 + 2 * abs(gain_wh)
     if abs(steps_wh.sum()) - 2 * meter.rounding_wh > most_wh:
         cause = "Is it in watts or Wh, not kW or kWh, or is the vehicle a much heavier type?"
-    elif np.abs(steps_wh).sum() + 2 * meter.rounding_wh < _LEAST_TIMES_PHYSICS * min(
-        physics_wh, 2 * sloped_wh - physics_wh
-    ):
+    elif np.abs(steps_wh).sum() + 2 * meter.rounding_wh < least_wh:
         cause = "Is the sensor dead, or the unit wrong?"
     else:
         return
