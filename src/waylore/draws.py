@@ -1,6 +1,6 @@
 """How a policy reads a belief: at its mean, at a quantile, or at a random sample."""
 
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -35,7 +35,10 @@ class CostTable(Protocol):
         """The number of items."""
 
     def prepare(self, draw: Draw) -> None:
-        """Draw whatever the items share. Comes before any `cost` of that draw."""
+        """Draw whatever the items share. Comes before any `cost` of that draw.
+
+        The draws of all lanes are prepared first, so keep what is drawn apart by `draw.lane`.
+        """
 
     def cost(self, draw: Draw, item: int) -> float: ...
 
@@ -64,16 +67,6 @@ def finish_cost(self: Any, draw: Draw, item: int, started: float) -> float:
     return self.cost(draw, item)  # type: ignore[no-any-return]
 
 
-Table = TypeVar("Table", bound=type)
-LANE_SAFE: set[type] = set()
-
-
-def lane_safe(table_class: Table) -> Table:
-    """Declare that draws in different lanes may all be prepared first, and only then asked for costs."""
-    LANE_SAFE.add(table_class)
-    return table_class
-
-
 @inlined
 def score(draw: Draw, item: int) -> float:
     """How many posterior deviations from its mean this draw puts the item."""
@@ -82,7 +75,6 @@ def score(draw: Draw, item: int) -> float:
     return float(np.float64(np.float32(draw.level) * np.float32(normal(draw.key, item))))
 
 
-@lane_safe
 @compiled_methods
 class FixedCosts(NamedTuple):
     """Costs that no draw changes."""

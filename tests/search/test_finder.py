@@ -56,15 +56,6 @@ def test_short_trips_on_a_large_graph_never_pay_for_a_hierarchy():
     assert not finder._investment.is_settled
 
 
-def test_tables_apart_give_what_each_gives_alone():
-    graph, rng = grid_graph(30), np.random.default_rng(0)
-    finder, requests = PathFinder(graph), fleet(64, 0, 899)
-    tables = [FixedCosts(rng.uniform(1, 2, len(graph.twin))) for _ in range(64)]
-    for path, *request in zip(finder.paths_apart(tables, *requests), tables, *requests, strict=True):
-        assert path[3] == pytest.approx(finder.path(*request)[3], rel=1e-5)
-    assert finder.n_passes
-
-
 def test_a_used_finder_can_go_to_another_process():
     graph = grid_graph(5)
     finder, request = PathFinder(graph), (FixedCosts(np.ones(len(graph.twin))), AT_MEAN, (0, 0.0), (24, 0.0))

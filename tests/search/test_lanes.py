@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.search.cases import check_path, grid_graph, random_costs, random_graph, random_trips
+from tests.search.cases import check_path, grid_graph, random_graph, random_trips
 from waylore.beliefs.gaussian import Gaussian
-from waylore.draws import AT_MEAN, MEAN, QUANTILE, SAMPLE, Draw, FixedCosts, all_costs
+from waylore.draws import MEAN, QUANTILE, SAMPLE, Draw, all_costs
 from waylore.search import hierarchy
 from waylore.search.graph import plain_graph
 from waylore.search.hierarchy import contract
@@ -26,19 +26,6 @@ def test_both_searches_give_the_same_cost_for_the_same_draw(seed):
         for path, draw, *trip in zip(lanes.paths(table, draws, *trips), draws, *trips, strict=True):
             assert path[3] == pytest.approx(lazy.path(table, draw, *trip)[3], rel=1e-5)
             check_path(graph, all_costs(table, draw), *trip, path, rel=1e-5)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_each_lane_can_have_a_table_of_its_own(seed):
-    rng = np.random.default_rng(seed)
-    graph = random_graph(rng, int(rng.integers(2, 80)))
-    lanes = LaneSearch(graph, contract(graph))
-    for count in 16, 5:
-        tables = [FixedCosts(random_costs(rng, graph)) for _ in range(count)]
-        trips = random_trips(rng, graph, count)
-        paths = lanes.paths_apart(tables, [AT_MEAN] * count, *trips)
-        for path, table, *trip in zip(paths, tables, *trips, strict=True):
-            check_path(graph, table.costs, *trip, path, rel=1e-5)
 
 
 def test_a_graph_of_many_blocks():

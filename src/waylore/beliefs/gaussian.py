@@ -11,7 +11,7 @@ from waylore.beliefs.base import CompiledBelief
 from waylore.branchless import at_least, exp, multiply_add, pick, polynomial
 from waylore.checks import finite_vector, indices, per_item, positive
 from waylore.compiled import compiled_methods, inlined, lean_kernel
-from waylore.draws import MEAN, CostTable, Draw, lane_safe, score
+from waylore.draws import MEAN, CostTable, Draw, score
 from waylore.vectorised import prefetch, raw
 
 # Columns of a table's rows. One array costs kernels less than several.
@@ -57,7 +57,6 @@ def rectify(mean: float, sd: float) -> float:
     return float(np.float64(multiply_add(spread * excess, excess, at_least(centre, np.float32(0)))))
 
 
-@lane_safe
 @compiled_methods
 class GaussianTable(NamedTuple):
     rows: Floats
@@ -81,7 +80,6 @@ class GaussianTable(NamedTuple):
         return _plain_moments(self.rows, item)
 
 
-@lane_safe
 @compiled_methods
 class RectifiedTable(NamedTuple):
     rows: Floats
@@ -106,7 +104,6 @@ class RectifiedTable(NamedTuple):
         return _plain_moments(self.rows, item)
 
 
-@lane_safe
 @compiled_methods
 class LogGaussianTable(NamedTuple):
     rows: Floats

@@ -84,7 +84,7 @@ def road_features(network: Network) -> RoadFeatures:
         Feature("bends", np.minimum(turns.bends, 4 * length) * speed_squared.clip(max=1), 0.2, 0.2, 0.2),
         Feature("edge", np.ones(count), 0.0, 0.0, 0.08),
         Feature("busy end", busy, -0.04, 0.0, 0.04),
-        Feature("crossroads", 1.0 * is_crossroads, 0.12, 0.1, 0.1),
+        Feature("crossroads", is_crossroads.astype(np.float64), 0.12, 0.1, 0.1),
         Feature("forced turn", straightest, 0.06, 0.1, 0.12),
         Feature("signal", signal, 0.33, 1.5, 0.25),
         Feature("stop at a signal", signal * stop, 0.5, 0.3, 0.3),

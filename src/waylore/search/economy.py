@@ -29,8 +29,6 @@ class Investment:
         """Whether building was tried. It fails on graphs that are too large or too tangled."""
         self.pass_work = _pass_work(0.75 * len(graph.arc_item), 2.5 * graph.n_states, 4 * graph.n_states)
         """The work of one pass in 16 lanes. Until there is a hierarchy, that of a typical town's."""
-        self.drawing_work = 0.09 * LANES * len(graph.twin)
-        """What a pass costs more where each lane's costs must be drawn beforehand."""
 
     def credit(self, saving: float, advance: float = 0.0) -> None:
         """Count work that a hierarchy would have saved. Build it if at most `advance` is still owed."""

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from waylore.arrays import Floats
-from waylore.draws import LANE_SAFE, LANES, CostTable, Draw
+from waylore.draws import LANES, CostTable, Draw
 from waylore.search.economy import LAZY_CALL, TRIFLE, Investment
 from waylore.search.ends import Path, Spot
 from waylore.search.graph import Graph
@@ -43,17 +44,20 @@ class PathFinder:
         self, table: CostTable, draws: Sequence[Draw], origins: Sequence[Spot], destinations: Sequence[Spot]
     ) -> list[Path]:
         """One path for each draw, by whichever search has lately been less work."""
-        return self._paths([table] * len(draws), type(table) in LANE_SAFE, draws, origins, destinations)
-
-    def paths_apart(
-        self,
-        tables: Sequence[CostTable],
-        draws: Sequence[Draw],
-        origins: Sequence[Spot],
-        destinations: Sequence[Spot],
-    ) -> list[Path]:
-        """One path for each draw, each from a table of its own."""
-        return self._paths(tables, False, draws, origins, destinations)
+        if not len(draws) == len(origins) == len(destinations):
+            raise ValueError("Each path needs one draw, one origin and one destination.")
+        paths: list[Path] = []
+        for start in range(0, len(draws), LANES):
+            group = slice(start, start + LANES)
+            requests = draws[group], origins[group], destinations[group]
+            if not self._pass_pays(len(requests[0])):
+                paths += map(self._measured_path, repeat(table), *requests)
+                continue
+            paths += self._lanes.paths(table, *requests)
+            self.n_passes += 1
+            if self.n_passes % _PASSES_PER_PROBE == 0:  # Or we would never notice that trips got shorter.
+                self._measured_path(table, draws[start], origins[start], destinations[start])
+        return paths
 
     def fixed(self, costs: Floats, *, prepare: bool = False) -> "FixedPaths":
         """For many queries under these costs. With `prepare`, the hierarchy is built now, earned or not."""
@@ -69,35 +73,8 @@ class PathFinder:
         assert self._investment.hierarchy is not None
         return LaneSearch(self.graph, self._investment.hierarchy)
 
-    def _paths(
-        self,
-        tables: Sequence[CostTable],
-        together: bool,
-        draws: Sequence[Draw],
-        origins: Sequence[Spot],
-        destinations: Sequence[Spot],
-    ) -> list[Path]:
-        if not len(tables) == len(draws) == len(origins) == len(destinations):
-            raise ValueError("Each path needs one draw, one origin and one destination.")
-        extra_work = 0.0 if together else self._investment.drawing_work
-        paths: list[Path] = []
-        for start in range(0, len(draws), LANES):
-            group = slice(start, start + LANES)
-            requests = draws[group], origins[group], destinations[group]
-            if not self._pass_pays(len(requests[0]), extra_work):
-                paths += map(self._measured_path, tables[group], *requests)
-                continue
-            if together:
-                paths += self._lanes.paths(tables[0], *requests)
-            else:
-                paths += self._lanes.paths_apart(tables[group], *requests)
-            self.n_passes += 1
-            if self.n_passes % _PASSES_PER_PROBE == 0:  # Or we would never notice that trips got shorter.
-                self._measured_path(tables[start], draws[start], origins[start], destinations[start])
-        return paths
-
-    def _pass_pays(self, n_trips: int, extra_work: float) -> bool:
-        investment, lazy_work = self._investment, n_trips * self._trip_work - extra_work
+    def _pass_pays(self, n_trips: int) -> bool:
+        investment, lazy_work = self._investment, n_trips * self._trip_work
         if not investment.is_settled and lazy_work > investment.pass_work:
             investment.credit(lazy_work - investment.pass_work, TRIFLE)
         return investment.hierarchy is not None and lazy_work > investment.pass_work

@@ -9,8 +9,8 @@ import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.branchless import at_least, pick, unsigned
-from waylore.compiled import EntryPoints, compiled_methods, inlined, lean_kernel
-from waylore.draws import AT_MEAN, LANES, CostTable, Draw, fill_costs
+from waylore.compiled import EntryPoints, inlined, lean_kernel
+from waylore.draws import AT_MEAN, LANES, CostTable, Draw
 from waylore.search.climb import Climb, close_triangles, list_ancestors, make_climb, meet, read_path, set_out
 from waylore.search.ends import Path, Spot
 from waylore.search.graph import Graph
@@ -41,22 +41,6 @@ class Pass(NamedTuple):
     """Rows of where a path's items stop, and its entry, exit and cost."""
 
 
-@compiled_methods
-class LaneCosts(NamedTuple):
-    """Costs that were drawn beforehand, one row for each lane."""
-
-    costs: Array
-
-    def size(self) -> int:
-        return int(self.costs.shape[1])
-
-    def prepare(self, draw: Draw) -> None:
-        pass
-
-    def cost(self, draw: Draw, item: int) -> float:
-        return float(np.float64(self.costs[draw.lane, item]))
-
-
 class LaneSearch:
     """Costs are added in single precision. Each call takes 1 to `LANES` requests."""
 
@@ -65,13 +49,10 @@ class LaneSearch:
         self._pass = _plan(hierarchy, self._requests)
         climb = make_climb(graph, hierarchy, np.float32)
         self._entries = EntryPoints(_run_pass, (graph, hierarchy, climb, self._pass), (LANES,))
-        self._drawn = LaneCosts(np.empty((LANES, len(graph.twin)), dtype=np.float32))
-        self._fillers = EntryPoints(fill_costs, (), (AT_MEAN, self._drawn.costs[0]))
 
     def paths(
         self, table: CostTable, draws: Sequence[Draw], origins: Sequence[Spot], destinations: Sequence[Spot]
     ) -> list[Path]:
-        """The table must be `lane_safe`."""
         spare = LANES - len(draws)
         idle = [(0, 0.0)] * spare
         fields = chain(*draws, *[AT_MEAN] * spare, *origins, *idle, *destinations, *idle)
@@ -81,17 +62,6 @@ class LaneSearch:
         for stop, enter, leave, cost in self._pass.results[: len(draws)].tolist():
             paths.append((items[start : (start := int(stop))], enter, leave, cost))
         return paths
-
-    def paths_apart(
-        self,
-        tables: Sequence[CostTable],
-        draws: Sequence[Draw],
-        origins: Sequence[Spot],
-        destinations: Sequence[Spot],
-    ) -> list[Path]:
-        for table, draw, row in zip(tables, draws, self._drawn.costs, strict=False):
-            self._fillers.taking(table)(table, draw, row)
-        return self.paths(self._drawn, draws, origins, destinations)
 
 
 def _plan(hierarchy: Hierarchy, requests: bytearray) -> Pass:

@@ -14,7 +14,7 @@ from waylore.beliefs.pooled.cholesky import solve
 from waylore.beliefs.pooled.linear import add_scaled, dot, dot_in_lanes
 from waylore.branchless import at_least, multiply_add
 from waylore.compiled import compiled_methods, inlined, lean_kernel
-from waylore.draws import SAMPLE, Draw, lane_safe, score
+from waylore.draws import SAMPLE, Draw, score
 from waylore.keyed_random import normal
 from waylore.vectorised import prefetch, raw
 
@@ -48,7 +48,6 @@ def offset_variance(rows: Array, item: int, state: Floats) -> float:
     return float(unseen * prior_variance(rows, item, state) + rows[item, SETTLED])
 
 
-@lane_safe
 @compiled_methods
 class PooledTable(NamedTuple):
     rows: Array
