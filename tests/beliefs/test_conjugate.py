@@ -134,8 +134,6 @@ def test_bad_costs_change_nothing(name, items, costs, message):
         (lambda: NormalGamma(2, mean=5), "needs a weight"),
         (lambda: NormalGamma(2, mean=-1, weight=1, lower=0), "below its lower bound"),
         (lambda: BetaBernoulli(2, costs=(1, 1)), "two values"),
-        (lambda: make_belief("empiric", 2), "Did you mean 'empirical'"),
-        (lambda: make_belief("beta-bernoulli", 2, alfa=1), "Did you mean 'alpha'"),
     ],
 )
 def test_bad_priors_are_refused(make, message):

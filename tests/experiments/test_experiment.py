@@ -46,6 +46,8 @@ def run(folder, problem, environment="", policy='name = "thompson"', horizon=30)
         (CHAIN + "options = { spread = -1 }", "line 13: policy.2.options: spread is -1"),
         (CHAIN + 'model = "rectified"', "line 13: policy.2.model: This key does not apply here"),
         (CHAIN + 'belief = "beta-bernoulli"', "line 13: policy.2.belief"),
+        (CHAIN + 'belief = "empiric"', "Did you mean 'empirical'"),
+        (CHAIN + 'belief = "beta-bernoulli"\nbelief_options = { alfa = 1 }', "Did you mean 'alpha'"),
         (CHAIN + "[feedback]\ndelay = 1.5", "line 14: feedback.delay: delay is 1.5"),
         (CHAIN + "[feedback]\ndelay = nan", "line 14: feedback.delay"),
         (

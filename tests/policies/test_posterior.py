@@ -49,7 +49,6 @@ def test_one_configured_policy_serves_many_learners():
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("thompson", {"sprad": 1}, "Did you mean 'spread'"),
         ("epsilon-greedy", {"epsilon": 2}, "from 0 to 1"),
         ("optimality-cover", {"method": "exakt"}, "Did you mean 'exact'"),
         ("solution-cover", {"cycle": 0}, "cycle"),

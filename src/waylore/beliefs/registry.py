@@ -11,7 +11,6 @@ from waylore.beliefs.beta_bernoulli import BetaBernoulli
 from waylore.beliefs.empirical import Empirical
 from waylore.beliefs.gamma_exponential import GammaExponential
 from waylore.beliefs.normal_gamma import NormalGamma
-from waylore.checks import unknown_name
 
 BELIEFS: dict[str, Callable[..., Belief]] = {
     "empirical": Empirical,
@@ -23,11 +22,6 @@ BELIEFS: dict[str, Callable[..., Belief]] = {
 
 def make_belief(name: str, n_items: int, lower: ArrayLike | None = None, **options: Any) -> Belief:
     """The named belief. `lower`, if given, goes to the beliefs that take one."""
-    if name not in BELIEFS:
-        raise unknown_name("belief", name, BELIEFS)
-    known = [option for option in inspect.signature(BELIEFS[name]).parameters if option != "n_items"]
-    for option in options.keys() - set(known):
-        raise unknown_name(f"option of {name}", option, known)
-    if lower is not None and "lower" in known:
+    if lower is not None and "lower" in inspect.signature(BELIEFS[name]).parameters:
         options["lower"] = lower
     return BELIEFS[name](n_items, **options)

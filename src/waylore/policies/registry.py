@@ -1,7 +1,6 @@
 """Policies by name."""
 
 import copy
-import inspect
 import pkgutil
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -55,7 +54,4 @@ def make_policy(policy: str | Policy, **options: Any) -> Policy:
         return copy.deepcopy(policy)
     if not isinstance(policy, str) or policy not in POLICIES:
         raise unknown_name("policy", policy, POLICIES)
-    known = inspect.signature(POLICIES[policy]).parameters
-    for option in options.keys() - known.keys():
-        raise unknown_name(f"option of {policy}", option, known)
     return POLICIES[policy](**options)
