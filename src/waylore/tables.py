@@ -70,7 +70,7 @@ class Table:
 
     def label_sql(self, name: str) -> str:
         """SQL for a column of names. Whole numbers with a gap leave a data frame as 7.0, which is still 7."""
-        text = self.text_sql(name)
+        text = f"replace({self.text_sql(name)}, '\N{NO-BREAK SPACE}', ' ')"
         return f"if(suffix({text}, '.0'), regexp_replace({text}, '^(\\d+)\\.0$', '\\1'), {text})"
 
     def number_sql(self, name: str) -> str:

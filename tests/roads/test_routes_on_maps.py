@@ -64,3 +64,9 @@ def test_only_the_end_on_an_island_is_moved(tmp_path):
     nodes, ways = LINE | {8: (200, 40), 9: (280, 40)}, TOWN_BETWEEN_ONE_WAYS | {4: ([8, 9],)}
     router = wl.Router(read_osm(tmp_path, nodes, ways), wl.Vehicle.preset("van"), model="rectified")
     assert router.route(degrees(20, 0), degrees(250, 45)).length_m == pytest.approx(230, abs=0.1)
+
+
+def test_a_map_cut_in_half_gives_no_route_rather_than_half_of_one(tmp_path):
+    network = read_osm(tmp_path, LINE | {2: (200, 0, "barrier=bollard")}, {1: ([0, 1, 2, 3, 4],)})
+    with pytest.raises(wl.NoRoute):
+        driven_m(network, (50, 0), (350, 0))

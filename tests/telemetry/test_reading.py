@@ -233,6 +233,12 @@ def test_a_sound_trip_is_kept_among_those_of_the_opposite_sign(read):
     assert [type(each) for each in read([sound, *flipped])] == [Trip, Rejection, Rejection]
 
 
+def test_a_row_of_totals_and_a_no_break_space_change_nothing(read):
+    rows = [f"{START_S + n},48,{11 + n / 1000},9,van{space}1" for n, space in enumerate(" \xa0 ")]
+    (trip,) = read("\n".join(["time,lat,lon,power_kw,vehicle", *rows, "Total,144,33,27,"]))
+    assert (trip.vehicle, len(trip)) == ("van 1", 3)
+
+
 def test_a_log_that_never_moves_says_so(read):
     (rejection,) = read([trip_of(np.arange(900.0), 0.0, label="", power_kw=3.0)])
     assert "stands still" in rejection.reason

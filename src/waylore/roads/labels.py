@@ -1,7 +1,5 @@
 """The names that files give to nodes and edges."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,16 +7,8 @@ from waylore.arrays import Array, Floats, Ints
 from waylore.errors import InputError
 from waylore.roads.files import damaged
 
-if TYPE_CHECKING:
-    from waylore.tables import Table
-
 MAX_LABEL_CHARACTERS = 200
 MAX_UNUSED_NODES = 1_000_000
-
-
-def table_labels(table: "Table", name: str) -> NDArray[np.str_]:
-    """A column of ids, where the 7.0 of a spreadsheet or a data frame is 7."""
-    return table.labels(name)
 
 
 def text_labels(labels: list[str]) -> NDArray[np.str_]:

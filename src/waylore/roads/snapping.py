@@ -15,7 +15,7 @@ from waylore.roads.geometry import distance_m, point_at
 from waylore.roads.network import Network
 from waylore.roads.segment_index import SegmentIndex, edges_near, index_segments
 from waylore.search.finder import PathFinder
-from waylore.search.graph import Graph, Place
+from waylore.search.graph import Graph, Place, strong_parts
 
 MAX_DISTANCE_M = 1000.0
 """A point further than this from every road is refused."""
@@ -23,6 +23,8 @@ MAX_DETOUR_M = 300.0
 """How much further than a cut-off road a connected one may be, and still be taken instead."""
 SIZEABLE_ISLAND_M = 2000.0
 """A separate network with this length of edges has routes of its own."""
+RIVAL_SHARE = 0.8
+"""A cut-off part this large beside the main network, in edges and length, is no island to be moved off."""
 AT_NODE_M = 0.05
 """A point this near to an edge's end is that node, so that no route starts with a sliver of an edge."""
 
@@ -113,12 +115,26 @@ class Snapper:
         island[~(is_inside & is_sizeable[island])] = -1
         return island, self._connected | (island >= 0)
 
+    @functools.cached_property
+    def _is_rival(self) -> Bools:
+        """The edges of cut-off parts that are about as large as the main network, as its other half is."""
+        network = self._network
+        is_main = self._connected | (self._connected[network.reverse] & (network.reverse >= 0))
+        tail, head = network.tail[~is_main], network.head[~is_main]
+        part = strong_parts(network.n_nodes, np.append(tail, head), np.append(head, tail))[tail]
+        is_rival = np.zeros(network.n_edges, dtype=np.bool_)
+        is_rival[~is_main] = (np.bincount(part)[part] >= RIVAL_SHARE * is_main.sum()) & (
+            np.bincount(part, network.length_m[~is_main])[part]
+            >= RIVAL_SHARE * network.length_m[is_main].sum()
+        )
+        return is_rival
+
     def _search(self, index: SegmentIndex, lat: float, lon: float, radius_m: float) -> Snap:
         return Snap(*_nearest(index, float(lat), float(lon), radius_m, *self._scratch))
 
     def _moved(self, nearest: Snap, lat: float, lon: float, wanted: Bools) -> Snap:
         """A place on a wanted edge if one is close, and otherwise `nearest`."""
-        if wanted[nearest.edge]:
+        if wanted[nearest.edge] or self._is_rival[nearest.edge]:
             return nearest
         moved = self._search(self.index._replace(allowed=wanted), lat, lon, nearest.distance_m + MAX_DETOUR_M)
         return moved if moved.edge >= 0 else nearest

@@ -122,6 +122,6 @@ def load_samples(table: Table, mapping: LogMapping, time_zone: str, needs_energy
             lat, lon, speed_kph, temperature_c, payload_kg,
             coalesce(power_kw, current_a * voltage_v / 1000) AS power_kw, energy_kwh, soc_percent
         FROM (SELECT {", ".join(f"{sql} AS {name}" for name, sql in select.items())} FROM source) AS log
-        WHERE log.time_s IS NOT NULL OR isfinite(lat) -- A footer or a repeated header has neither.
+        WHERE log.time_s IS NOT NULL OR abs(lat) <= 90 -- A row of totals or a repeated header has neither.
         ORDER BY 1, 2, 3""")
     _refuse_unreadable(table, mapping, select, needs_energy)
