@@ -157,6 +157,7 @@ def test_no_energy_is_integrated_across_a_break():
         (steady(energy_kwh=40 - np.arange(201) * 0.0025), "opposite sign"),
         (steady(power_kw=900.0), "watts"),
         (steady(power_kw=np.where(np.arange(201) // 3 == 30, 655.35, 9.0)), "error code"),
+        (steady(power_kw=np.where(np.arange(201) == 40, 1500.0, 9.0)), "error code"),
         (steady(energy_kwh=np.arange(201) * 2.5), "Wh, not kWh"),
         (steady(power_kw=0.009), "unit wrong"),
         (steady(power_kw=0.0), "sensor dead"),

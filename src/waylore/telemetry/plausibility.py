@@ -62,7 +62,11 @@ def check_sign(meter: Meter, passage: Passage, gained_wh: Floats, time_s: Floats
 
 def check_spikes(meter: Meter, passage: Passage, gained_wh: Floats, time_s: Floats, vehicle: Vehicle) -> None:
     """Refuse a burst of power, such as a sensor's error code, that no change of speed or height explains."""
-    used, gained, span_s = _binned(time_s, passage.is_seen, meter.used_wh, gained_wh, time_s)
+    steps = np.diff([meter.used_wh, gained_wh, time_s]) * passage.is_seen
+    totals = np.pad(np.cumsum(steps, axis=1), ((0, 0), (1, 0)))
+    used, gained, span_s = (
+        totals[:, np.searchsorted(time_s, time_s + _BIN_S).clip(max=len(time_s) - 1)] - totals
+    )
     excess_w = (np.abs(used) - 2 * np.abs(gained)) * 3600 / np.maximum(span_s, _BIN_S)
     if meter.column == "power" and excess_w.max() > _MOST_UNEXPLAINED_W_PER_KG * vehicle.mass_kg:
         worst = np.argmax(excess_w)
