@@ -134,7 +134,9 @@ def _on_cluster(
     try:
         import distributed
     except ImportError:
-        raise InputError("A scheduler needs Dask; install it with: pip install 'waylore[cluster]'") from None
+        raise InputError(
+            "A scheduler needs Dask. In waylore's folder, run: pip install '.[cluster]'"
+        ) from None
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -52,7 +52,9 @@ def announce(label: str, url: str) -> None:
 
 def require_service_extra() -> None:
     if not all(map(importlib.util.find_spec, _EXTRA_MODULES)):
-        raise WayloreError("The service needs more packages. Install them: pip install 'waylore[service]'")
+        raise WayloreError(
+            "The service needs more packages. In waylore's folder, run: pip install '.[service]'"
+        )
 
 
 def _read_token(path: Path) -> str:

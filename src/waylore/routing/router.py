@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from waylore.arrays import Array, Bools, Ints
 from waylore.checks import number_between, positive, unknown_name
-from waylore.draws import CostTable
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.policies.base import DrawPolicy, Policy
@@ -174,10 +173,6 @@ class Router:
     def edge_estimates(self, **conditions: Unpack[ConditionKeywords]) -> EdgeEstimates:
         """What is known about every edge."""
         return self._knowledge.edge_estimates(self._usual.changed(conditions))
-
-    def cost_table(self, objective: str = "energy", **conditions: Unpack[ConditionKeywords]) -> CostTable:
-        """The costs that `finder` searches on. Valid until the router's next call."""
-        return self._planner.table(objective, self._usual.changed(conditions))
 
     def snapshot(self) -> dict[str, Array]:
         """All that was learned, as plain arrays for `numpy.savez`."""

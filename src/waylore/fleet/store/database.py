@@ -110,4 +110,6 @@ def _postgres_engine(address: Address) -> sa.Engine:
     try:
         return _engine(address, pool_pre_ping=True, connect_args=patience)
     except ImportError:
-        raise InputError("PostgreSQL needs a driver. Install it: pip install 'waylore[postgres]'.") from None
+        raise InputError(
+            "PostgreSQL needs a driver. In waylore's folder, run: pip install '.[postgres]'"
+        ) from None
