@@ -163,5 +163,5 @@ def test_a_port_in_use_is_explained(server, town_db, monkeypatch):
 
 def test_without_the_extra_it_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "fastapi", None)
-    with pytest.raises(WayloreError, match=r"pip install 'waylore\[service\]'"):
+    with pytest.raises(WayloreError, match=r"pip install '\.\[service\]'"):
         command("fleet.db")

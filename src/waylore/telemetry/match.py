@@ -24,7 +24,6 @@ class Parts(NamedTuple):
     """Where each begins, measured as `Match.along_m` is."""
     length_m: Floats
     first_step: Ints
-    last_step: Ints
     piece: Ints
     """Parts with the same number follow each other without a gap."""
 
@@ -117,6 +116,5 @@ class Match:
             begin_m=(np.cumsum(legs_m) - legs_m)[legs[is_first]],
             length_m=(ends - starts) * whole_m,
             first_step=step[is_first],
-            last_step=step[is_last],
             piece=np.unique(run[is_first], return_inverse=True)[1],
         )
