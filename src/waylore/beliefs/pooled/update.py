@@ -38,6 +38,7 @@ from waylore.beliefs.pooled.table import (
     FACTOR,
     FIRST_EFFECT,
     GROUP,
+    N_MIXED,
     N_OFFSET_SHAPES,
     N_ROUNDS,
     N_SEEN,
@@ -59,6 +60,9 @@ from waylore.vectorised import aligned_zeros, raw
 
 LEVEL_SD_PER_AGE = 0.03
 CREDIT_PRIOR_ROUNDS, CREDIT_MEMORY_ROUNDS = 3.0, 40.0
+MATURE_ROUNDS, ROUNDS_PER_SOLVE = 256, 8
+PENDING = 0
+"""The row of the precision, outside the effects' block, that holds evidence not yet in their mean."""
 DAMPED_FROM_SCORE = 6.0
 """Real stops are a one-sided tail that must count, so a sample's pull only stops growing this far out."""
 LEAST_OFFSET_SCALE = 0.4
@@ -106,7 +110,14 @@ def learn_round(
     verdict = judge_round(table, variances, samples, habits, room.vectors, room.sums)
     _learn_each(table, variances, samples, habits, verdict, room)
     _add_weighted(gram, room.vectors.x[:n_totals], room.weights, 0)
-    error = _close_round(table, precision, samples.items, gram, room.sums)
+    _gather_effects(table, precision, gram)
+    # Mature effects hardly move in one round, unless it can bring a context that they have never seen.
+    can_wait = (
+        habits.learns_variances and state[N_ROUNDS] > MATURE_ROUNDS and not table.context[SETTINGS, N_MIXED]
+    )
+    if not can_wait or int(state[N_ROUNDS]) % ROUNDS_PER_SOLVE == 0:
+        _solve_effects(table, precision, room.sums[0])
+    error = _close_round(table, samples.items, gram)
     if habits.learns_variances:
         if n_totals > 1:
             _credit_items(table, variances, samples, error)
@@ -223,22 +234,20 @@ def _step_offsets(
 
 
 @lean_kernel
-def _close_round(table: PooledTable, precision: Floats, items: Ints, gram: Floats, scratch: Floats) -> float:
+def _close_round(table: PooledTable, items: Ints, gram: Floats) -> float:
     """Replace the round's error by its estimate, credit the levels with their share, and return the rest."""
     rows, levels = table.rows, table.levels
-    round_variance = max(table.state[ROUND_VARIANCE] + level_variance(table), 1e-30)
-    measured = gram[ROUND_ERROR, ROUND_ERROR]
-    gram[ROUND_ERROR, ROUND_ERROR] += 1 / round_variance
+    round_variance = _round_variance(table)
+    measured_share = 1 - 1 / (round_variance * gram[ROUND_ERROR, ROUND_ERROR])
     for index in range(len(items)):
         item = unsigned(items[index])
         add_scaled(rows[item], -rows[item, ROUND_ERROR] / gram[ROUND_ERROR, ROUND_ERROR], gram[ROUND_ERROR])
         rows[item, ROUND_ERROR] = 0.0
-    _step_effects(table, precision, gram, scratch)
     error = -dot(gram[ROUND_ERROR], table.effects[0]) / gram[ROUND_ERROR, ROUND_ERROR]
     for level in (0, int(table.context[SETTINGS, GROUP])):
         share = levels[level, 1] / round_variance
         levels[level, 0] += share * error
-        levels[level, 1] *= 1 - share * measured / gram[ROUND_ERROR, ROUND_ERROR]
+        levels[level, 1] *= 1 - share * measured_share
     return float(error * table.state[ROUND_VARIANCE] / round_variance)
 
 
@@ -258,17 +267,28 @@ def _credit_items(table: PooledTable, variances: Variances, samples: Samples, er
         table.rows[item, OFFSET] += share_of(samples, part) * exposure * error / rounds
 
 
+@inlined
+def _round_variance(table: PooledTable) -> float:
+    return float(max(table.state[ROUND_VARIANCE] + level_variance(table), 1e-30))
+
+
 @lean_kernel
-def _step_effects(table: PooledTable, precision: Floats, gram: Floats, scratch: Floats) -> None:
-    """Integrate the round's error out of its samples, and add them to the shared effects."""
-    first, stop = int(table.state[FIRST_EFFECT]), int(table.state[EFFECTS_STOP])
-    factor, step, halfway = table.effects[FACTOR:], scratch[0], scratch[1]
-    for row in range(first, stop):
+def _gather_effects(table: PooledTable, precision: Floats, gram: Floats) -> None:
+    """Integrate the round's error out of its samples, and add them to the evidence on the shared effects."""
+    gram[ROUND_ERROR, ROUND_ERROR] += 1 / _round_variance(table)
+    for row in range(int(table.state[FIRST_EFFECT]), int(table.state[EFFECTS_STOP])):
         add_scaled(gram[row], -gram[row, ROUND_ERROR] / gram[ROUND_ERROR, ROUND_ERROR], gram[ROUND_ERROR])
         add_scaled(precision[row], 1.0, gram[row])
-        step[row] = -dot(gram[row], table.effects[0])
+        precision[PENDING, row] -= dot(gram[row], table.effects[0])
+
+
+@lean_kernel
+def _solve_effects(table: PooledTable, precision: Floats, halfway: Floats) -> None:
+    first, stop = int(table.state[FIRST_EFFECT]), int(table.state[EFFECTS_STOP])
+    factor, step = table.effects[FACTOR:], precision[PENDING]
     factorise(precision, factor, first, stop)
     solve(factor, step, halfway, first, stop, 1)
     solve(factor, halfway, step, stop - 1, first - 1, -1)
     for row in range(first, stop):
         table.effects[0, row] += step[row]
+    step[:] = 0.0
