@@ -4,14 +4,18 @@ import pytest
 
 import waylore as wl
 
-BODY = "mass_kg = 2000\nfrontal_area_m2 = 3\ndrag_coefficient = 0.3\n"
+BODY = "battery_kwh = 40\nmass_kg = 2000\nfrontal_area_m2 = 3\ndrag_coefficient = 0.3\n"
 
 
 def test_a_file_saved_on_windows_loads(tmp_path):
     path = tmp_path / "van.toml"
     path.write_text(BODY + "charge_curve = [[0, 80], [100, 9]]\n", encoding="utf-8-sig", newline="\r\n")
     expected = wl.Vehicle(
-        mass_kg=2000, frontal_area_m2=3, drag_coefficient=0.3, charge_curve=((0, 80), (100, 9))
+        mass_kg=2000,
+        frontal_area_m2=3,
+        drag_coefficient=0.3,
+        battery_kwh=40,
+        charge_curve=((0, 80), (100, 9)),
     )
     assert wl.Vehicle.load(path) == expected
 
@@ -33,6 +37,7 @@ def test_presets_carry_a_curve_and_survive_a_round_trip(name):
         (BODY + "regen_efficiency = true", "regen_efficiency"),
         (BODY + "charge_curve = [[50, 80], [10, 9]]", "rising order"),
         ("mass_kg = 2000", "frontal_area_m2 is missing"),
+        (BODY.partition("\n")[2], "battery_kwh is missing"),
         ("mass_kg: 2000", "not valid TOML"),
     ],
 )

@@ -33,7 +33,7 @@ class Vehicle:
     drive_efficiency: float = 0.88
     regen_efficiency: float = 0.65
     auxiliary_w: float = 500.0
-    battery_kwh: float = 50.0
+    battery_kwh: float
     charge_curve: tuple[tuple[float, float], ...] | None = None
     """Points of (charge in percent, most kW accepted). Without it, plans assume a typical taper."""
 

@@ -201,7 +201,7 @@ class Router:
 
     @property
     def connected_nodes(self) -> Ints:
-        """The nodes of the main part of the map. Each can be reached from every other."""
+        """The nodes of the map's main part, which all reach each other. A map without any loop gives all."""
         return np.flatnonzero(self._locator.connected[: self.network.n_nodes])
 
     def _driven(
