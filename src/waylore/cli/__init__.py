@@ -1,7 +1,6 @@
 """The `waylore` command. Each subcommand is a thin module that imports its heavy parts when it runs."""
 
 import importlib
-import importlib.util
 import sys
 
 import typer
@@ -25,8 +24,7 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     for name in COMMANDS:
-        if importlib.util.find_spec(f"waylore.cli.{name}"):
-            app.command(name.replace("_", "-"))(importlib.import_module(f"waylore.cli.{name}").command)
+        app.command(name.replace("_", "-"))(importlib.import_module(f"waylore.cli.{name}").command)
     return app
 
 

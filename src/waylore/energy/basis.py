@@ -3,7 +3,15 @@
 import numpy as np
 
 from waylore.arrays import Floats
-from waylore.energy.physics import AIR_DENSITY_KG_M3, potential_wh, sum_steps, travel_time_s, wheel_work_wh
+from waylore.energy.physics import (
+    AIR_DENSITY_KG_M3,
+    level_length_m,
+    potential_wh,
+    shape_steps,
+    sum_steps,
+    travel_time_s,
+    wheel_work_wh,
+)
 from waylore.energy.vehicle import Vehicle
 from waylore.roads.network import Network
 
@@ -17,10 +25,9 @@ def physics_sums(network: Network, vehicle: Vehicle) -> Floats:
     They give its loss exactly. For another vehicle they err only on the slopes where one pulls and the other
     brakes, and there the work is near zero.
     """
-    length_m, rise_m = np.diff(network.shape_distance_m), np.diff(network.shape_elevation_m)
-    speed_kph = np.repeat(network.speed_kph, np.diff(network.shape_start))[:-1]
+    length_m, rise_m, speed_kph = shape_steps(network)
     pulls = wheel_work_wh(vehicle, length_m, rise_m, speed_kph) > 0
-    steps = np.sqrt(np.maximum(length_m**2 - rise_m**2, 0.0)), length_m * (speed_kph / 3.6) ** 2, rise_m
+    steps = level_length_m(length_m, rise_m), length_m * (speed_kph / 3.6) ** 2, rise_m
     sums = [sum_steps(network, step * where) for where in (pulls, ~pulls) for step in steps]
     return np.column_stack([*sums, travel_time_s(network.length_m, network.speed_kph)])
 

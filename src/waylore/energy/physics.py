@@ -22,9 +22,13 @@ def travel_time_s(length_m: Floats, speed_kph: Floats) -> Floats:
     return length_m * 3.6 / speed_kph
 
 
+def level_length_m(length_m: Floats, rise_m: Floats) -> Floats:
+    return np.sqrt(np.maximum(length_m**2 - rise_m**2, 0.0))
+
+
 def wheel_work_wh(vehicle: Vehicle, length_m: Floats, rise_m: Floats, speed_kph: Floats) -> Floats:
     """W = l (m g sin a + Cr m g cos a + rho A Cd v^2 / 2) / 3600, on stretches of even slope a."""
-    level_m = np.sqrt(np.maximum(length_m**2 - rise_m**2, 0.0))
+    level_m = level_length_m(length_m, rise_m)
     drag_n = (
         AIR_DENSITY_KG_M3 * vehicle.frontal_area_m2 * vehicle.drag_coefficient * (speed_kph / 3.6) ** 2 / 2
     )
@@ -43,11 +47,13 @@ def stretch_energy_wh(vehicle: Vehicle, length_m: Floats, rise_m: Floats, speed_
 
 def edge_energy_wh(network: Network, vehicle: Vehicle, speed_kph: Floats | None = None) -> Floats:
     """Net battery energy of each edge, summed along its height profile, at its limit or the given speed."""
+    return sum_steps(network, stretch_energy_wh(vehicle, *shape_steps(network, speed_kph)))
+
+
+def shape_steps(network: Network, speed_kph: Floats | None = None) -> tuple[Floats, Floats, Floats]:
+    """The length, rise and speed between each two neighbouring shape points."""
     speeds = np.repeat(network.speed_kph if speed_kph is None else speed_kph, np.diff(network.shape_start))
-    steps_wh = stretch_energy_wh(
-        vehicle, np.diff(network.shape_distance_m), np.diff(network.shape_elevation_m), speeds[:-1]
-    )
-    return sum_steps(network, steps_wh)
+    return np.diff(network.shape_distance_m), np.diff(network.shape_elevation_m), speeds[:-1]
 
 
 def sum_steps(network: Network, steps: Floats) -> Floats:

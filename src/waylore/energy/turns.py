@@ -8,7 +8,7 @@ from waylore.arrays import Floats, Ints
 from waylore.compiled import kernel
 from waylore.energy.physics import sum_steps, travel_time_s
 from waylore.roads.network import Network
-from waylore.roads.ragged import runs
+from waylore.roads.turns import turns_at
 from waylore.search.graph import group_by
 from waylore.search.heap import pop, push
 
@@ -33,9 +33,7 @@ class Turns(NamedTuple):
 
 
 def find_turns(network: Network) -> Turns:
-    first, order = group_by(network.tail, network.n_nodes)
-    exits = np.diff(first)[network.head]
-    before, after = np.repeat(np.arange(network.n_edges), exits), order[runs(first[network.head], exits)]
+    before, after = turns_at(network.tail, network.head, np.ones(network.n_nodes, dtype=bool), np.inf).T
     pairs = network.forbidden_start[:-1][np.diff(network.forbidden_start) == 2]
     forbidden = network.forbidden_edges[pairs] * network.n_edges + network.forbidden_edges[pairs + 1]
     allowed = (after != network.reverse[before]) & ~np.isin(before * network.n_edges + after, forbidden)

@@ -228,7 +228,6 @@ def _step_offsets(
         rows[item, SEEN_AT] = state[CLOCK]
         seen = variances.items[item, SAMPLES]
         state[N_SEEN] += seen < KNOWN_AFTER_SAMPLES <= seen + share
-        variances.items[item, LAST_ROUND] = state[N_ROUNDS]
         variances.items[item, SAMPLES] = seen + share
         variances.items[item, LAST_ROUND] = state[N_ROUNDS]
 
