@@ -17,7 +17,7 @@ from scipy import stats
 import waylore as wl
 from waylore.draws import AT_MEAN, QUANTILE, FixedCosts
 from waylore.energy.physics import edge_rise_m, potential_wh
-from waylore.keyed_random import normal, normals
+from waylore.kernels.keyed_random import normal, normals
 from waylore.routing import pooled_model
 
 VAN = wl.Vehicle.preset("van")

@@ -5,18 +5,18 @@ import sys
 
 import pytest
 
-from waylore import compiled
+from waylore.kernels import compiled
 
 CALLER = """
 from waylore.callee import step
-from waylore.compiled import kernel
+from waylore.kernels.compiled import kernel
 
 @kernel
 def run(table, x):
     return step(x) + table.bonus(x)
 """
 CALLEE = """
-from waylore.compiled import inlined
+from waylore.kernels.compiled import inlined
 
 @inlined
 def step(x):
@@ -24,7 +24,7 @@ def step(x):
 """
 TABLE = """
 from typing import NamedTuple
-from waylore.compiled import compiled_methods
+from waylore.kernels.compiled import compiled_methods
 
 @compiled_methods
 class Table(NamedTuple):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from waylore.keyed_random import normal, normal_at, normals, uniform, uniforms
+from waylore.kernels.keyed_random import normal, normal_at, normals, uniform, uniforms
 
 ITEMS = np.arange(1_000_000)
 

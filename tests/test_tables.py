@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from waylore.errors import InputError
-from waylore.tables import open_table
+from waylore.files.tables import open_table
 
 CLEAN = "name,power_kw\nfirst,1.5\nsecond,-2000.25\n"
 

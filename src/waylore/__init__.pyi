@@ -7,7 +7,7 @@ from .beliefs.gaussian import LogGaussian as LogGaussian
 from .beliefs.gaussian import Rectified as Rectified
 from .beliefs.normal_gamma import NormalGamma as NormalGamma
 from .beliefs.pooled.belief import Pooled as Pooled
-from .charging.needs import NotEnoughCharge as NotEnoughCharge
+from .charging.constraints import NotEnoughCharge as NotEnoughCharge
 from .charging.plan import Charge as Charge
 from .charging.plan import ChargingStop as ChargingStop
 from .charging.plan import Plan as Plan
@@ -87,7 +87,7 @@ from .roads.network import Network as Network
 from .roads.packing import pack_network as pack_network
 from .roads.packing import unpack_network as unpack_network
 from .roads.read import read_network as read_network
-from .routing.knowledge import EdgeEstimates as EdgeEstimates
+from .routing.cost_models import EdgeEstimates as EdgeEstimates
 from .routing.matrix import RouteMatrix as RouteMatrix
 from .routing.profile import Profile as Profile
 from .routing.route import Route as Route

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from waylore.arrays import Array, Floats
-from waylore.branchless import unsigned
-from waylore.compiled import compiled_methods, default_method, inlined, kernel, lean_kernel
-from waylore.keyed_random import normal
-from waylore.vectorised import WIDTH, raw, wide_loop
+from waylore.kernels.branchless import unsigned
+from waylore.kernels.compiled import compiled_methods, default_method, inlined, kernel, lean_kernel
+from waylore.kernels.keyed_random import normal
+from waylore.kernels.vectorised import WIDTH, raw, wide_loop
 
 MEAN, QUANTILE, SAMPLE = range(3)
 LANES = WIDTH

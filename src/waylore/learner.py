@@ -8,7 +8,7 @@ from waylore.beliefs.base import Belief
 from waylore.checks import finite_vector, whole_number
 from waylore.draws import AT_MEAN
 from waylore.errors import InputError
-from waylore.keyed_random import key_source
+from waylore.kernels.keyed_random import key_source
 from waylore.policies.base import Decision, Policy, frozen
 from waylore.policies.first_cover import FirstCover
 from waylore.policies.registry import make_policy

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from waylore.charging.needs import NotEnoughCharge
+from waylore.charging.constraints import NotEnoughCharge
 from waylore.charging.planner import TripPlanner
 from waylore.charging.stations import Station
 from waylore.energy.physics import potential_wh, stretch_energy_wh

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.charging.simulation import VAN, read_andorra, simulate
-from waylore.charging.needs import NotEnoughCharge
+from waylore.charging.constraints import NotEnoughCharge
 from waylore.charging.planner import TripPlanner
 from waylore.charging.stations import Station
 from waylore.routing.router import Router

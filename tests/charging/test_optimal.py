@@ -5,9 +5,9 @@ import pytest
 
 from tests.charging.brute_force import LEVELS, all_routes, all_trips, drive, least_time_s
 from tests.charging.worlds import SureRouter, random_world
+from waylore.charging.constraints import NotEnoughCharge, checked_constraints
 from waylore.charging.curve import PLUG_IN_S, charge_clocks, clock_s
 from waylore.charging.itinerary import Itinerary
-from waylore.charging.needs import NotEnoughCharge, checked_needs
 from waylore.charging.planner import TripPlanner
 from waylore.charging.schedule import schedule
 from waylore.charging.station_beliefs import PRIOR_QUEUE_S
@@ -51,22 +51,24 @@ def test_cheapest_safe_route_equals_brute_force(objective):
 
 def least_uncertain_time_s(router, stations, trip):
     """Every itinerary, each with the planner's own rule for its risk and its levels."""
-    needs = checked_needs(
+    constraints = checked_constraints(
         router.vehicle.battery_kwh, trip["soc_percent"], 10, trip["arrival_soc_percent"], 0.95
     )
     best_s = np.inf
     for order, legs in all_trips(router, stations, 0, 3):
         clocks = charge_clocks(router.vehicle, np.array([stations[index].power_kw for index in order]))
-        possible = [[route for route in routes if route.energy_wh < 0.9 * needs.full_wh] for routes in legs]
+        possible = [
+            [route for route in routes if route.energy_wh < 0.9 * constraints.full_wh] for routes in legs
+        ]
         for routes in product(*possible):
             time_s = sum(route.duration_s for route in routes) + len(order) * (PRIOR_QUEUE_S + PLUG_IN_S)
             if time_s >= best_s:
                 continue
-            stretches = Itinerary(router, needs, routes, dict(enumerate(order))).stretches
-            if levels_wh := schedule(stretches, clocks, needs.start_wh, 0.95):
+            stretches = Itinerary(router, constraints, routes, dict(enumerate(order))).stretches
+            if levels_wh := schedule(stretches, clocks, constraints.start_wh, 0.95):
                 for stop, clock in enumerate(clocks):
                     span_wh = np.array([stretches[stop].charge_wh(levels_wh[stop])[-1], levels_wh[stop + 1]])
-                    time_s += np.diff(clock_s(clock, span_wh / needs.full_wh))[0]
+                    time_s += np.diff(clock_s(clock, span_wh / constraints.full_wh))[0]
                 best_s = min(best_s, time_s)
     return best_s
 

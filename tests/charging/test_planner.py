@@ -5,8 +5,8 @@ import pytest
 
 from tests.charging.worlds import VAN, SureRouter, at_node, line, on_edge, random_world, roads
 from waylore.charging.bounds import cost_left
+from waylore.charging.constraints import NotEnoughCharge
 from waylore.charging.itinerary import CAUTION
-from waylore.charging.needs import NotEnoughCharge
 from waylore.charging.planner import TripPlanner
 from waylore.charging.reports import ChargeReport
 from waylore.charging.stations import Station

@@ -117,7 +117,7 @@ def test_rows_in_memory_are_the_same_as_their_file(file_fleet, log):
 
 
 def test_workers_give_the_same_belief(file_fleet, log, tmp_path, monkeypatch):
-    monkeypatch.setattr("waylore.fleet.crew.START_AFTER_SAMPLES", sum(map(len, town_trips()[:3])))
+    monkeypatch.setattr("waylore.fleet.match_pool.START_AFTER_SAMPLES", sum(map(len, town_trips()[:3])))
     monkeypatch.setattr("waylore.fleet.learning.BATCH_TRIPS", 1)
     seen = []
     assert counts(file_fleet.learn(log(*town_trips()), workers=2, progress=seen.append)) == (8, 0, 0)
@@ -126,7 +126,7 @@ def test_workers_give_the_same_belief(file_fleet, log, tmp_path, monkeypatch):
 
 
 def test_a_small_archive_starts_no_workers(file_fleet, log, monkeypatch):
-    monkeypatch.setattr("waylore.fleet.crew.ProcessPoolExecutor", None)
+    monkeypatch.setattr("waylore.fleet.match_pool.ProcessPoolExecutor", None)
     assert counts(file_fleet.learn(log(*town_trips()), workers=2)) == (8, 0, 0)
 
 

@@ -8,9 +8,9 @@ from waylore.arrays import Floats
 from waylore.beliefs.sampling import gamma
 from waylore.beliefs.tallied import AVERAGE, CEILING, TalliedBelief
 from waylore.checks import finite_vector, per_item, positive
-from waylore.compiled import lean_kernel
 from waylore.draws import QUANTILE, SAMPLE, Draw
 from waylore.errors import InputError
+from waylore.kernels.compiled import lean_kernel
 
 
 @lean_kernel

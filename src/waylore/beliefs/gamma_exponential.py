@@ -7,9 +7,9 @@ from waylore.arrays import Floats
 from waylore.beliefs.sampling import gamma
 from waylore.beliefs.tallied import AVERAGE, COUNT, FLOOR, TalliedBelief
 from waylore.checks import per_item, positive
-from waylore.compiled import inlined, lean_kernel
 from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
 from waylore.errors import InputError
+from waylore.kernels.compiled import inlined, lean_kernel
 
 # Rows of a posterior. COST holds one draw.
 SHAPE, RATE, WEIGHT, COST = range(4)

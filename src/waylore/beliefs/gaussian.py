@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
 from waylore.beliefs.base import CompiledBelief
-from waylore.branchless import at_least, exp, multiply_add, pick, polynomial
 from waylore.checks import finite_vector, indices, per_item, positive
-from waylore.compiled import compiled_methods, inlined, lean_kernel
 from waylore.draws import MEAN, CostTable, Draw, score
-from waylore.vectorised import prefetch, raw
+from waylore.kernels.branchless import at_least, exp, multiply_add, pick, polynomial
+from waylore.kernels.compiled import compiled_methods, inlined, lean_kernel
+from waylore.kernels.vectorised import prefetch, raw
 
 # Columns of a table's rows. One array costs kernels less than several.
 CENTRE, SD, NOISE_SD, FLOOR = range(4)

@@ -10,9 +10,9 @@ from waylore.arrays import Bools, Floats
 from waylore.beliefs.sampling import student
 from waylore.beliefs.tallied import AVERAGE, COUNT, FLOOR, SQUARES, TalliedBelief
 from waylore.checks import per_item, positive
-from waylore.compiled import lean_kernel
 from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
 from waylore.errors import InputError
+from waylore.kernels.compiled import lean_kernel
 
 # Rows of a prior and of a posterior. Only a posterior has COST, which holds one draw.
 CENTRE, WEIGHT, SHAPE, RATE, COST = range(5)

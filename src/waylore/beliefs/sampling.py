@@ -2,8 +2,8 @@
 
 import math
 
-from waylore.compiled import lean_kernel
-from waylore.keyed_random import normal, uniform
+from waylore.kernels.compiled import lean_kernel
+from waylore.kernels.keyed_random import normal, uniform
 
 # Each variate takes its keyed numbers from a block of its own, clear of the plain (key, item) ones.
 _FIRST_BLOCK, _BLOCK = 1 << 40, 64

@@ -7,9 +7,9 @@ import numpy as np
 from waylore.arrays import Bools, Floats, Ints
 from waylore.beliefs.base import Belief
 from waylore.checks import finite_vector, indices, numbers, whole_number, whole_numbers
-from waylore.compiled import lean_kernel
 from waylore.draws import Draw
 from waylore.errors import InputError
+from waylore.kernels.compiled import lean_kernel
 
 MAX_ITEMS = 50_000_000
 LARGEST_COST = 1e100

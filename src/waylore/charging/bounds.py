@@ -6,7 +6,7 @@ import numpy as np
 
 from waylore.arrays import Floats
 from waylore.charging.trip_graph import TripGraph
-from waylore.compiled import kernel
+from waylore.kernels.compiled import kernel
 from waylore.search.heap import pop, push
 
 

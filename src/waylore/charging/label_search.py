@@ -30,7 +30,7 @@ from waylore.charging.labels import (
 )
 from waylore.charging.risk import LEAST_TOP_UP
 from waylore.charging.trip_graph import TripGraph
-from waylore.compiled import lean_kernel
+from waylore.kernels.compiled import lean_kernel
 from waylore.search.heap import pop, push
 
 EXACT_LABELS = 10_000

@@ -21,7 +21,7 @@ from waylore.charging.trip_graph import (
     SWING,
     TripGraph,
 )
-from waylore.compiled import inlined, lean_kernel
+from waylore.kernels.compiled import inlined, lean_kernel
 
 SOURCE, COST, LEAST, ROOM, ENERGY, LOSS, VARIANCE, MARGIN, ROOM_MARGIN = range(9)
 """Columns of a label. Leaving the last source with charge d, the cost is COST plus its clock at d.

@@ -117,14 +117,14 @@ def assemble(
     stations: Sequence[tuple[Station, float, float]] = (),
 ) -> Plan:
     """The plan that leaves with these charges. Each stop has a station, its queue, and its power in kW."""
-    needs, profiles, stretches = itinerary.needs, itinerary.profiles, itinerary.stretches
+    constraints, profiles, stretches = itinerary.constraints, itinerary.profiles, itinerary.stretches
     bands_wh = [
         stretch.charge_wh(level_wh, _band_scores(drive))
         for stretch, level_wh, drive in zip(stretches, departures_wh, itinerary.drives, strict=True)
     ]
     energy_wh, high_wh, low_wh = sum(departures_wh) - np.sum([band[:, -1] for band in bands_wh], axis=0)
     ends_m = np.cumsum([0.0, *(profile.distance_m[-1] for profile in profiles)])
-    bands_percent = [np.maximum(band_wh * (100 / needs.full_wh), 0.0) for band_wh in bands_wh]
+    bands_percent = [np.maximum(band_wh * (100 / constraints.full_wh), 0.0) for band_wh in bands_wh]
 
     stops, leg_arrivals, driven_m = list[ChargingStop](), [], 0.0
     for index, leg in enumerate(itinerary.legs):
@@ -139,22 +139,22 @@ def assemble(
                 station=station,
                 after_leg=index,
                 distance_m=float(ends_m[done + 1]),
-                arrival_soc_percent=needs.percent(levels_wh[0]),
-                departure_soc_percent=needs.percent(levels_wh[1]),
+                arrival_soc_percent=constraints.percent(levels_wh[0]),
+                departure_soc_percent=constraints.percent(levels_wh[1]),
                 energy_kwh=float(levels_wh[1] - levels_wh[0]) / 1000,
                 queue_s=queue_s,
-                charge_s=float(np.diff(clock_s(clock, levels_wh / needs.full_wh))[0]),
+                charge_s=float(np.diff(clock_s(clock, levels_wh / constraints.full_wh))[0]),
             )
             stops.append(stop)
             driven_m = 0.0
 
     probability = itinerary.first_probability
-    if stops or needs.arrival_wh > needs.reserve_wh:
-        pairs = zip(itinerary.stretches_for(needs.reserve_wh), departures_wh, strict=True)
+    if stops or constraints.arrival_wh > constraints.reserve_wh:
+        pairs = zip(itinerary.stretches_for(constraints.reserve_wh), departures_wh, strict=True)
         probability = math.prod(stretch.probability(level_wh) for stretch, level_wh in pairs)
     soc_percent, low_percent, high_percent = np.concatenate(bands_percent, axis=1)
     charge = Charge(
-        reserve_percent=needs.percent(needs.reserve_wh),
+        reserve_percent=constraints.percent(constraints.reserve_wh),
         reserve_probability=probability,
         refused_wh=sum(
             max(level_wh - each.useful_wh, 0.0)

@@ -6,11 +6,11 @@ from itertools import pairwise
 from typing import Unpack
 
 from waylore.arrays import Array
+from waylore.charging.charging_search import ChargingSearch
+from waylore.charging.constraints import checked_constraints
 from waylore.charging.itinerary import Itinerary, join
-from waylore.charging.needs import checked_needs
 from waylore.charging.plan import Plan, assemble
 from waylore.charging.reports import ChargeReport
-from waylore.charging.rescue import Rescue
 from waylore.charging.sites import Sites
 from waylore.charging.station_beliefs import StationBeliefs, StationEstimate
 from waylore.charging.stations import Station, map_stations
@@ -18,7 +18,7 @@ from waylore.checks import unknown_name
 from waylore.draws import AT_MEAN, SAMPLE, Draw
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
-from waylore.keyed_random import key_source
+from waylore.kernels.keyed_random import key_source
 from waylore.routing.conditions import ConditionKeywords, Conditions
 from waylore.routing.places import End
 from waylore.routing.route import Route
@@ -115,24 +115,26 @@ class TripPlanner:
 
         first_choice = legs(explore)
         battery_kwh = first_choice[0].conditions.vehicle.battery_kwh
-        needs = checked_needs(battery_kwh, soc_percent, reserve_percent, arrival_soc_percent, confidence)
-        if needs is None:
+        constraints = checked_constraints(
+            battery_kwh, soc_percent, reserve_percent, arrival_soc_percent, confidence
+        )
+        if constraints is None:
             whole = join(router, first_choice)
             return Plan(tuple(first_choice), (whole,), whole.energy_wh, whole.low_wh, whole.high_wh)
-        chosen = plain = Itinerary(router, needs, first_choice)
+        chosen = plain = Itinerary(router, constraints, first_choice)
         if explore and chosen.first_probability < NO_RISK:
-            plain = Itinerary(router, needs, legs(False))
+            plain = Itinerary(router, constraints, legs(False))
             if plain.first_probability >= chosen.first_probability:
                 chosen = plain
-        if chosen.first_probability >= needs.confidence:
-            return assemble(chosen, [needs.start_wh])
+        if chosen.first_probability >= constraints.confidence:
+            return assemble(chosen, [constraints.start_wh])
         draw = Draw(SAMPLE, self._keys.getrandbits(63), 1.0) if explore else AT_MEAN
         on_map = self._sites.indices
         expected, drawn = (
             (queue_s[on_map], power_kw[on_map])
             for queue_s, power_kw in map(self._beliefs.read, (AT_MEAN, draw))
         )
-        return Rescue(router, plain, self._sites, self.stations, expected, drawn).plan(objective)
+        return ChargingSearch(router, plain, self._sites, self.stations, expected, drawn).plan(objective)
 
     def _ends(
         self, origin: End, via: Sequence[End] | Array, destination: End | None, round_trip: bool

@@ -48,7 +48,7 @@ def map_stations(network: Network) -> list[Station]:
 
 def read_stations(path: str | PathLike[str], *, label: str | None = None) -> list[Station]:
     """Stations from a table with the columns `id, lat, lon, power_kw`, and perhaps `name`."""
-    from waylore.tables import open_table  # Loads DuckDB, which planning does not need.
+    from waylore.files.tables import open_table  # Loads DuckDB, which planning does not need.
 
     with open_table(path, _COLUMNS, label=label) as table:
         table.require(*_COLUMNS[:4])

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
-from waylore.compiled import inlined, lean_kernel
 from waylore.energy.physics import potential_wh, stretch_energy_wh
 from waylore.energy.vehicle import Vehicle
+from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.roads.network import Network
 from waylore.roads.ragged import runs
-from waylore.routing.knowledge import EdgeEstimates
+from waylore.routing.cost_models import EdgeEstimates
 from waylore.search.graph import Graph, Place, group_by
 
 ARC_LOSS, ARC_VARIANCE, PEAK, PEAK_SHARE, DIP, DIP_SHARE, SWING = range(7)

@@ -41,7 +41,7 @@ class TripSearch:
     """Searches with a simple model of the error, fitted to the plain route. Callers check what it finds."""
 
     def __init__(self, router: Router, plain: Itinerary, sites: Sites) -> None:
-        self._router, self._needs, self._n_legs = router, plain.needs, len(plain.legs)
+        self._router, self._constraints, self._n_legs = router, plain.constraints, len(plain.legs)
         self._conditions = conditions = plain.legs[0].conditions
         ends = [_place(plain.legs[0], False), *(_place(leg, True) for leg in plain.legs)]
         self._places = [*ends, *sites.places_from(ends[0])]
@@ -60,7 +60,9 @@ class TripSearch:
         shared_wh = np.sqrt(max(plain.stretches[0].sd_wh[-1] ** 2 - own_variance, 0.0))
         loss_wh = drive.fractions @ np.maximum(known.loss_wh[drive.edges], 0.0)
         self._shared_error = float(shared_wh / max(loss_wh, 1e-9))
-        self._need_wh = plain.needs.arrival_wh + plain.profiles[0].energy_wh[-1] - plain.needs.start_wh
+        self._need_wh = (
+            plain.constraints.arrival_wh + plain.profiles[0].energy_wh[-1] - plain.constraints.start_wh
+        )
         self._to_stations: tuple[Bounds, Sources] | None = None
         self.least_start_wh = np.inf
         """What the last trip of `least_start` needs, by the search's own model."""
@@ -73,7 +75,10 @@ class TripSearch:
         """The cheapest trip that needs no stop."""
         graph, loss_left_wh = self._graph, self._loss_left_wh
         climb_wh = graph.lift_wh[graph.n_states + self._n_legs] - graph.lift_wh[graph.n_states]
-        if self._needs.arrival_wh + loss_left_wh[0, graph.n_states] + climb_wh > self._needs.start_wh:
+        if (
+            self._constraints.arrival_wh + loss_left_wh[0, graph.n_states] + climb_wh
+            > self._constraints.start_wh
+        ):
             return None
         if objective == "energy":
             arc_cost, left = self._arc_loss_wh, loss_left_wh
@@ -85,14 +90,14 @@ class TripSearch:
         never = np.full(left.shape, np.inf)
         sources = Sources(np.zeros((1, CELLS + 1)), np.array([_NO_SOURCE]), np.zeros(1))
         bounds = Bounds(loss_left_wh, left, never, never, 1.0, 0.0)
-        return self._find(arc_cost, bounds, sources, self._needs.start_wh, scores)[0]
+        return self._find(arc_cost, bounds, sources, self._constraints.start_wh, scores)[0]
 
     def aim_at(self, queue_s: Floats, power_kw: Floats) -> None:
         """Set what `quickest` believes of the stations."""
-        graph, needs, left_s = self._graph, self._needs, self._time_left_s
+        graph, constraints, left_s = self._graph, self._constraints, self._time_left_s
         clocks = charge_clocks(self._conditions.vehicle, power_kw)
-        pace = np.diff(clocks).min(axis=1) * CELLS / needs.full_wh
-        wait_s, charge_wh = queue_s + PLUG_IN_S, max(self._need_wh, needs.full_wh / 100)
+        pace = np.diff(clocks).min(axis=1) * CELLS / constraints.full_wh
+        wait_s, charge_wh = queue_s + PLUG_IN_S, max(self._need_wh, constraints.full_wh / 100)
         onward_s = left_s[:, graph.n_states + self._n_legs + 1 :] + wait_s
         with_stop = cost_left(graph, self._arc_time_s, self._n_legs, onward_s)
         with_charge = cost_left(graph, self._arc_time_s, self._n_legs, onward_s + charge_wh * pace)
@@ -112,7 +117,7 @@ class TripSearch:
         """The trip that needs the least starting charge. The origin acts as a station."""
         n_sources = len(self._places) - self._n_legs
         clocks, pace = np.zeros((n_sources, CELLS + 1)), np.zeros(n_sources)
-        clocks[0], pace[0] = np.linspace(0, self._needs.full_wh, CELLS + 1), 1.0
+        clocks[0], pace[0] = np.linspace(0, self._constraints.full_wh, CELLS + 1), 1.0
         left = _TIE_PER_WH * self._loss_left_wh
         with_stop = left + (_TIE_PER_STOP if n_sources > 1 else np.inf)
         with_stop[-1] = np.inf
@@ -131,10 +136,15 @@ class TripSearch:
         start_wh: float | None,
         scores: Scores,
     ) -> tuple[Itinerary | None, float]:
-        needs = self._needs
-        starts_wh = (0.0, needs.full_wh) if start_wh is None else (start_wh, start_wh)
+        constraints = self._constraints
+        starts_wh = (0.0, constraints.full_wh) if start_wh is None else (start_wh, start_wh)
         battery = Battery(
-            needs.full_wh, needs.reserve_wh, needs.arrival_wh, *starts_wh, *scores, self._shared_error
+            constraints.full_wh,
+            constraints.reserve_wh,
+            constraints.arrival_wh,
+            *starts_wh,
+            *scores,
+            self._shared_error,
         )
         found = cheapest_trip(self._graph, arc_cost, bounds, sources, battery)
         return (None, np.inf) if found is None else (self._itinerary(found[0]), found[1])
@@ -152,4 +162,4 @@ class TripSearch:
             )
             leg.place = self._places[place]
             legs.append(leg)
-        return Itinerary(router, self._needs, legs, stops)
+        return Itinerary(router, self._constraints, legs, stops)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.compiled import kernel
 from waylore.energy.physics import sum_steps, travel_time_s
+from waylore.kernels.compiled import kernel
 from waylore.roads.network import Network
 from waylore.roads.turns import turns_at
 from waylore.search.graph import group_by

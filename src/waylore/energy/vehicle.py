@@ -56,7 +56,7 @@ class Vehicle:
         path = Path(source)
         if not path.suffix and not path.is_file():
             return Vehicle.preset(str(source))
-        from waylore.toml_files import parse_toml  # Loads pydantic, which routing does not need.
+        from waylore.files.toml_files import parse_toml  # Loads pydantic, which routing does not need.
 
         keywords = parse_toml(path)
         try:

@@ -12,7 +12,7 @@ from waylore.experiments.report.page import Highlight, write_report
 from waylore.experiments.report.summary import percent
 from waylore.experiments.report.wording import Wording, number
 from waylore.experiments.results import Results
-from waylore.experiments.stage import Unit
+from waylore.experiments.scenario import Unit
 from waylore.roads.town import TOWN_NAME
 from waylore.routing.models import DEFAULT_MODEL
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from waylore.arrays import Ints
-from waylore.compiled import lean_kernel
 from waylore.experiments.rounds import Play, Schedule, Simulation, play
 from waylore.experiments.streams import root_seed
 from waylore.experiments.trips import Trips
 from waylore.experiments.worlds import RoadWorld, sample_edges
+from waylore.kernels.compiled import lean_kernel
 from waylore.routing.places import End
 from waylore.routing.router import Router
 

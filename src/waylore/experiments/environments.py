@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from waylore.arrays import Floats, Ints
 from waylore.checks import finite_vector, per_item, positive, unknown_name
 from waylore.errors import InputError
-from waylore.keyed_random import normals, uniforms
+from waylore.kernels.keyed_random import normals, uniforms
 
 NOISES = ("gaussian", "exponential", "uniform", "bernoulli")
 

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from waylore.errors import InputError
 from waylore.experiments.faults import Fault, at, dotted, line_of
 from waylore.experiments.inputs import Inputs
+from waylore.experiments.scenario import Scenario, Unit
 from waylore.experiments.spec import Spec, checked
-from waylore.experiments.stage import Stage, Unit
 from waylore.experiments.streams import stream
 from waylore.experiments.sweeps import settings, shown
-from waylore.toml_files import parse_toml
+from waylore.files.toml_files import parse_toml
 
 MAX_FILE_BYTES = 4 * 2**20
 MAX_TASKS = 200_000
@@ -79,15 +79,15 @@ def run_seed(spec: Spec, run: int) -> int:
     return stream(spec.seed, "run", run)
 
 
-def build_stage(spec: Spec, inputs: Inputs, run: int) -> Stage:
+def build_stage(spec: Spec, inputs: Inputs, run: int) -> Scenario:
     # Each kind of stage has heavy imports that the other does without.
     if spec.problem.kind == "roads":
-        from waylore.experiments.road_stage import RoadStage
+        from waylore.experiments.road_scenario import RoadScenario
 
-        return RoadStage(spec, inputs, run_seed(spec, run))
-    from waylore.experiments.item_stage import ItemStage
+        return RoadScenario(spec, inputs, run_seed(spec, run))
+    from waylore.experiments.item_scenario import ItemScenario
 
-    return ItemStage(spec, inputs, run_seed(spec, run))
+    return ItemScenario(spec, inputs, run_seed(spec, run))
 
 
 def read_experiment(path: str | PathLike[str]) -> Experiment:
@@ -129,18 +129,18 @@ def plan_experiment(document: dict[str, Any], folder: Path, source: str, name: s
 def _plan_setting(choice: dict[str, Any], spec: Spec, inputs: Inputs) -> Setting:
     with at("feedback", "delay"):
         _ = spec.schedule
-    stage = build_stage(spec, inputs, 0)
+    scenario = build_stage(spec, inputs, 0)
     labels = [
         policy.title({key.removeprefix(f"policy.{number}.").removeprefix("policy.") for key in choice})
         for number, policy in enumerate(spec.policy, 1)
     ]
     for index, policy in enumerate(spec.policy):
-        stage.player(index, policy, 0)
+        scenario.player(index, policy, 0)
         if labels[index] in labels[:index]:
             raise Fault(("policy", index), f"Two policies are called {labels[index]!r}; give one a label.")
-    bounds = (spec.runs if stage.varies else 1) if spec.report.lower_bound else 0
+    bounds = (spec.runs if scenario.varies else 1) if spec.report.lower_bound else 0
     names = {key: shown(value) for key, value in choice.items()}
-    return Setting(names, spec, labels, bounds, stage.summary, stage.credit, stage.unit)
+    return Setting(names, spec, labels, bounds, scenario.summary, scenario.credit, scenario.unit)
 
 
 def _blame_sweep(fault: Fault, choice: dict[str, Any]) -> Fault:

@@ -83,9 +83,9 @@ def example_2(k: int = 20, c: float = 0.1, e: float = 0.01, m: float = 0.4) -> I
 def twin_layers(layers: int = 10) -> Instance:
     """A direct arc of 0.1 against 2^layers paths that all cost 0.2."""
     layers = whole_number(layers, "layers", 1, 10_000)
-    stages = [[0], *([2 * layer, 2 * layer + 1] for layer in range(1, layers + 1)), [1]]
+    scenarios = [[0], *([2 * layer, 2 * layer + 1] for layer in range(1, layers + 1)), [1]]
     mean = 0.2 / (layers + 1)
-    arcs = [(*ends, mean, "layered") for here, there in pairwise(stages) for ends in product(here, there)]
+    arcs = [(*ends, mean, "layered") for here, there in pairwise(scenarios) for ends in product(here, there)]
     return _paths([(0, 1, 0.1, "optimal"), *arcs], 1)
 
 

@@ -13,10 +13,10 @@ from waylore.checks import number_between
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.experiments.worlds import RoadWorld, speed_world
+from waylore.files.tables import open_table
 from waylore.roads.files import unpacked
 from waylore.roads.network import Network
 from waylore.roads.xml_files import xml_elements
-from waylore.tables import open_table
 
 _COLUMNS = ("energy_wh", "energy_sd_wh", "time_s", "time_sd_s")
 

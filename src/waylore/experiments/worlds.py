@@ -9,11 +9,11 @@ from scipy.spatial import KDTree
 
 from waylore.arrays import Floats, Ints
 from waylore.checks import indices, per_item, positive
-from waylore.compiled import kernel
 from waylore.energy.physics import edge_energy_wh, edge_rise_m, potential_wh, travel_time_s
 from waylore.energy.vehicle import Vehicle
 from waylore.experiments.streams import stream
-from waylore.keyed_random import normal
+from waylore.kernels.compiled import kernel
+from waylore.kernels.keyed_random import normal
 from waylore.roads.geometry import METRES_PER_DEGREE
 from waylore.roads.network import ROAD_CLASSES, Network
 from waylore.routing.per_edge import LEAST_SD, NOISE_SD_SHARE, PRIOR_SD_SHARE

@@ -12,7 +12,7 @@ import numpy as np
 
 from waylore.charging.stations import Station, map_stations
 from waylore.errors import WayloreError
-from waylore.fleet import charging_reports, edges, forgetting, inventory, results, roster
+from waylore.fleet import charging_reports, edges, forgetting, inventory, results
 from waylore.fleet.files import format_of, replacing
 from waylore.fleet.planning import answer
 from waylore.fleet.replica import Replica
@@ -21,6 +21,7 @@ from waylore.fleet.store.address import PathLike, parse_address
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.header import read_revision
 from waylore.fleet.store.versions import require_current
+from waylore.fleet.vehicles import VehicleSource, list_vehicles, set_vehicle
 from waylore.roads.network import Network
 
 if TYPE_CHECKING:
@@ -52,13 +53,13 @@ class Fleet:
         *,
         elevation: PathLike | Iterable[PathLike] = (),
         flat: bool = False,
-        vehicle: roster.VehicleSource = "van",
+        vehicle: VehicleSource = "van",
         chargers: PathLike | Sequence[Station] | None = None,
         timezone: str | None = None,
         seed: int | None = None,
     ) -> Self:
         """Make a store, never over an existing one. `chargers` take the place of the map's stations."""
-        from waylore.fleet.founding import create_store
+        from waylore.fleet.create import create_store
 
         with contextlib.closing(Database(parse_address(db))) as database:
             create_store(
@@ -142,15 +143,15 @@ class Fleet:
         max_bytes: int | None = None,
     ) -> results.LearnResult:
         """Store and learn the trips in files or folders. `label` stands for the file's name in messages."""
-        from waylore.fleet.crew import Crew
         from waylore.fleet.learning import Intake
         from waylore.fleet.logs import LogOptions, log_files
+        from waylore.fleet.match_pool import MatchPool
         from waylore.telemetry.mapping import load_mapping
 
         files, columns = log_files(logs), load_mapping(mapping)
-        with Crew(workers) as crew:
-            options = LogOptions(columns, self._replica.sync(crew).header.timezone, True, label, max_bytes)
-            return Intake(self._database, self._replica, crew, progress).run(files, options)
+        with MatchPool(workers) as pool:
+            options = LogOptions(columns, self._replica.sync(pool).header.timezone, True, label, max_bytes)
+            return Intake(self._database, self._replica, pool, progress).run(files, options)
 
     def learn_samples(self, rows: Sequence[Mapping[str, object]]) -> results.LearnResult:
         """Learn from rows that have the standard columns of a log as their keys."""
@@ -201,13 +202,13 @@ class Fleet:
         return inventory.list_trips(self._database, vehicle)
 
     def vehicles(self) -> list[results.VehicleInfo]:
-        return roster.list_vehicles(self._database)
+        return list_vehicles(self._database)
 
     def set_vehicle(
-        self, vehicle: str, *, type: roster.VehicleSource | None = None, battery_kwh: float | None = None
+        self, vehicle: str, *, type: VehicleSource | None = None, battery_kwh: float | None = None
     ) -> None:
         """Add a vehicle or change one. Its stored trips are learned again with the new figures."""
-        roster.set_vehicle(self._database, vehicle, type, battery_kwh)
+        set_vehicle(self._database, vehicle, type, battery_kwh)
         self._replica.sync()
 
     def stations(self) -> list[results.StationInfo]:
@@ -221,7 +222,7 @@ class Fleet:
 
     def set_stations(self, chargers: PathLike | Sequence[Station] | None) -> None:
         """Replace the stations; None goes back to the map's. Reports follow their station's id."""
-        from waylore.fleet.founding import load_stations, set_stations
+        from waylore.fleet.create import load_stations, set_stations
 
         stations = map_stations(self._replica.sync().network) if chargers is None else load_stations(chargers)
         set_stations(self._database, stations, from_map=chargers is None)
@@ -278,10 +279,10 @@ class Fleet:
         workers: int = 1,
     ) -> results.Status:
         """Move to another map, and learn the stored trips again on it."""
-        from waylore.fleet.crew import Crew
-        from waylore.fleet.founding import replace_map
+        from waylore.fleet.create import replace_map
+        from waylore.fleet.match_pool import MatchPool
 
-        with Crew(workers) as crew:
+        with MatchPool(workers) as pool:
             replace_map(self._database, map, elevation, flat)
-            self._replica.sync(crew)
+            self._replica.sync(pool)
         return self.status()

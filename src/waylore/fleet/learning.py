@@ -10,9 +10,9 @@ import sqlalchemy as sa
 
 from waylore.errors import InputError
 from waylore.fleet.clock import time_text
-from waylore.fleet.crew import Crew
 from waylore.fleet.errors import StoreError
 from waylore.fleet.logs import LogOptions, read_trips
+from waylore.fleet.match_pool import MatchPool
 from waylore.fleet.overlap import Clash, new_parts
 from waylore.fleet.replica import Replica
 from waylore.fleet.results import LearnProgress, LearnResult, Rejection
@@ -48,7 +48,7 @@ class Intake:
 
     database: Database
     replica: Replica
-    crew: Crew
+    pool: MatchPool
     progress: Callable[[LearnProgress], None] | None
     learned: int = 0
     duplicates: int = 0
@@ -58,7 +58,7 @@ class Intake:
 
     def run(self, files: Sequence[Path], options: LogOptions) -> LearnResult:
         try:
-            for pending in self._pending(_batches(self._arrivals(files, options), self.crew)):
+            for pending in self._pending(_batches(self._arrivals(files, options), self.pool)):
                 self._take(pending)
                 if self.progress:
                     counts = self.learned, self.duplicates, len(self.rejections)
@@ -91,13 +91,13 @@ class Intake:
         """With workers, one batch behind: they match the next while this one is stored and learned."""
         waiting: deque[_Pending] = deque()
         for batch in batches:
-            state = self.replica.sync(self.crew)
+            state = self.replica.sync(self.pool)
             with self.database.reading() as connection:
                 judged = [(arrival, self._new_parts(connection, state, arrival)) for arrival in batch]
             fresh = [(arrival, parts) for arrival, parts in judged if parts]
             jobs = [(part, state.vehicle(part.vehicle)) for _, parts in fresh for part in parts]
-            waiting.append(_Pending(state, fresh, self.crew.observe(state.matcher, jobs)))
-            if len(waiting) > self.crew.is_started:
+            waiting.append(_Pending(state, fresh, self.pool.observe(state.matcher, jobs)))
+            if len(waiting) > self.pool.is_started:
                 yield waiting.popleft()
         yield from waiting
 
@@ -112,7 +112,7 @@ class Intake:
                 for arrival, parts in fresh
             )
         self.learned += stored
-        self.replica.sync(self.crew)
+        self.replica.sync(self.pool)
 
     def _new_parts(self, connection: sa.Connection, state: State, arrival: _Arrival) -> list[Trip]:
         """Counts the trip as a duplicate or a clash if it has none."""
@@ -162,12 +162,12 @@ def _span(trip: Trip) -> tuple[float, float]:
     return trip.start_s, trip.end_s
 
 
-def _batches(arrivals: Iterable[_Arrival], crew: Crew) -> Iterator[list[_Arrival]]:
+def _batches(arrivals: Iterable[_Arrival], pool: MatchPool) -> Iterator[list[_Arrival]]:
     batch, n_samples = [], 0
     for arrival in arrivals:
         batch.append(arrival)
         n_samples += len(arrival.trip)
-        workers = crew.workers if crew.is_started else 1
+        workers = pool.workers if pool.is_started else 1
         if len(batch) >= BATCH_TRIPS * workers or n_samples >= BATCH_SAMPLES * workers:
             yield batch
             batch, n_samples = [], 0

@@ -17,11 +17,11 @@ from waylore.fleet.store.snapshots import write_snapshot
 from waylore.fleet.store.stations import read_reports
 from waylore.fleet.store.trips import JournalEntry, read_journal, read_trip, replace_observation
 from waylore.fleet.store.vehicles import read_vehicles
-from waylore.fleet.warming import rehearse_learning, rehearse_routes
+from waylore.fleet.warmup import rehearse_learning, rehearse_routes
 from waylore.telemetry.trip import Trip
 
 if TYPE_CHECKING:
-    from waylore.fleet.crew import Crew
+    from waylore.fleet.match_pool import MatchPool
 
 PAGE_TRIPS = 128
 POLL_S = 0.2
@@ -44,7 +44,7 @@ class Replica:
         """The state to answer from. With a follower, this never waits for the database."""
         return self._state if self._follower and self._state else self.sync()
 
-    def sync(self, crew: "Crew | None" = None) -> State:
+    def sync(self, pool: "MatchPool | None" = None) -> State:
         """Apply all that the store holds by now.
 
         After a change of epoch the new state is built aside, and the old one answers until it is ready.
@@ -56,7 +56,7 @@ class Replica:
         with self._syncing:
             state, is_done = self._state, False
             while not is_done or state is None:
-                state, is_done = self._advance(state, crew)
+                state, is_done = self._advance(state, pool)
             if state is not self._state and self._follower:
                 rehearse_routes(state)
             self._state = state
@@ -102,7 +102,7 @@ class Replica:
                     _log.warning("Answering from the last known state. %s", error)
                 last_fault = str(error)
 
-    def _advance(self, state: State | None, crew: "Crew | None") -> tuple[State, bool]:
+    def _advance(self, state: State | None, pool: "MatchPool | None") -> tuple[State, bool]:
         """Apply one page of trips; true if it was the last. Short transactions keep nobody waiting."""
         with self._database.reading() as connection:
             header = read_header(connection)
@@ -119,7 +119,7 @@ class Replica:
                 for entry in page
                 if entry.basis != state.matcher.basis(state.vehicle(entry.vehicle))
             }
-        renewed = self._match_again(state, stale, crew) if stale else {}
+        renewed = self._match_again(state, stale, pool) if stale else {}
         if page and self._follower:
             rehearse_learning()
         state.is_torn = True
@@ -133,10 +133,10 @@ class Replica:
         return state, len(page) < PAGE_TRIPS
 
     def _match_again(
-        self, state: State, trips: dict[int, Trip], crew: "Crew | None"
+        self, state: State, trips: dict[int, Trip], pool: "MatchPool | None"
     ) -> dict[int, bytes | None]:
         jobs = [(trip, state.vehicle(trip.vehicle)) for trip in trips.values()]
-        results = list(crew.observe(state.matcher, jobs) if crew else starmap(state.matcher.observe, jobs))
+        results = list(pool.observe(state.matcher, jobs) if pool else starmap(state.matcher.observe, jobs))
         with contextlib.suppress(StoreError), self._database.writing() as connection:
             if read_header(connection).epoch == state.header.epoch:
                 for trip_id, matched in zip(trips, results, strict=True):

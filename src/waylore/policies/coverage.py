@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from waylore.arrays import Bools, Ints
-from waylore.compiled import lean_kernel
+from waylore.kernels.compiled import lean_kernel
 from waylore.problems.base import incidence
 
 

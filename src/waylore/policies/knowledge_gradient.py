@@ -8,8 +8,8 @@ from waylore.arrays import Bools, Floats, Ints
 from waylore.beliefs.base import Belief
 from waylore.beliefs.gamma_exponential import GammaExponential
 from waylore.checks import whole_number
-from waylore.compiled import kernel
 from waylore.draws import AT_MEAN, SAMPLE, Draw
+from waylore.kernels.compiled import kernel
 from waylore.policies.horizon import HorizonPolicy
 from waylore.problems.base import Enumerable, Problem, TooLarge, require_summed_costs
 

@@ -8,7 +8,7 @@ from waylore.beliefs.base import Belief
 from waylore.checks import number_between
 from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
 from waylore.errors import InputError
-from waylore.keyed_random import uniform
+from waylore.kernels.keyed_random import uniform
 from waylore.policies.base import DrawPolicy
 
 if TYPE_CHECKING:

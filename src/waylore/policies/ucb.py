@@ -7,8 +7,8 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.beliefs.base import Belief
 from waylore.checks import number_between
-from waylore.compiled import lean_kernel
 from waylore.draws import AT_MEAN, FixedCosts
+from waylore.kernels.compiled import lean_kernel
 from waylore.policies.base import Decision, Policy
 from waylore.policies.counting import CountingPolicy, lower_bounds
 from waylore.problems.base import Problem, incidence, list_solutions, require_summed_costs

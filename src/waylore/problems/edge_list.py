@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from waylore.arrays import Ints
 from waylore.checks import indices
-from waylore.compiled import inlined, kernel
 from waylore.errors import InputError
+from waylore.kernels.compiled import inlined, kernel
 
 
 class EdgeList(NamedTuple):

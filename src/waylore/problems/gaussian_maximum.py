@@ -8,8 +8,8 @@ from scipy.special import ndtr
 
 from waylore.arrays import Floats
 from waylore.checks import finite_vector, per_item, positive
-from waylore.compiled import kernel
 from waylore.errors import InputError
+from waylore.kernels.compiled import kernel
 
 REACH = 7.0
 """Deviations from its mean past which a Gaussian counts as certain: the tail holds 1e-12."""

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from waylore.arrays import Array, Bools, Floats, Ints
 from waylore.checks import finite_vector, number_between, positive
-from waylore.compiled import kernel
+from waylore.kernels.compiled import kernel
 from waylore.problems.base import unusable_item
 from waylore.problems.binary_program import ROUNDING, BinaryProgram
 

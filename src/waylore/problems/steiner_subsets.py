@@ -3,7 +3,7 @@
 import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
-from waylore.compiled import kernel
+from waylore.kernels.compiled import kernel
 from waylore.problems.edge_list import EdgeList
 from waylore.search.graph import group_by
 from waylore.search.heap import pop, push

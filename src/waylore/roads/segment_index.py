@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
-from waylore.compiled import inlined, lean_kernel
+from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.roads.geometry import METRES_PER_DEGREE, road_edges
 from waylore.roads.network import Network
 from waylore.roads.ragged import runs

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
-from waylore.compiled import lean_kernel
 from waylore.draws import AT_MEAN, FixedCosts
 from waylore.errors import InputError
+from waylore.kernels.compiled import lean_kernel
 from waylore.roads.driving_graph import driving_graph
 from waylore.roads.geometry import distance_m, point_at
 from waylore.roads.network import Network

@@ -10,7 +10,7 @@ from waylore.draws import AT_MEAN, CostTable, all_costs
 from waylore.energy.physics import potential_wh
 from waylore.errors import InputError
 from waylore.routing.conditions import Conditions
-from waylore.routing.knowledge import Knowledge
+from waylore.routing.cost_models import CostModels
 from waylore.routing.observations import NO_FLOATS
 from waylore.search.finder import PathFinder
 from waylore.search.graph import Place
@@ -28,7 +28,7 @@ class RouteMatrix(NamedTuple):
 
 def route_matrix(
     finder: PathFinder,
-    knowledge: Knowledge,
+    models: CostModels,
     table: CostTable,
     conditions: Conditions,
     starts: Sequence[Place],
@@ -36,12 +36,12 @@ def route_matrix(
 ) -> RouteMatrix:
     if len(starts) * len(ends) > MAX_CELLS:
         raise InputError(f"A matrix may have {MAX_CELLS:,} cells; ask for fewer origins at a time.")
-    tracer, edges = knowledge.tracer, np.arange(len(finder.graph.twin))
+    tracer, edges = models.tracer, np.arange(len(finder.graph.twin))
     fixed = finder.fixed(all_costs(table, AT_MEAN))
-    learned_wh = knowledge.energy.expect(edges, NO_FLOATS, conditions)[0]
-    duration_s = knowledge.route((edges, NO_FLOATS, NO_FLOATS), conditions).edge_duration_s
+    learned_wh = models.energy.expect(edges, NO_FLOATS, conditions)[0]
+    duration_s = models.route((edges, NO_FLOATS, NO_FLOATS), conditions).edge_duration_s
     totals = fixed.matrix(starts, ends, [learned_wh, duration_s, tracer.network.length_m])
-    if knowledge.learns_loss:
+    if models.learns_loss:
         start_m, end_m = (
             np.array([tracer.point(*place)[2] for place in places]) for places in (starts, ends)
         )

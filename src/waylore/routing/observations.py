@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
 from waylore.checks import finite_vector, indices, numbers, per_item, positive
-from waylore.compiled import lean_kernel
 from waylore.errors import InputError
+from waylore.kernels.compiled import lean_kernel
 
 # The common case needs no arrays: whole edges, one value for each, and no rounding.
 NO_FLOATS: Floats = np.empty(0)

@@ -6,9 +6,9 @@ import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.beliefs.gaussian import Gaussian, GaussianRows
-from waylore.compiled import Direct, kernel, lean_kernel
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
+from waylore.kernels.compiled import Direct, kernel, lean_kernel
 from waylore.routing.conditions import Conditions
 from waylore.routing.edge_model import EdgeMoments
 from waylore.routing.observations import NO_FLOATS, NO_INTS, Totals

@@ -10,13 +10,13 @@ import numpy as np
 from waylore.checks import unknown_name
 from waylore.draws import AT_MEAN, MEAN, CostTable, Draw, FixedCosts
 from waylore.errors import NoRoute
-from waylore.keyed_random import key_source
+from waylore.kernels.keyed_random import key_source
 from waylore.policies.base import DrawPolicy
 from waylore.policies.rising import RisingThompson
 from waylore.roads.network import Network
 from waylore.routing.conditions import Conditions
+from waylore.routing.cost_models import CostModels
 from waylore.routing.detours import Detours
-from waylore.routing.knowledge import Knowledge
 from waylore.routing.observations import NO_FLOATS
 from waylore.routing.places import Locator
 from waylore.routing.route import Route
@@ -41,23 +41,23 @@ class Planner:
         network: Network,
         finder: PathFinder,
         locator: Locator,
-        knowledge: Knowledge,
+        models: CostModels,
         policy: DrawPolicy,
         seed: int | None,
     ) -> None:
         self._network, self._finder, self._locator = network, finder, locator
-        self._knowledge, self.policy = knowledge, policy
+        self._models, self.policy = models, policy
         self._keys, self._turn = key_source(seed), 0
         self.counts_repeats = isinstance(policy, RisingThompson)
         self._makes_detours = type(policy).detour is not DrawPolicy.detour
 
     def table(self, objective: str, conditions: Conditions) -> CostTable:
         if objective == "energy":
-            return self._knowledge.energy.table(conditions)
+            return self._models.energy.table(conditions)
         if objective == "distance":
             return FixedCosts(self._network.length_m)
         if objective in OBJECTIVES:
-            return self._knowledge.time.table(conditions)
+            return self._models.time.table(conditions)
         raise unknown_name("objective", objective, OBJECTIVES)
 
     def route(self, aim: Aim, start: Spot, end: Spot) -> Route:
@@ -97,7 +97,7 @@ class Planner:
         self._turn = turn = self._turn + 1
         key = self._keys.getrandbits(63)
         if self.counts_repeats:
-            turn = 1 + self._knowledge.familiarity.count(start[0], end[0])
+            turn = 1 + self._models.trip_counts.count(start[0], end[0])
         return self.policy.draw(turn, key), self.policy.detour(turn, key) if self._makes_detours else None
 
     def _search(self, objective: str, table: CostTable, draw: Draw, start: Spot, end: Spot) -> Path:
@@ -115,14 +115,14 @@ class Planner:
                 "turn restrictions or the map's border cut them apart; move one of them to a through road."
             )
         if enter == 0.0 and leave == 1.0:
-            route = self._knowledge.route((edges, NO_FLOATS, NO_FLOATS), conditions)
+            route = self._models.route((edges, NO_FLOATS, NO_FLOATS), conditions)
             route.place = start
             return route
         entries, fractions = np.zeros((2, len(edges)))
         fractions.fill(1.0)
         entries[0], fractions[-1] = enter, leave
         fractions[0] -= enter
-        return self._knowledge.route((edges, entries, fractions), conditions)
+        return self._models.route((edges, entries, fractions), conditions)
 
     def _refined(
         self, aim: Aim, table: CostTable, path: Path, draw: Draw, detour: float | None, start: Spot, end: Spot
@@ -144,13 +144,13 @@ class Planner:
                 route = best
             route.explored, route.extra_wh = route is not best, route.energy_wh - best.energy_wh
         if objective == "bottleneck":
-            route.bottleneck = name_bottleneck(route, self._network, self._knowledge.time)
+            route.bottleneck = name_bottleneck(route, self._network, self._models.time)
         return route
 
     def _describe(self, place: Spot) -> str:
         if place[0] < self._network.n_nodes:
             return f"node {place[0]}"
-        lat, lon, _ = self._knowledge.tracer.point(*place)
+        lat, lon, _ = self._models.tracer.point(*place)
         return f"({lat:.5f}, {lon:.5f})"
 
 

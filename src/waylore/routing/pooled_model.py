@@ -8,7 +8,7 @@ import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.beliefs.pooled.posterior import NO_GROUP, PooledPosterior, prior_arrays
-from waylore.beliefs.pooled.surprises import Habits
+from waylore.beliefs.pooled.residuals import UpdateOptions
 from waylore.beliefs.pooled.table import PooledTable
 from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS, hour_terms, weather_terms
 from waylore.energy.features import road_features
@@ -20,7 +20,7 @@ from waylore.routing.observations import Totals
 from waylore.routing.pooled_priors import VEHICLE_SD, Quantity
 from waylore.routing.terrain import Terrain
 
-HABITS = Habits(learns_variances=True, resists_outliers=True, follows_change=True)
+UPDATE_OPTIONS = UpdateOptions(learns_variances=True, resists_outliers=True, follows_change=True)
 MEMORY_DAYS, MEMORY_TRIPS = 1500, 100_000
 """An edge unseen for this long is as uncertain as a new one. Trips count only where they have no date."""
 RECENT_TRIPS = 50
@@ -46,7 +46,7 @@ class PooledModel:
     def _posterior(self) -> PooledPosterior:
         """Made on first use, so that restoring a snapshot skips the features."""
         prior = self._quantity.prior(self._network, road_features(self._network))
-        posterior = PooledPosterior(prior_arrays(prior), HABITS)
+        posterior = PooledPosterior(prior_arrays(prior), UPDATE_OPTIONS)
         posterior.add_group(VEHICLE_SD)
         return posterior
 
@@ -149,7 +149,7 @@ class PooledModel:
         }
 
     def restore(self, arrays: dict[str, Array]) -> None:
-        self._posterior, self._tabled = PooledPosterior(arrays, HABITS), None
+        self._posterior, self._tabled = PooledPosterior(arrays, UPDATE_OPTIONS), None
         self._groups = {
             name: group for group, name in enumerate(arrays["vehicles"].tolist(), _NEW_VEHICLE + 1)
         }

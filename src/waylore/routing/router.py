@@ -16,7 +16,7 @@ from waylore.policies.registry import make_policy
 from waylore.roads.driving_graph import driving_graph
 from waylore.roads.network import Network
 from waylore.routing.conditions import ConditionKeywords, Conditions
-from waylore.routing.knowledge import EdgeEstimates, Knowledge
+from waylore.routing.cost_models import CostModels, EdgeEstimates
 from waylore.routing.matrix import RouteMatrix, route_matrix
 from waylore.routing.models import DEFAULT_MODEL, MODELS
 from waylore.routing.observations import Parts, are_edges, checked_parts, checked_totals
@@ -66,9 +66,9 @@ class Router:
         self.graph = driving_graph(network)
         self.finder = PathFinder(self.graph)
         self._locator = Locator(network, self.graph)
-        self._knowledge = Knowledge(network, vehicle, self.model)
+        self._models = CostModels(network, vehicle, self.model)
         self._usual = Conditions(vehicle)
-        self._planner = Planner(network, self.finder, self._locator, self._knowledge, chosen, seed)
+        self._planner = Planner(network, self.finder, self._locator, self._models, chosen, seed)
         self._n_edges = network.n_edges
 
     def route(
@@ -117,7 +117,7 @@ class Router:
         starts = [self.locate(end, f"origins[{index}]") for index, end in enumerate(origins)]
         ends = [self.locate(end, f"destinations[{index}]") for index, end in enumerate(destinations)]
         return route_matrix(
-            self.finder, self._knowledge, self._planner.table(objective, trip), trip, starts, ends
+            self.finder, self._models, self._planner.table(objective, trip), trip, starts, ends
         )
 
     def observe(
@@ -147,11 +147,11 @@ class Router:
             positive(times[0], "duration_s", or_zero=True)
         if energy_wh is not None:
             energies = checked_totals(energy_wh, "energy_wh", count, stretch, extra_sd_wh)
-            self._knowledge.learn_energy(parts, energies, trip)
+            self._models.learn_energy(parts, energies, trip)
         if times is not None:
-            self._knowledge.learn_time(parts, times, trip)
+            self._models.learn_time(parts, times, trip)
         if self._planner.counts_repeats:
-            self._knowledge.familiarity.note(parts)
+            self._models.trip_counts.note(parts)
 
     def predict(
         self,
@@ -163,24 +163,24 @@ class Router:
     ) -> Route:
         """What a route or a list of edges is expected to cost now."""
         (edges, entries, shares), trip = self._driven(route, fractions, starts, conditions)
-        return self._knowledge.route((edges.copy(), entries, shares), trip)
+        return self._models.route((edges.copy(), entries, shares), trip)
 
     def profile(self, route: Route) -> Profile:
         """Height, energy with its deviation, and time at each of the route's points."""
         parts, trip = self._driven(route, None, None, {})
-        return route_profile(route, self._knowledge.energy.running_variance(parts[0], parts[2], trip))
+        return route_profile(route, self._models.energy.running_variance(parts[0], parts[2], trip))
 
     def edge_estimates(self, **conditions: Unpack[ConditionKeywords]) -> EdgeEstimates:
         """What is known about every edge."""
-        return self._knowledge.edge_estimates(self._usual.changed(conditions))
+        return self._models.edge_estimates(self._usual.changed(conditions))
 
     def snapshot(self) -> dict[str, Array]:
         """All that was learned, as plain arrays for `numpy.savez`."""
-        return self._knowledge.snapshot()
+        return self._models.snapshot()
 
     def restore(self, snapshot: Mapping[str, Array], *, take_over: bool = False) -> None:
         """With `take_over`, the router saves a copy by keeping the arrays, and will change them."""
-        self._knowledge.restore(snapshot, take_over)
+        self._models.restore(snapshot, take_over)
 
     def locate(self, end: End, name: str = "point") -> Place:
         """Where a route from or to this end would start or stop."""

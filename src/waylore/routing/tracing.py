@@ -6,8 +6,8 @@ import numpy as np
 
 from waylore.arrays import Floats, Ints
 from waylore.checks import indices
-from waylore.compiled import inlined, lean_kernel
 from waylore.energy.physics import edge_rise_m
+from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.roads.geometry import point_at
 from waylore.roads.network import Network
 from waylore.routing.observations import are_edges

@@ -5,8 +5,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.compiled import kernel
 from waylore.draws import AT_MEAN, FixedCosts
+from waylore.kernels.compiled import kernel
 from waylore.search.finder import Path, PathFinder
 from waylore.search.graph import Graph, group_by
 from waylore.search.heap import pop, push

@@ -3,7 +3,7 @@
 import numpy as np
 
 from waylore.arrays import Ints
-from waylore.compiled import lean_kernel
+from waylore.kernels.compiled import lean_kernel
 
 
 def walk(first: Ints, others: Ints, roots: Ints) -> tuple[Ints, Ints]:

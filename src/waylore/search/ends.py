@@ -5,9 +5,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.branchless import at_least, unsigned
-from waylore.compiled import inlined, lean_kernel
 from waylore.draws import CostTable, Draw
+from waylore.kernels.branchless import at_least, unsigned
+from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.search.graph import Graph
 
 FORWARD, BACKWARD = range(2)

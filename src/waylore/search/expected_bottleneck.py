@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.compiled import inlined, kernel, lean_kernel
+from waylore.kernels.compiled import inlined, kernel, lean_kernel
 from waylore.search.graph import group_by
 from waylore.search.heap import pop, push
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from waylore.arrays import Floats
 from waylore.draws import LANES, CostTable, Draw
-from waylore.search.economy import LAZY_CALL, TRIFLE, Investment
 from waylore.search.ends import Path, Spot
 from waylore.search.graph import Graph
 from waylore.search.lazy import LazySearch
+from waylore.search.search_choice import LAZY_CALL, TRIFLE, Investment
 
 if TYPE_CHECKING:
     from waylore.search.fixed import FixedPaths

@@ -5,15 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.compiled import Direct, lean_kernel
 from waylore.draws import AT_MEAN, MEAN, Draw, FixedCosts
-from waylore.search.climb import Climb, close_triangles, list_ancestors, make_climb, meet, read_path, set_out
-from waylore.search.economy import LAZY_CALL, Investment
+from waylore.kernels.compiled import Direct, lean_kernel
 from waylore.search.ends import Path, Spot
 from waylore.search.graph import Graph
 from waylore.search.hierarchy import FREE_ARC, NO_ARC, Hierarchy
+from waylore.search.hierarchy_query import (
+    HierarchyQuery,
+    close_triangles,
+    list_ancestors,
+    make_query,
+    meet,
+    read_path,
+    set_out,
+)
 from waylore.search.lazy import LazySearch
 from waylore.search.matrix import hierarchy_matrix
+from waylore.search.search_choice import LAZY_CALL, Investment
 
 
 class FixedPaths:
@@ -22,7 +30,7 @@ class FixedPaths:
     def __init__(self, graph: Graph, lazy: LazySearch, investment: Investment, costs: Floats) -> None:
         self._graph, self._lazy, self._investment = graph, lazy, investment
         self._table = FixedCosts(np.maximum(costs, 0.0, dtype=np.float64))
-        self._parts: tuple[Graph, Hierarchy, Climb] | None = None
+        self._parts: tuple[Graph, Hierarchy, HierarchyQuery] | None = None
         self._customise()
 
     def path(self, origin: Spot, destination: Spot) -> Path:
@@ -60,7 +68,7 @@ class FixedPaths:
         hierarchy = self._investment.hierarchy
         if hierarchy is None:
             return
-        climb = make_climb(self._graph, hierarchy, np.float64)
+        climb = make_query(self._graph, hierarchy, np.float64)
         costs = np.append(self._table.costs, [0.0, 0.0])
         costs[[FREE_ARC, NO_ARC]] = 0.0, np.inf
         climb.weights[:] = costs[hierarchy.slot_item]
@@ -74,7 +82,7 @@ class FixedPaths:
 def _query(
     graph: Graph,
     hierarchy: Hierarchy,
-    climb: Climb,
+    climb: HierarchyQuery,
     items: Ints,
     table: FixedCosts,
     origin: Spot,

@@ -1,7 +1,7 @@
 """A binary min-heap in two preallocated arrays. Callers skip stale entries."""
 
 from waylore.arrays import Array, Floats
-from waylore.compiled import inlined
+from waylore.kernels.compiled import inlined
 
 
 @inlined

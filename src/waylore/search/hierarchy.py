@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Ints
-from waylore.compiled import lean_kernel
+from waylore.kernels.compiled import lean_kernel
 from waylore.search.dead_ends import dead_end_depths
 from waylore.search.graph import Graph, Links, group_by, neighbours
 

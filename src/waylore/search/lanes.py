@@ -8,15 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
-from waylore.branchless import at_least, pick, unsigned
-from waylore.compiled import EntryPoints, inlined, lean_kernel
 from waylore.draws import AT_MEAN, LANES, CostTable, Draw
-from waylore.search.climb import Climb, close_triangles, list_ancestors, make_climb, meet, read_path, set_out
+from waylore.kernels.branchless import at_least, pick, unsigned
+from waylore.kernels.compiled import EntryPoints, inlined, lean_kernel
+from waylore.kernels.vectorised import raw, scratch, wide_loop
 from waylore.search.ends import Path, Spot
 from waylore.search.graph import Graph
 from waylore.search.hierarchy import FREE_ARC, Hierarchy
+from waylore.search.hierarchy_query import (
+    HierarchyQuery,
+    close_triangles,
+    list_ancestors,
+    make_query,
+    meet,
+    read_path,
+    set_out,
+)
 from waylore.search.rows import copy_row, fill_row
-from waylore.vectorised import raw, scratch, wide_loop
 
 # The rows of this many edges stay in the second-level cache while they are cleared, drawn and lowered.
 _BLOCK_EDGES = 512
@@ -47,7 +55,7 @@ class LaneSearch:
     def __init__(self, graph: Graph, hierarchy: Hierarchy) -> None:
         self._requests = bytearray(_REQUESTS.size)
         self._pass = _plan(hierarchy, self._requests)
-        climb = make_climb(graph, hierarchy, np.float32)
+        climb = make_query(graph, hierarchy, np.float32)
         self._entries = EntryPoints(_run_pass, (graph, hierarchy, climb, self._pass), (LANES,))
 
     def paths(
@@ -139,7 +147,7 @@ def _list_dead_end_slots(hierarchy: Hierarchy, visited: Array, slots: Array) -> 
 
 
 @lean_kernel
-def _read_paths(count: int, graph: Graph, hierarchy: Hierarchy, climb: Climb, plan: Pass) -> int:
+def _read_paths(count: int, graph: Graph, hierarchy: Hierarchy, climb: HierarchyQuery, plan: Pass) -> int:
     stop, results = 0, plan.results
     for lane in range(count):
         origin, destination = plan.spots[lane], plan.spots[LANES + lane]
@@ -153,7 +161,7 @@ def _read_paths(count: int, graph: Graph, hierarchy: Hierarchy, climb: Climb, pl
 
 @lean_kernel
 def _run_pass(
-    graph: Graph, hierarchy: Hierarchy, climb: Climb, plan: Pass, table: CostTable, count: int
+    graph: Graph, hierarchy: Hierarchy, climb: HierarchyQuery, plan: Pass, table: CostTable, count: int
 ) -> int:
     for lane in range(count):
         request, origin, destination = plan.draws[lane], plan.spots[lane], plan.spots[LANES + lane]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Ints
+from waylore.kernels.vectorised import aligned_zeros
 from waylore.search.dead_ends import dead_end_depths
 from waylore.search.graph import Graph, depth_first_numbers, group_by, neighbours
-from waylore.vectorised import aligned_zeros
 
 BLOCK = 4
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Ints
-from waylore.branchless import pick, signed
-from waylore.compiled import EntryPoints, inlined, lean_kernel
 from waylore.draws import AT_MEAN, CostTable, Draw
+from waylore.kernels.branchless import pick, signed
+from waylore.kernels.compiled import EntryPoints, inlined, lean_kernel
+from waylore.kernels.vectorised import aligned_zeros, raw
 from waylore.search.ends import (
     NO_ITEM,
     Path,
@@ -32,7 +33,6 @@ from waylore.search.sweeps import (
     relax,
     take_nearest,
 )
-from waylore.vectorised import aligned_zeros, raw
 
 # Taking a larger share of the frontier makes fewer sweeps, and more labels that must be corrected.
 _BOLD_SHARE, _CAREFUL_SHARE = 0.5, 0.1

@@ -8,17 +8,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
-from waylore.compiled import inlined, lean_kernel
-from waylore.search.climb import Climb, enlist, halves, list_ancestors
+from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.search.ends import BACKWARD, FORWARD, Spot, list_seeds, within_one_item
 from waylore.search.graph import Graph
 from waylore.search.hierarchy import Hierarchy
+from waylore.search.hierarchy_query import HierarchyQuery, enlist, halves, list_ancestors
 
 
 def hierarchy_matrix(
     graph: Graph,
     hierarchy: Hierarchy,
-    climb: Climb,
+    climb: HierarchyQuery,
     values: Floats,
     origins: Sequence[Spot],
     destinations: Sequence[Spot],
@@ -64,7 +64,7 @@ def _sum_shortcuts(hierarchy: Hierarchy, weights: Floats, slots: Floats) -> None
 
 
 @lean_kernel
-def _ancestors(graph: Graph, hierarchy: Hierarchy, climb: Climb, side: int, terminals: Ints) -> int:
+def _ancestors(graph: Graph, hierarchy: Hierarchy, climb: HierarchyQuery, side: int, terminals: Ints) -> int:
     for terminal in terminals:
         for index in range(list_seeds(graph, side, (terminal, 0.0), climb.seeds)):
             enlist(climb, 2 * hierarchy.rank[climb.seeds.states[index]])
@@ -75,7 +75,7 @@ def _ancestors(graph: Graph, hierarchy: Hierarchy, climb: Climb, side: int, term
 def _spread(
     graph: Graph,
     hierarchy: Hierarchy,
-    climb: Climb,
+    climb: HierarchyQuery,
     values: Floats,
     slots: Floats,
     origin: Spot,
@@ -100,7 +100,7 @@ def _spread(
 def _arrive(
     graph: Graph,
     hierarchy: Hierarchy,
-    climb: Climb,
+    climb: HierarchyQuery,
     values: Floats,
     reached: Floats,
     origin: Spot,

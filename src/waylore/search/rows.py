@@ -10,9 +10,9 @@ from numba.core import types
 from numpy.typing import DTypeLike
 
 from waylore.arrays import Array
-from waylore.compiled import primitive
 from waylore.draws import LANES
-from waylore.vectorised import Vectors, aligned_zeros
+from waylore.kernels.compiled import primitive
+from waylore.kernels.vectorised import Vectors, aligned_zeros
 
 
 def lanes_of(dtype: DTypeLike) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.compiled import kernel
+from waylore.kernels.compiled import kernel
 
 
 @kernel

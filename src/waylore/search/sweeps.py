@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
-from waylore.branchless import at_least, pick, signed, unsigned
-from waylore.compiled import inlined
 from waylore.draws import Draw
+from waylore.kernels.branchless import at_least, pick, signed, unsigned
+from waylore.kernels.compiled import inlined
+from waylore.kernels.vectorised import prefetch, raw, wide_loop
 from waylore.search.layout import BLOCK, Layout
-from waylore.vectorised import prefetch, raw, wide_loop
 
 QUEUED = 1 << 31
 PREVIOUS = QUEUED - 1

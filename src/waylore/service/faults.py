@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from waylore.charging.needs import NotEnoughCharge
+from waylore.charging.constraints import NotEnoughCharge
 from waylore.errors import InputError, NoSolution, WayloreError
 
 EXPECTED_ERRORS = (WayloreError, HTTPException, RequestValidationError)

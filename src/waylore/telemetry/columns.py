@@ -3,7 +3,7 @@
 import itertools
 
 from waylore.errors import InputError
-from waylore.tables import MAX_CELL_CHARACTERS, Table
+from waylore.files.tables import MAX_CELL_CHARACTERS, Table
 from waylore.telemetry.mapping import NAME_COLUMNS, UNITS, LogMapping
 from waylore.telemetry.times import EARLIEST_S, LATEST_S, TIME_REMEDY, time_sql
 from waylore.telemetry.trip import CHANNELS, DEFAULT_VEHICLE, ENERGY_CHANNELS

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.compiled import kernel
+from waylore.kernels.compiled import kernel
 from waylore.roads.geometry import METRES_PER_DEGREE, distance_m
 
 SPACING_M = 25.0

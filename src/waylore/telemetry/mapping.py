@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator, mo
 
 from waylore.checks import unknown_name
 from waylore.errors import InputError
-from waylore.toml_files import read_toml
+from waylore.files.toml_files import read_toml
 
 # Per standard column and unit: standard value = factor * value + offset.
 _DEGREES = {"deg": (1.0, 0.0), "semicircles": (180 / 2**31, 0.0)}

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from waylore.arrays import Floats
-from waylore.tables import MAX_TEXT_BYTES, Table, open_table
+from waylore.files.tables import MAX_TEXT_BYTES, Table, open_table
 from waylore.telemetry.cleaning import blank_missing_fixes, clean_trip
 from waylore.telemetry.columns import expected_names, load_samples, vehicles_of_opposite_sign
 from waylore.telemetry.mapping import LogMapping, load_mapping, zone_named

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.compiled import inlined, lean_kernel
+from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.roads.network import Network
 from waylore.roads.ragged import starts
 from waylore.roads.turns import turns_at

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from waylore.errors import InputError
-from waylore.tables import Table
+from waylore.files.tables import Table
 from waylore.telemetry.mapping import SECONDS_PER, Time, zone_named
 
 EARLIEST_S = datetime(1990, 1, 1, tzinfo=UTC).timestamp()

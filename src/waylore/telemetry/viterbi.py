@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.compiled import inlined, kernel, threaded_kernel
+from waylore.kernels.compiled import inlined, kernel, threaded_kernel
 from waylore.roads.segment_index import SegmentIndex, edges_near
 from waylore.telemetry.road_search import U_TURN_M, Turns, Workspace, spread
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from waylore.arrays import Floats, Ints
 from waylore.beliefs.base import CompiledBelief
 from waylore.beliefs.pooled.posterior import PooledPosterior, PooledPrior, prior_arrays
+from waylore.beliefs.pooled.residuals import UpdateOptions
 from waylore.beliefs.pooled.samples import Samples
-from waylore.beliefs.pooled.surprises import Habits
 from waylore.beliefs.pooled.table import PooledTable
 from waylore.checks import finite_vector, indices, number_between, numbers, per_item, positive
 from waylore.errors import InputError
@@ -74,8 +74,8 @@ class Pooled(CompiledBelief):
             math.inf if memory_rounds is None else number_between(memory_rounds, "memory_rounds", 1, math.inf)
         )
         self._age_per_round = 1 / memory
-        habits = Habits(bool(learn_variances), bool(resist_outliers), memory < math.inf)
-        self._posterior = PooledPosterior(prior_arrays(prior), habits)
+        options = UpdateOptions(bool(learn_variances), bool(resist_outliers), memory < math.inf)
+        self._posterior = PooledPosterior(prior_arrays(prior), options)
         self._posterior.add_context(deviations(context_sd, "context_sd", varying.shape[1]))
         self._context = np.zeros(varying.shape[1])
         self.context = self._context

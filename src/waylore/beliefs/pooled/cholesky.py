@@ -8,7 +8,7 @@ import math
 
 from waylore.arrays import Floats
 from waylore.beliefs.pooled.linear import add_scaled, set_scaled
-from waylore.compiled import lean_kernel
+from waylore.kernels.compiled import lean_kernel
 
 
 @lean_kernel

@@ -9,9 +9,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from waylore.arrays import Floats
-from waylore.branchless import fuse
-from waylore.compiled import inlined, primitive
-from waylore.vectorised import WIDTH, Vectors, raw, rolled_loop
+from waylore.kernels.branchless import fuse
+from waylore.kernels.compiled import inlined, primitive
+from waylore.kernels.vectorised import WIDTH, Vectors, raw, rolled_loop
 
 BLOCK = 8
 _DOUBLES = ir.VectorType(ir.DoubleType(), BLOCK)

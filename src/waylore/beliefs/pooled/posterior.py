@@ -10,8 +10,8 @@ from waylore.arrays import Array, Floats, Ints
 from waylore.beliefs.pooled.cholesky import factorise
 from waylore.beliefs.pooled.linear import padded
 from waylore.beliefs.pooled.predict import item_moments, predict_total
+from waylore.beliefs.pooled.residuals import UpdateOptions
 from waylore.beliefs.pooled.samples import Samples
-from waylore.beliefs.pooled.surprises import Habits
 from waylore.beliefs.pooled.table import (
     BASIS,
     EFFECTS_STOP,
@@ -34,9 +34,9 @@ from waylore.beliefs.pooled.table import (
 )
 from waylore.beliefs.pooled.update import learn_round, make_room
 from waylore.beliefs.pooled.variances import SAMPLES, SHIFT, Variances, starting_variances
-from waylore.compiled import Direct
 from waylore.draws import LANES
-from waylore.vectorised import aligned_zeros
+from waylore.kernels.compiled import Direct
+from waylore.kernels.vectorised import aligned_zeros
 
 NO_GROUP = 1
 """The group of rounds that belong to none. Its own error is known to be zero."""
@@ -88,9 +88,9 @@ class PooledPosterior:
     Adding context effects or a group replaces some arrays, so tables made before must be made again.
     """
 
-    def __init__(self, arrays: Mapping[str, Array], habits: Habits) -> None:
+    def __init__(self, arrays: Mapping[str, Array], options: UpdateOptions) -> None:
         self._rows, self._precision, self._effects = arrays["rows"], arrays["precision"], arrays["effects"]
-        self._state, self._levels, self._habits = arrays["state"], arrays["levels"], habits
+        self._state, self._levels, self._options = arrays["state"], arrays["levels"], options
         self.variances = Variances(*(arrays[name] for name in Variances._fields))
         self._fit_scratch()
 
@@ -199,7 +199,7 @@ class PooledPosterior:
     def _learner(self, n_totals: int) -> Direct:
         room = make_room(n_totals, self._rows.shape[1], self.variances)
         samples = Samples(_NO_INTS, _NO_FLOATS, _NO_FLOATS, _NO_INTS, _NO_FLOATS)
-        fixed = self.variances, self._precision, self._habits, room
+        fixed = self.variances, self._precision, self._options, room
         return Direct(learn_round, fixed, (self._example_table(), samples, 0.0))
 
     def _example_table(self) -> PooledTable:

@@ -22,9 +22,9 @@ from waylore.beliefs.pooled.table import (
     offset_variance,
 )
 from waylore.beliefs.pooled.variances import Variances, noise_factor, usual_noise
-from waylore.branchless import unsigned
-from waylore.compiled import inlined, lean_kernel
 from waylore.draws import MEAN, Draw
+from waylore.kernels.branchless import unsigned
+from waylore.kernels.compiled import inlined, lean_kernel
 
 
 @inlined

@@ -18,9 +18,9 @@ from waylore.beliefs.pooled.table import (
     offset_variance,
 )
 from waylore.beliefs.pooled.variances import DOUBT, Variances, noise_factor, usual_noise
-from waylore.branchless import unsigned
-from waylore.compiled import inlined, lean_kernel
-from waylore.vectorised import raw
+from waylore.kernels.branchless import unsigned
+from waylore.kernels.compiled import inlined, lean_kernel
+from waylore.kernels.vectorised import raw
 
 
 class Samples(NamedTuple):

@@ -12,11 +12,11 @@ import numpy as np
 from waylore.arrays import Array, Floats
 from waylore.beliefs.pooled.cholesky import solve
 from waylore.beliefs.pooled.linear import add_scaled, dot, dot_in_lanes
-from waylore.branchless import at_least, multiply_add
-from waylore.compiled import compiled_methods, inlined, lean_kernel
 from waylore.draws import SAMPLE, Draw, score
-from waylore.keyed_random import normal
-from waylore.vectorised import prefetch, raw
+from waylore.kernels.branchless import at_least, multiply_add
+from waylore.kernels.compiled import compiled_methods, inlined, lean_kernel
+from waylore.kernels.keyed_random import normal
+from waylore.kernels.vectorised import prefetch, raw
 
 # Columns of a row. The variances are kept apart so that a newly learned scale reaches every item at once.
 OFFSET_SHAPES, N_OFFSET_SHAPES = 0, 2

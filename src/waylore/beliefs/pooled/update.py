@@ -13,6 +13,14 @@ from waylore.arrays import Floats, Ints
 from waylore.beliefs.pooled.cholesky import factorise, solve
 from waylore.beliefs.pooled.linear import BLOCK, add_gram, add_scaled, clear, dot, set_scaled
 from waylore.beliefs.pooled.predict import level_variance
+from waylore.beliefs.pooled.residuals import (
+    KNOWN_AFTER_SAMPLES,
+    OUTLIER_SCORE,
+    UpdateOptions,
+    judge_round,
+    learn_variances,
+    reopen_changed,
+)
 from waylore.beliefs.pooled.samples import (
     Samples,
     SampleVectors,
@@ -22,14 +30,6 @@ from waylore.beliefs.pooled.samples import (
     item_of,
     resolvable_variance,
     share_of,
-)
-from waylore.beliefs.pooled.surprises import (
-    KNOWN_AFTER_SAMPLES,
-    OUTLIER_SCORE,
-    Habits,
-    judge_round,
-    learn_variances,
-    reopen_changed,
 )
 from waylore.beliefs.pooled.table import (
     CLOCK,
@@ -54,9 +54,9 @@ from waylore.beliefs.pooled.table import (
     prior_variance,
 )
 from waylore.beliefs.pooled.variances import DOUBT, LAST_ROUND, SAMPLES, SHIFT, Variances, refit_scales
-from waylore.branchless import unsigned
-from waylore.compiled import inlined, lean_kernel
-from waylore.vectorised import aligned_zeros, raw
+from waylore.kernels.branchless import unsigned
+from waylore.kernels.compiled import inlined, lean_kernel
+from waylore.kernels.vectorised import aligned_zeros, raw
 
 LEVEL_SD_PER_AGE = 0.03
 CREDIT_PRIOR_ROUNDS, CREDIT_MEMORY_ROUNDS = 3.0, 40.0
@@ -93,7 +93,7 @@ def make_room(n_totals: int, width: int, variances: Variances) -> Room:
 def learn_round(
     variances: Variances,
     precision: Floats,
-    habits: Habits,
+    options: UpdateOptions,
     room: Room,
     table: PooledTable,
     samples: Samples,
@@ -107,18 +107,18 @@ def learn_round(
     for scratch in (room.sums, gram, room.equations[:n_totals], room.weights[:n_totals]):
         clear(scratch)
     gather(table, variances, samples, 0, n_totals, 0, room.vectors)
-    verdict = judge_round(table, variances, samples, habits, room.vectors, room.sums)
-    _learn_each(table, variances, samples, habits, verdict, room)
+    verdict = judge_round(table, variances, samples, options, room.vectors, room.sums)
+    _learn_each(table, variances, samples, options, verdict, room)
     _add_weighted(gram, room.vectors.x[:n_totals], room.weights, 0)
     _gather_effects(table, precision, gram)
     # Mature effects hardly move in one round, unless it can bring a context that they have never seen.
     can_wait = (
-        habits.learns_variances and state[N_ROUNDS] > MATURE_ROUNDS and not table.context[SETTINGS, N_MIXED]
+        options.learns_variances and state[N_ROUNDS] > MATURE_ROUNDS and not table.context[SETTINGS, N_MIXED]
     )
     if not can_wait or int(state[N_ROUNDS]) % ROUNDS_PER_SOLVE == 0:
         _solve_effects(table, precision, room.sums[0])
     error = _close_round(table, samples.items, gram)
-    if habits.learns_variances:
+    if options.learns_variances:
         if n_totals > 1:
             _credit_items(table, variances, samples, error)
         _add_weighted(variances.equations, room.equations[:n_totals], room.weights, 1)
@@ -152,7 +152,7 @@ def _learn_each(
     table: PooledTable,
     variances: Variances,
     samples: Samples,
-    habits: Habits,
+    options: UpdateOptions,
     verdict: tuple[float, float, float],
     room: Room,
 ) -> None:
@@ -168,7 +168,7 @@ def _learn_each(
         # Taking out the common error also took out this share of the sample's own.
         trust = max(1 - exposure**2 / (variance * common_precision), 1e-6) if common_precision else 1.0
         score = surprise / math.sqrt(variance * trust) if trust > 0.05 else 0.0
-        if habits.learns_variances:
+        if options.learns_variances:
             squared = min(score**2, OUTLIER_SCORE**2) * variance
             room.weights[total, 1] = learn_variances(
                 table,
@@ -181,12 +181,12 @@ def _learn_each(
                 trust / distrust,
                 room.equations[total],
             )
-        if habits.resists_outliers:
+        if options.resists_outliers:
             far = abs(surprise) / math.sqrt(variance) / DAMPED_FROM_SCORE
             variance *= max(distrust, far, far * far / 3)
         _step_offsets(table, variances, samples, begin, end, x, surprise, variance)
         # The sample that shows a change was picked for being extreme, so only the next may move the mean far.
-        if habits.follows_change:
+        if options.follows_change:
             reopen_changed(table, variances, samples, begin, end, surprise, score)
         room.weights[total, 0] = 1 / variance
 

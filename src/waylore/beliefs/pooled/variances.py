@@ -8,7 +8,7 @@ import numpy as np
 from waylore.arrays import Floats
 from waylore.beliefs.pooled.linear import padded, set_scaled
 from waylore.beliefs.pooled.table import N_OFFSET_SHAPES
-from waylore.compiled import inlined, lean_kernel
+from waylore.kernels.compiled import inlined, lean_kernel
 
 # Columns of `Variances.items`, which are followed by the item's noise shapes.
 SAMPLES, NOISE_COUNT, NOISE_SUM, DRIFT, LAST_SURPRISE, DOUBT, SHIFT, LAST_ROUND, NOISE_SHAPES = range(9)

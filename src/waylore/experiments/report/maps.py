@@ -14,7 +14,7 @@ from matplotlib.path import Path
 from waylore.arrays import Bools, Floats, Ints
 from waylore.experiments.report.style import INK, MUTED, grid_shape
 from waylore.experiments.results import Outcome
-from waylore.experiments.road_stage import RoadStage
+from waylore.experiments.road_scenario import RoadScenario
 from waylore.roads.geometry import METRES_PER_DEGREE
 from waylore.roads.network import Network
 from waylore.roads.ragged import runs, starts
@@ -77,19 +77,19 @@ class Streets:
             axes.add_artist(patch)
 
 
-def learned_map(stage: RoadStage, learners: Sequence[Outcome]) -> Figure:
+def learned_map(scenario: RoadScenario, learners: Sequence[Outcome]) -> Figure:
     """The truth, and each learner's estimate at the end of the first run, both over the physics."""
-    streets, (physics, truth) = Streets(stage.network), stage.physics_and_truth()
+    streets, (physics, truth) = Streets(scenario.network), scenario.physics_and_truth()
     panels = [("The truth", truth), *((each.policy, each.runs[0].estimates) for each in learners)][
         :MAX_PANELS
     ]
-    figure, all_axes = _sheet(streets, stage.network, streets.town_edges(), [title for title, _ in panels])
+    figure, all_axes = _sheet(streets, scenario.network, streets.town_edges(), [title for title, _ in panels])
     for axes, (_, values) in zip(all_axes, panels, strict=True):
         ratio = streets.both_ways(values) / np.maximum(streets.both_ways(physics), 1e-9)
         step = np.digitize(ratio, _RATIO_STEPS)
         for index in sorted(range(len(_RATIO_COLOURS)), key=lambda index: abs(index - 2)):
             streets.draw(axes, step == index, _RATIO_COLOURS[index], 1.0 if index == 2 else 1.5)
-    what = "Energy lost" if stage.objective == "energy" else "Time"
+    what = "Energy lost" if scenario.objective == "energy" else "Time"
     _key(
         figure,
         f"{what}, as a multiple of the physics estimate",
@@ -99,14 +99,14 @@ def learned_map(stage: RoadStage, learners: Sequence[Outcome]) -> Figure:
     return figure
 
 
-def explored_map(stage: RoadStage, outcomes: Sequence[Outcome]) -> Figure:
+def explored_map(scenario: RoadScenario, outcomes: Sequence[Outcome]) -> Figure:
     """How often each policy drove each road in the first run, although the best route did not."""
-    streets, trip, outcomes = Streets(stage.network), stage.trips.only, outcomes[:MAX_PANELS]
+    streets, trip, outcomes = Streets(scenario.network), scenario.trips.only, outcomes[:MAX_PANELS]
     counts = [streets.both_ways(outcome.runs[0].detours) for outcome in outcomes]
-    is_best = np.zeros(stage.network.n_edges)
+    is_best = np.zeros(scenario.network.n_edges)
     is_best[trip.best_edges if trip else []] = 1
     seen = np.flatnonzero(sum(counts) + is_best) if trip and is_best.any() else streets.town_edges()
-    figure, all_axes = _sheet(streets, stage.network, seen, [outcome.policy for outcome in outcomes])
+    figure, all_axes = _sheet(streets, scenario.network, seen, [outcome.policy for outcome in outcomes])
     steps = (1, 3, 10, 30, 100) if max(count.max() for count in counts) < 1000 else (1, 10, 100, 300, 1000)
     for axes, count in zip(all_axes, counts, strict=True):
         step = np.digitize(count, steps)

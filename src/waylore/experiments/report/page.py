@@ -118,13 +118,13 @@ def _illustrations(results: Results, words: Wording) -> Iterator[Illustration]:
 
 def _maps(results: Results, words: Wording) -> Iterator[Illustration]:
     from waylore.experiments.report.maps import Streets, explored_map, learned_map
-    from waylore.experiments.road_stage import RoadStage
+    from waylore.experiments.road_scenario import RoadScenario
 
     groups = grouped(results)
     for index, group in enumerate(groups[:MAX_MAPPED_GROUPS]):
         spec = group.outcomes[0].setting.spec
-        stage = build_stage(spec, results.experiment.inputs, 0)
-        if not isinstance(stage, RoadStage) or not Streets(stage.network).has_extent:
+        scenario = build_stage(spec, results.experiment.inputs, 0)
+        if not isinstance(scenario, RoadScenario) or not Streets(scenario.network).has_extent:
             continue
         outcomes = [each for each in group.outcomes if _town(each.setting.spec) == _town(spec)]
         learners = [each for each, learns in zip(group.outcomes, group.learns, strict=True) if learns]
@@ -135,11 +135,11 @@ def _maps(results: Results, words: Wording) -> Iterator[Illustration]:
             "the first run. A grey road costs what the physics says, or is still believed to."
         )
         yield Illustration(
-            f"learned{suffix}", f"What was learned{where}", caption, learned_map(stage, learners)
+            f"learned{suffix}", f"What was learned{where}", caption, learned_map(scenario, learners)
         )
         if words.for_researchers:
             caption = "Roads that were driven in the first run although that trip's best route avoids them."
-            figure = explored_map(stage, outcomes)
+            figure = explored_map(scenario, outcomes)
             yield Illustration(f"explored{suffix}", f"Where each policy explored{where}", caption, figure)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from waylore.experiments.report.groups import grouped
 from waylore.experiments.report.wording import Wording, number
 from waylore.experiments.results import Outcome, Results, margin
-from waylore.experiments.stage import Unit
+from waylore.experiments.scenario import Unit
 
 
 class Row(NamedTuple):

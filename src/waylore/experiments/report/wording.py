@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from waylore.experiments.stage import Unit
+from waylore.experiments.scenario import Unit
 
 
 class Wording(NamedTuple):

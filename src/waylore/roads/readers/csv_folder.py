@@ -6,11 +6,11 @@ import numpy as np
 
 from waylore.arrays import Array, Bools, Floats, Ints
 from waylore.errors import InputError
+from waylore.files.tables import Table, open_table
 from waylore.roads.account import ignored_columns
 from waylore.roads.build import build_network
 from waylore.roads.labels import compact_labels
 from waylore.roads.network import Network
-from waylore.tables import Table, open_table
 
 _NODE_COLUMNS = ("id", "lat", "lon", "elevation_m", "traffic_signal")
 _EDGE_COLUMNS = ("source", "target", "id", "length_m", "speed_kph", "highway", "lanes", "name")

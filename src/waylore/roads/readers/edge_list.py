@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from waylore.csv_layout import MAX_TITLE_LINES, column_key
 from waylore.errors import InputError
+from waylore.files.csv_layout import MAX_TITLE_LINES, column_key
+from waylore.files.tables import open_table
 from waylore.roads.account import ignored_columns
 from waylore.roads.build import build_network
 from waylore.roads.files import KNOWN_FORMATS, check_size, first_bytes
 from waylore.roads.labels import compact_labels
 from waylore.roads.network import Network
-from waylore.tables import open_table
 
 MAX_BYTES = 2**31
 

@@ -36,7 +36,7 @@ from waylore.beliefs.pooled.variances import (
     refit_round_variance,
     usual_noise,
 )
-from waylore.compiled import inlined, lean_kernel
+from waylore.kernels.compiled import inlined, lean_kernel
 
 OUTLIER_SCORE = 4.0
 """Past this many deviations a round is distrusted, and a sample says no more about noise or change."""
@@ -46,7 +46,7 @@ LEVEL_JUMP_SD, ITEM_JUMP_SHARE = 0.1, 0.35
 KNOWN_AFTER_SAMPLES = 5
 
 
-class Habits(NamedTuple):
+class UpdateOptions(NamedTuple):
     learns_variances: bool
     resists_outliers: bool
     follows_change: bool
@@ -79,7 +79,7 @@ def judge_round(
     table: PooledTable,
     variances: Variances,
     samples: Samples,
-    habits: Habits,
+    options: UpdateOptions,
     vectors: SampleVectors,
     sums: Floats,
 ) -> tuple[float, float, float]:
@@ -94,7 +94,7 @@ def judge_round(
         x, (surprise, exposure, offsets, noise) = vectors.x[total], facts_of(vectors, total)
         if noise > 0:
             weight = exposure / (offsets + noise)
-            if habits.resists_outliers:  # One wild sample must not pass for an error of the whole round.
+            if options.resists_outliers:  # One wild sample must not pass for an error of the whole round.
                 reach = 2 * OUTLIER_SCORE * math.sqrt(offsets + noise + exposure**2 * state[ROUND_VARIANCE])
                 surprise = min(max(surprise, -reach), reach)
             precision, error = precision + weight * exposure, error + weight * surprise
@@ -103,7 +103,7 @@ def judge_round(
             own += offsets + noise
     if precision <= 0:
         return 0.0, 0.0, 1.0
-    if habits.learns_variances:
+    if options.learns_variances:
         for sd in samples.extra_sd:
             rounding += (sd / table.context[SETTINGS, SCALE]) ** 2
         # What one reading misses, the next one gains, so a total keeps only about one reading's error.
@@ -112,13 +112,13 @@ def judge_round(
     other = 1 / precision + effects_variance(table, summed) / precision**2 + level_variance(table)
     variance = other + state[ROUND_VARIANCE]
     score = error / math.sqrt(variance)
-    distrust = max((score / OUTLIER_SCORE) ** 2, 1.0) if habits.resists_outliers else 1.0
-    if habits.follows_change:
+    distrust = max((score / OUTLIER_SCORE) ** 2, 1.0) if options.resists_outliers else 1.0
+    if options.follows_change:
         state[LEVEL_DRIFT], has_changed = add_drift(state[LEVEL_DRIFT], score, LEVEL_DRIFT_LIMIT)
         if has_changed:
             jump = min(abs(error), LEVEL_JUMP_SD) ** 2
             levels[0, 1], variance, other = levels[0, 1] + jump, variance + jump, other + jump
-    if habits.learns_variances:
+    if options.learns_variances:
         state[ROUND_VARIANCE] = refit_round_variance(variances, error, other)
     common_share = 1 - 1 / (precision * variance)
     return error / math.sqrt(distrust) * common_share, precision / max(common_share, 1e-12), distrust

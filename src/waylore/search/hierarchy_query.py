@@ -10,9 +10,10 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import DTypeLike
 
 from waylore.arrays import Array, Ints
-from waylore.branchless import signed
-from waylore.compiled import inlined, lean_kernel
 from waylore.draws import CostTable, Draw
+from waylore.kernels.branchless import signed
+from waylore.kernels.compiled import inlined, lean_kernel
+from waylore.kernels.vectorised import raw
 from waylore.search.ends import (
     NO_ITEM,
     Seeds,
@@ -26,12 +27,11 @@ from waylore.search.ends import (
 from waylore.search.graph import Graph
 from waylore.search.hierarchy import Hierarchy
 from waylore.search.rows import fill_row, make_rows, min_plus, min_plus_tagged, width
-from waylore.vectorised import raw
 
 _DIRECT = -1
 
 
-class Climb(NamedTuple):
+class HierarchyQuery(NamedTuple):
     """Rows of costs, and the room for one query in each lane. A label is `2 * rank + side`."""
 
     weights: Array
@@ -49,9 +49,9 @@ class Climb(NamedTuple):
     trail_position: Array
 
 
-def make_climb(graph: Graph, hierarchy: Hierarchy, dtype: DTypeLike) -> Climb:
+def make_query(graph: Graph, hierarchy: Hierarchy, dtype: DTypeLike) -> HierarchyQuery:
     n_ranks = len(hierarchy.rank)
-    return Climb(
+    return HierarchyQuery(
         weights=make_rows(len(hierarchy.slot_item), dtype, np.inf),
         reached=make_rows(2 * n_ranks + 1, dtype, np.inf),
         via=make_rows(2 * n_ranks + 1, f"i{np.dtype(dtype).itemsize}", 0),
@@ -75,13 +75,19 @@ def close_triangles(hierarchy: Hierarchy, weights: Array, begin: int, end: int) 
 
 
 @inlined
-def enlist(climb: Climb, label: int) -> None:
+def enlist(climb: HierarchyQuery, label: int) -> None:
     raw(climb.waiting)[label >> 6] |= 1 << (label & 63)
 
 
 @lean_kernel
 def set_out(
-    table: CostTable, draw: Draw, origin: Spot, destination: Spot, graph: Graph, rank: Array, climb: Climb
+    table: CostTable,
+    draw: Draw,
+    origin: Spot,
+    destination: Spot,
+    graph: Graph,
+    rank: Array,
+    climb: HierarchyQuery,
 ) -> None:
     """Seed both sides in the draw's lane, and start from the path within one item if there is one."""
     reached, via, seeds, lanes = raw(climb.reached), raw(climb.via), climb.seeds, width(climb.reached)
@@ -101,7 +107,7 @@ def set_out(
 
 
 @lean_kernel
-def list_ancestors(hierarchy: Hierarchy, climb: Climb) -> int:
+def list_ancestors(hierarchy: Hierarchy, climb: HierarchyQuery) -> int:
     """Put the enlisted labels and their ancestors into `visited`, lowest first. Returns their count."""
     waiting, first_edge, count = raw(climb.waiting), raw(hierarchy.first_edge), 0
     for word in range(len(climb.waiting)):
@@ -117,7 +123,7 @@ def list_ancestors(hierarchy: Hierarchy, climb: Climb) -> int:
 
 
 @lean_kernel
-def meet(hierarchy: Hierarchy, climb: Climb, n_visited: int) -> None:
+def meet(hierarchy: Hierarchy, climb: HierarchyQuery, n_visited: int) -> None:
     """Carry costs up through the ancestors. Only `via` and the row of best paths keep what was found."""
     weights, reached, via = raw(climb.weights), raw(climb.reached), raw(climb.via)
     first_edge, slot_head, best = raw(hierarchy.first_edge), raw(hierarchy.slot_head), 2 * len(hierarchy.rank)
@@ -144,7 +150,7 @@ def halves(hierarchy: Hierarchy, weights: Array, slot: int, lane: int) -> tuple[
 
 
 @inlined
-def _follow(hierarchy: Hierarchy, climb: Climb, start: int, length: int, slot: int) -> int:
+def _follow(hierarchy: Hierarchy, climb: HierarchyQuery, start: int, length: int, slot: int) -> int:
     """Add a slot to the trail, or cut out the loop that it closes, which zero costs allow."""
     head, trail = raw(hierarchy.slot_head)[slot], raw(climb.trail)
     earlier = signed(raw(climb.trail_position)[head])
@@ -157,7 +163,7 @@ def _follow(hierarchy: Hierarchy, climb: Climb, start: int, length: int, slot: i
 
 
 @inlined
-def _unpack(hierarchy: Hierarchy, climb: Climb, lane: int, meeting: int) -> tuple[int, int, int]:
+def _unpack(hierarchy: Hierarchy, climb: HierarchyQuery, lane: int, meeting: int) -> tuple[int, int, int]:
     """Fill the trail with the path's arcs. Returns their count, and the partly driven first and last item."""
     via, lanes, stack, slot_head = (
         raw(climb.via),
@@ -187,7 +193,13 @@ def _unpack(hierarchy: Hierarchy, climb: Climb, lane: int, meeting: int) -> tupl
 
 @lean_kernel
 def read_path(
-    graph: Graph, hierarchy: Hierarchy, climb: Climb, lane: int, origin: Spot, destination: Spot, items: Ints
+    graph: Graph,
+    hierarchy: Hierarchy,
+    climb: HierarchyQuery,
+    lane: int,
+    origin: Spot,
+    destination: Spot,
+    items: Ints,
 ) -> tuple[int, float, float, float]:
     """Write one lane's items. Returns their count, and the path's entry, exit and cost."""
     cell = 2 * len(hierarchy.rank) * width(climb.via) + lane

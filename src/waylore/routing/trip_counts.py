@@ -12,7 +12,7 @@ MAX_PAIRS = 200_000
 """Past this many pairs all counts are halved, which drops those driven once."""
 
 
-class Familiarity:
+class TripCounts:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._counts: dict[tuple[int, int], int] = {}

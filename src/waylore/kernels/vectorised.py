@@ -12,7 +12,7 @@ from numba.core import cgutils, types
 from numpy.typing import DTypeLike
 
 from waylore.arrays import Array
-from waylore.compiled import inlined, primitive
+from waylore.kernels.compiled import inlined, primitive
 
 WIDTH = 16
 _CACHE_LINE = 64

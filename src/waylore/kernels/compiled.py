@@ -19,7 +19,7 @@ from numba.extending import intrinsic, overload_method
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
-_SOURCE_ROOT = Path(__file__).parent.parent
+_SOURCE_ROOT = Path(__file__).parents[2]
 _OWN_IMPORT = re.compile(rb"^from (waylore[\w.]*) import ", re.MULTILINE)
 # Division by zero gives infinity, as in NumPy, which spares a branch on every division.
 _OPTIONS = {"error_model": "numpy"}

@@ -14,8 +14,8 @@ from waylore.experiments.faults import Fault, at
 from waylore.experiments.inputs import DEMO_MAP, Inputs
 from waylore.experiments.policies import configured_policy, refuse_keys
 from waylore.experiments.rounds import Player
+from waylore.experiments.scenario import Unit
 from waylore.experiments.spec import PolicySpec, RoadEnvironment, RoadProblem, Spec, checked
-from waylore.experiments.stage import Unit
 from waylore.experiments.streams import stream
 from waylore.experiments.trips import Trips
 from waylore.experiments.world_files import read_world, sumo_world, tntp_world
@@ -38,7 +38,7 @@ _TRUTHS = {
 _UNITS = {"energy": Unit("kWh", 1e-3), "time": Unit("h", 1 / 3600), "bottleneck": Unit("s/m")}
 
 
-class RoadStage:
+class RoadScenario:
     def __init__(self, spec: Spec, inputs: Inputs, seed: int) -> None:
         problem = checked(RoadProblem, spec.problem.model_dump(), "problem")
         environment = checked(RoadEnvironment, spec.environment, "environment")

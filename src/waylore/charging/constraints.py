@@ -7,7 +7,7 @@ from waylore.errors import InputError, NoRoute
 
 
 @dataclass(frozen=True)
-class Needs:
+class BatteryConstraints:
     full_wh: float
     start_wh: float
     reserve_wh: float
@@ -19,13 +19,13 @@ class Needs:
         return float(100 * charge_wh / self.full_wh)
 
 
-def checked_needs(
+def checked_constraints(
     battery_kwh: float,
     soc_percent: float | None,
     reserve_percent: float,
     arrival_soc_percent: float | None,
     confidence: float,
-) -> Needs | None:
+) -> BatteryConstraints | None:
     """None where there is no starting charge to plan with."""
     reserve_percent = number_between(reserve_percent, "reserve_percent", 0, 99)
     confidence = number_between(confidence, "confidence, as a share such as 0.95,", 0.5, 0.9999)
@@ -40,7 +40,7 @@ def checked_needs(
     start_wh, reserve_wh, arrival_wh = (
         full_wh * (percent / 100) for percent in (start_percent, reserve_percent, arrival_percent)
     )
-    return Needs(full_wh, start_wh, reserve_wh, arrival_wh, confidence)
+    return BatteryConstraints(full_wh, start_wh, reserve_wh, arrival_wh, confidence)
 
 
 class NotEnoughCharge(NoRoute):
@@ -52,21 +52,21 @@ class NotEnoughCharge(NoRoute):
 
 
 def shortfall(
-    needs: Needs, needed_wh: float, needed_percent: float | None, has_stations: bool
+    constraints: BatteryConstraints, needed_wh: float, needed_percent: float | None, has_stations: bool
 ) -> NotEnoughCharge:
     """The error for a trip that would have to start with `needed_wh`, which may be more than fits."""
-    missing_kwh = (needed_wh - needs.start_wh) / 1000
-    aim = f"keep the {needs.percent(needs.reserve_wh):g}% reserve"
-    if needs.arrival_wh > needs.reserve_wh:
-        aim += f" and arrive with {needs.percent(needs.arrival_wh):g}%"
-    aim += f" with {100 * needs.confidence:g}% confidence"
+    missing_kwh = (needed_wh - constraints.start_wh) / 1000
+    aim = f"keep the {constraints.percent(constraints.reserve_wh):g}% reserve"
+    if constraints.arrival_wh > constraints.reserve_wh:
+        aim += f" and arrive with {constraints.percent(constraints.arrival_wh):g}%"
+    aim += f" with {100 * constraints.confidence:g}% confidence"
     stations = (
         "no charging station is within safe reach" if has_stations else "no charging stations are known"
     )
     if needed_percent is not None:
         remedy = f"A starting charge of {needed_percent:g}% would do"
     else:
-        beyond_kwh = (needed_wh - needs.full_wh) / 1000
+        beyond_kwh = (needed_wh - constraints.full_wh) / 1000
         remedy = f"Even a full battery is {beyond_kwh:.2f} kWh short without a stop"
         stations = "the charging stations are too far apart" if has_stations else stations
     error = NotEnoughCharge(

@@ -7,7 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from waylore.compiled import inlined, primitive
+from waylore.kernels.compiled import inlined, primitive
 
 Number = TypeVar("Number", float, np.float32)
 

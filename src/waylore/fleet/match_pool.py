@@ -32,7 +32,7 @@ def _observe(job: Job) -> Matched:
     return _worker_matcher.observe(*job)
 
 
-class Crew:
+class MatchPool:
     """The calling thread does the work, until there has been enough of it to pay for more `workers`."""
 
     def __init__(self, workers: int = 1) -> None:

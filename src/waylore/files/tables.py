@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waylore.arrays import Floats
-from waylore.csv_layout import Mark, Survey, column_key, find_decimal_mark, find_header, survey_file
 from waylore.errors import InputError
+from waylore.files.csv_layout import Mark, Survey, column_key, find_decimal_mark, find_header, survey_file
 
 MAX_TEXT_BYTES = 8 * 2**30
 MAX_COLUMNS = 1000

@@ -18,9 +18,9 @@ from waylore.experiments.faults import Fault, at, check_keywords, checked_call
 from waylore.experiments.inputs import Inputs
 from waylore.experiments.policies import configured_policy, refuse_keys
 from waylore.experiments.rounds import Player
+from waylore.experiments.scenario import Unit
 from waylore.experiments.simulation import LearnerPlayer
 from waylore.experiments.spec import ItemEnvironment, PolicySpec, Spec, checked
-from waylore.experiments.stage import Unit
 from waylore.experiments.streams import stream
 from waylore.learner import Learner
 from waylore.policies.queued import QueuedFeedback
@@ -38,7 +38,7 @@ _GAUSSIAN_REACH = 6.5
 """Keyed normal numbers stay within this many deviations."""
 
 
-class ItemStage:
+class ItemScenario:
     unit, credit = Unit(), ""
 
     def __init__(self, spec: Spec, inputs: Inputs, seed: int) -> None:

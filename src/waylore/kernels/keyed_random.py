@@ -10,9 +10,9 @@ import numpy as np
 from numba import int32
 
 from waylore.arrays import Floats
-from waylore.branchless import log2, multiply_add, polynomial
 from waylore.checks import whole_number
-from waylore.compiled import inlined, kernel, primitive
+from waylore.kernels.branchless import log2, multiply_add, polynomial
+from waylore.kernels.compiled import inlined, kernel, primitive
 
 # A minimax fit of z / (1 - t) in sqrt(1.5 - log2(t (2 - t))), where t = P(|Z| > z).
 _QUANTILE_SERIES = (

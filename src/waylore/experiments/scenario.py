@@ -14,7 +14,7 @@ class Unit(NamedTuple):
     scale: float = 1.0
 
 
-class Stage(Protocol):
+class Scenario(Protocol):
     summary: str
     """The instance in one sentence."""
     credit: str

@@ -15,11 +15,11 @@ from waylore.errors import InputError
 from waylore.roads.network import Network
 from waylore.routing.conditions import Conditions
 from waylore.routing.edge_model import EdgeModel
-from waylore.routing.familiarity import Familiarity
 from waylore.routing.models import MODELS
 from waylore.routing.observations import NO_FLOATS, Parts, Totals
 from waylore.routing.route import Route
 from waylore.routing.tracing import Tracer
+from waylore.routing.trip_counts import TripCounts
 
 SNAPSHOT_VERSION = 2
 """Raise this whenever a model's state changes its meaning: stores then relearn from their trips."""
@@ -40,7 +40,7 @@ class EdgeEstimates(NamedTuple):
     samples: Floats
 
 
-class Knowledge:
+class CostModels:
     """A model of energy and one of time. Arguments are trusted: the router checks them."""
 
     def __init__(self, network: Network, vehicle: Vehicle, model: str) -> None:
@@ -48,7 +48,7 @@ class Knowledge:
         self.learns_loss = MODELS[model].learns_loss
         self.tracer = Tracer(network)
         self.energy = MODELS[model].energy(network, vehicle)
-        self.familiarity = Familiarity(network)
+        self.trip_counts = TripCounts(network)
         self._has_times = False
 
     @cached_property
@@ -103,7 +103,7 @@ class Knowledge:
     def snapshot(self) -> dict[str, Array]:
         models = {"energy": self.energy} | ({"time": self.time} if self._has_times else {})
         arrays = {f"{name}.{key}": array for name in models for key, array in models[name].snapshot().items()}
-        return {"identity": self._identity, "familiarity": self.familiarity.snapshot(), **arrays}
+        return {"identity": self._identity, "familiarity": self.trip_counts.snapshot(), **arrays}
 
     def restore(self, snapshot: Mapping[str, Array], take_over: bool) -> None:
         if not np.array_equal(snapshot.get("identity", ()), self._identity):
@@ -121,7 +121,7 @@ class Knowledge:
             for prefix in ("energy.", "time.")
         )
         self.energy.restore(energy)
-        self.familiarity.restore(snapshot["familiarity"])
+        self.trip_counts.restore(snapshot["familiarity"])
         self._has_times = bool(time)
         if time:
             self.time.restore(time)

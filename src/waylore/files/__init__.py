@@ -1,0 +1,1 @@
+"""Reading tables and TOML files as people save them."""
