@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from waylore.arrays import Array, Floats, Ints
+from waylore.arrays import Array, Bools, Floats, Ints
 from waylore.checks import finite_vector, indices, numbers, positive, whole_numbers
 from waylore.errors import InputError
 from waylore.roads.classes import CLASS_LANES, CLASS_SPEED_KPH, DEFAULT_CLASS, LINK_SPEED_KPH, classify
 from waylore.roads.geometry import distances_along
-from waylore.roads.network import ROAD_CLASSES, Network
+from waylore.roads.network import QUARTERS_PER_WEEK, ROAD_CLASSES, Network, neutral_fields
 from waylore.roads.ragged import owners, starts
 from waylore.roads.twins import find_reverse
 from waylore.roads.validation import check_lists, check_positions, validate
@@ -40,6 +40,15 @@ class Charger(NamedTuple):
     lon: float
     power_kw: float = np.nan
     name: str = ""
+
+
+class TimedRule(NamedTuple):
+    """An edge, or a turn from one edge to the next, that is forbidden at certain hours."""
+
+    edges: Sequence[int]
+    hours: Bools
+    """One value for each quarter hour of the local week, from Monday 00:00."""
+    over_kg: float = 0.0
 
 
 def _column(values: ArrayLike, name: str, count: int, dtype: type[Any]) -> Array:
@@ -138,11 +147,23 @@ def build_network(
     reverse: ArrayLike | None = None,
     edge_id: ArrayLike | None = None,
     name: ArrayLike = "",
+    ref: ArrayLike | None = None,
+    roundabout: ArrayLike | None = None,
+    toll: ArrayLike | None = None,
+    ferry: ArrayLike | None = None,
+    max_height_m: ArrayLike | None = None,
+    max_width_m: ArrayLike | None = None,
+    max_length_m: ArrayLike | None = None,
+    max_weight_kg: ArrayLike | None = None,
+    no_hgv: ArrayLike | None = None,
+    hgv_access_only: ArrayLike | None = None,
     weight: ArrayLike = (),
     shapes: Shapes | None = None,
     forbidden: Iterable[Sequence[int]] = (),
+    timed: Sequence[TimedRule] = (),
     chargers: Sequence[Charger] = (),
     has_positions: bool = True,
+    drives_left: bool = False,
     account: Iterable[str] = (),
 ) -> Network:
     """A network whose edge i runs from node `tail[i]` to node `head[i]`. Arguments are `Network`'s fields.
@@ -194,7 +215,16 @@ def build_network(
     classes = indices(_column(road_class, "road_class", n_edges, np.int64), "road_class", len(ROAD_CLASSES))
     links = _column(is_link, "is_link", n_edges, np.bool_)
     lights = _column(traffic_signal, "traffic_signal", n_nodes, np.bool_)
+    rare: dict[str, Any] = neutral_fields(n_edges)
+    given = {"ref": ref, "roundabout": roundabout, "toll": toll, "ferry": ferry, "no_hgv": no_hgv}
+    given |= {"max_height_m": max_height_m, "max_width_m": max_width_m, "max_length_m": max_length_m}
+    given |= {"max_weight_kg": max_weight_kg, "hgv_access_only": hgv_access_only}
+    for field, values in given.items():
+        if values is not None:
+            rare[field] = _column(values, field, n_edges, rare[field].dtype.type)
+    rare["ref"] = _names(rare["ref"])
     network = Network(
+        **rare,
         lat=lats,
         lon=lons,
         elevation_m=heights,
@@ -232,17 +262,28 @@ def build_network(
         charger_name=_names(np.array([charger.name for charger in chargers], dtype=np.str_)),
         has_heights=elevation_m is not None,
         has_positions=has_positions and lat is not None,
+        drives_left=drives_left,
     )
-    return with_restrictions(network, forbidden, account)
+    return with_restrictions(network, forbidden, timed, account)
 
 
 def with_restrictions(
-    network: Network, forbidden: Iterable[Sequence[int]], account: Iterable[str]
+    network: Network, forbidden: Iterable[Sequence[int]], timed: Sequence[TimedRule], account: Iterable[str]
 ) -> Network:
-    """The network with these forbidden runs of edges and this account in place of its own."""
+    """The network with these forbidden runs of edges, timed rules and account in place of its own."""
     sequences = list(forbidden)
-    start = starts([len(edges) for edges in sequences])
-    edges = whole_numbers([edge for edges in sequences for edge in edges], "forbidden")
-    return validate(
-        dataclasses.replace(network, forbidden_start=start, forbidden_edges=edges, account=tuple(account))
+    if any(np.shape(rule.hours) != (QUARTERS_PER_WEEK,) for rule in timed):
+        raise InputError(
+            f"A timed rule needs {QUARTERS_PER_WEEK} hours: one for each quarter hour of a week."
+        )
+    restricted = dataclasses.replace(
+        network,
+        forbidden_start=starts([len(edges) for edges in sequences]),
+        forbidden_edges=whole_numbers([edge for edges in sequences for edge in edges], "forbidden"),
+        timed_start=starts([len(rule.edges) for rule in timed]),
+        timed_edges=whole_numbers([edge for rule in timed for edge in rule.edges], "timed"),
+        timed_over_kg=numbers([rule.over_kg for rule in timed], "over_kg"),
+        timed_hours=np.array([rule.hours for rule in timed], dtype=np.bool_).reshape(-1, QUARTERS_PER_WEEK),
+        account=tuple(account),
     )
+    return validate(restricted)

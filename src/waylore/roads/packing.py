@@ -11,14 +11,14 @@ import numpy as np
 
 from waylore.arrays import Array
 from waylore.errors import InputError
-from waylore.roads.network import Network
+from waylore.roads.network import NEUTRAL_EDGE_VALUES, OSM_CREDIT, Network, neutral_fields
 from waylore.roads.validation import validate
 
-VERSION = 1
+VERSION = 2
 HEADER = "waylore-network.json"
 MAX_UNPACKED_BYTES = 8 * 2**30
 
-_FACTS = ("has_heights", "has_positions", "account")
+_FACTS = ("has_heights", "has_positions", "drives_left", "lacks_limits", "account")
 _ARRAYS = tuple(field.name for field in dataclasses.fields(Network) if field.name not in _FACTS)
 # Long arrays of floats hardly shrink, and inflating them would take most of the time to open a store.
 _MAX_DEFLATED_FLOATS = 100_000
@@ -38,6 +38,7 @@ def _write(archive: zipfile.ZipFile, name: str, array: Array) -> None:
     buffer = io.BytesIO()
     np.lib.format.write_array(buffer, array, allow_pickle=False)
     is_plain = array.dtype.kind == "f" and len(array) > _MAX_DEFLATED_FLOATS
+    is_plain &= name not in NEUTRAL_EDGE_VALUES
     method = zipfile.ZIP_STORED if is_plain else zipfile.ZIP_DEFLATED
     archive.writestr(zipfile.ZipInfo(f"{name}.npy"), buffer.getbuffer(), method, compresslevel=2)
 
@@ -50,6 +51,8 @@ def pack_network(network: Network) -> bytes:
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header))
         for name in _ARRAYS:
             array = getattr(network, name)
+            if name in NEUTRAL_EDGE_VALUES and (array == NEUTRAL_EDGE_VALUES[name]).all():
+                continue
             if array.dtype.kind == "U":
                 words: dict[str, int] = {}
                 array = np.array(
@@ -79,17 +82,20 @@ def _fields(archive: zipfile.ZipFile) -> dict[str, Any]:
     header = json.loads(archive.read(HEADER))
     if header["version"] > VERSION:
         raise InputError(f"The network was packed in format {header['version']}. Upgrade waylore to open it.")
+    if header["version"] == 1:
+        header |= {"drives_left": False, "lacks_limits": OSM_CREDIT in header["account"]}
     facts = {name: header[name] for name in _FACTS} | {"account": tuple(header["account"])}
-    return facts | {name: _read(archive, name) for name in _ARRAYS}
+    arrays = {name: _read(archive, name) for name in _ARRAYS if f"{name}.npy" in archive.namelist()}
+    return facts | neutral_fields(len(arrays["tail"])) | arrays
 
 
 def unpack_network(packed: bytes) -> Network:
     """The network that `pack_network` was given."""
     try:
         with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-            fields = _fields(archive)
+            network = Network(**_fields(archive))
     except InputError:
         raise
     except _DAMAGE as error:
         raise InputError(f"This is not a whole packed network ({error}). Import the map again.") from None
-    return validate(Network(**fields))
+    return validate(network)

@@ -5,20 +5,26 @@ import numpy as np
 from waylore.arrays import Array, Floats, Ints
 from waylore.checks import finite_vector, indices, positive
 from waylore.errors import InputError
-from waylore.roads.network import ROAD_CLASSES, Network
+from waylore.roads.network import QUARTERS_PER_WEEK, ROAD_CLASSES, Network
 
 MIN_ELEVATION_M, MAX_ELEVATION_M = -500.0, 9000.0
 
+_LIMITS = ("max_height_m", "max_width_m", "max_length_m", "max_weight_kg")
 _GROUPS = (
     {"lat": "f", "lon": "f", "elevation_m": "f", "traffic_signal": "b", "node_id": "iU"},
     {"tail": "i", "head": "i", "length_m": "f", "speed_kph": "f", "road_class": "i", "is_link": "b"}
     | {"lanes": "i", "signals": "i", "access_only": "b", "reverse": "i", "edge_id": "iU", "name": "U"}
-    | {"off_ground": "b"},
+    | {"off_ground": "b", "ref": "U", "roundabout": "b", "toll": "b", "ferry": "b", "no_hgv": "b"}
+    | {"hgv_access_only": "b"}
+    | dict.fromkeys(_LIMITS, "f"),
     {"shape_lat": "f", "shape_lon": "f", "shape_elevation_m": "f", "shape_distance_m": "f"},
     {"charger_id": "U", "charger_lat": "f", "charger_lon": "f", "charger_power_kw": "f", "charger_name": "U"},
     {"shape_start": "i"},
     {"forbidden_start": "i"},
     {"forbidden_edges": "i"},
+    {"timed_start": "i"},
+    {"timed_edges": "i"},
+    {"timed_over_kg": "f"},
     {"weight": "f"},
 )
 """Arrays of equal length, with the kinds of value that each may hold."""
@@ -64,22 +70,35 @@ def _check_edges(network: Network) -> None:
     positive(finite_vector(network.length_m, "length_m"), "length_m")
     positive(finite_vector(network.speed_kph, "speed_kph"), "speed_kph")
     finite_vector(network.weight, "weight", network.n_edges if len(network.weight) else None)
+    for name in _LIMITS:
+        check_range(getattr(network, name), name, 0, np.inf)
     edge = np.flatnonzero(network.reverse != -1)
     back = indices(network.reverse[edge], "reverse", network.n_edges)
     if (network.reverse[back] != edge).any() or (network.tail[back] != network.head[edge]).any():
         raise InputError("reverse must pair edges that join the same nodes in opposite directions.")
 
 
-def _check_restrictions(network: Network) -> None:
-    edges = indices(network.forbidden_edges, "forbidden_edges", network.n_edges)
-    check_lists(network.forbidden_start, "forbidden_start", len(edges), 2)
+def _check_runs(network: Network, kind: str, least: int) -> None:
+    start = getattr(network, f"{kind}_start")
+    edges = indices(getattr(network, f"{kind}_edges"), f"{kind}_edges", network.n_edges)
+    check_lists(start, f"{kind}_start", len(edges), least)
     joined = network.head[edges[:-1]] == network.tail[edges[1:]]
-    joined[network.forbidden_start[1:-1] - 1] = True
+    joined[start[1:-1] - 1] = True
     if not joined.all():
         first = int(np.argmin(joined))
         raise InputError(
             f"A restriction has edge {edges[first + 1]} after {edges[first]}, which it does not join."
         )
+
+
+def _check_timed_rules(network: Network) -> None:
+    _check_runs(network, "timed", 1)
+    sizes, hours = np.diff(network.timed_start), network.timed_hours
+    if (sizes > 2).any():
+        raise InputError("A timed rule names one edge, or two for a turn.")
+    finite_vector(network.timed_over_kg, "timed_over_kg", len(sizes))
+    if hours.shape != (len(sizes), QUARTERS_PER_WEEK) or hours.dtype != np.bool_:
+        raise InputError(f"timed_hours needs {QUARTERS_PER_WEEK} truth values for each timed rule.")
 
 
 def validate(network: Network) -> Network:
@@ -95,5 +114,6 @@ def validate(network: Network) -> Network:
         raise InputError(f"shape_start needs {network.n_edges + 1} values: one more than there are edges.")
     check_lists(network.shape_start, "shape_start", len(network.shape_lat), 2)
     finite_vector(network.shape_distance_m, "shape_distance_m")
-    _check_restrictions(network)
+    _check_runs(network, "forbidden", 2)
+    _check_timed_rules(network)
     return network

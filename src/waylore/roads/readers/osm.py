@@ -12,7 +12,7 @@ from waylore.roads.account import counted
 from waylore.roads.build import Charger, with_restrictions
 from waylore.roads.classes import CLASS_OF_HIGHWAY
 from waylore.roads.files import damaged
-from waylore.roads.network import Network
+from waylore.roads.network import OSM_CREDIT, Network
 from waylore.roads.ragged import owners
 from waylore.roads.readers import osm_tags
 from waylore.roads.readers.lines import Attributes, Marks, Points, join_lines
@@ -162,4 +162,4 @@ def read_osm(path: Path, encoding: str) -> Network:
         ("Dropped {} whose roads are absent, closed or apart.", n_unplaced, "turn restriction"),
         ("Dropped {} for other vehicles or certain hours.", found.n_unbinding, "turn restriction"),
     )
-    return with_restrictions(network, forbidden, ["Roads © OpenStreetMap contributors.", *account])
+    return with_restrictions(network, forbidden, (), [OSM_CREDIT, *account])
