@@ -68,10 +68,9 @@ def copy_to_postgres(path, url, version, monkeypatch):
         tables = sa.MetaData()
         tables.reflect(reading)
         for table in tables.sorted_tables:
-            if table.name != schema.VERSION_TABLE:
-                writing.execute(
-                    table.insert(), [dict(row) for row in reading.execute(table.select()).mappings()]
-                )
+            rows = [dict(row) for row in reading.execute(table.select()).mappings()]
+            if rows and table.name != schema.VERSION_TABLE:
+                writing.execute(table.insert(), rows)
 
 
 @pytest.fixture(params=FROZEN, ids=lambda path: path.name[:4])

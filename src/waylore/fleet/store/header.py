@@ -16,6 +16,9 @@ class Header(NamedTuple):
     vehicle_type: str
     vehicle_parameters: dict[str, Any]
     needs_scrub: bool
+    driving_side: str | None = None
+    stations_revision: int = 0
+    traffic_revision: int = 0
 
 
 _HEADER = sa.select(*(store.c[name] for name in Header._fields))

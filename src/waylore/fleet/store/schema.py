@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-VERSION = "0001"
+VERSION = "0002"
 VERSION_TABLE = "alembic_version"
 READ_VERSION = sa.text(f"SELECT version_num FROM {VERSION_TABLE}")
 
@@ -23,6 +23,11 @@ store = sa.Table(
     sa.Column("vehicle_parameters", sa.JSON, nullable=False),
     # True from the deletion of personal rows until the files have been rewritten.
     sa.Column("needs_scrub", sa.Boolean, nullable=False),
+    # "left" or "right", which outlasts a new map. Without it, the map decides.
+    sa.Column("driving_side", sa.Text),
+    # The revisions at which the station beliefs last had to start afresh, and the traffic last changed.
+    sa.Column("stations_revision", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("traffic_revision", sa.BigInteger, nullable=False, server_default="0"),
 )
 
 maps = sa.Table(
@@ -39,6 +44,12 @@ vehicles = sa.Table(
     sa.Column("type", sa.Text, nullable=False),
     sa.Column("parameters", sa.JSON, nullable=False),
     sa.Column("revision", sa.BigInteger, nullable=False, index=True),
+    # A size that the user gave, which outlasts a change of type. `parameters` includes it.
+    sa.Column("set_battery_kwh", sa.Double),
+    # True until the user gives it a type of its own.
+    sa.Column("follows_default", sa.Boolean, nullable=False, server_default=sa.false()),
+    # What was wrong throughout its latest log, if anything.
+    sa.Column("verdict", sa.Text),
 )
 
 trips = sa.Table(
@@ -51,6 +62,8 @@ trips = sa.Table(
     sa.Column("end_s", sa.Double, nullable=False),
     sa.Column("n_samples", sa.Integer, nullable=False),
     sa.Column("samples", sa.LargeBinary, nullable=False),
+    # Samples that are no drive, such as those of a lone stop, have other kinds. Lists leave them out.
+    sa.Column("kind", sa.Text, nullable=False, server_default="trip"),
     sa.Index("trips_by_vehicle_and_end", "vehicle", "end_s", "start_s"),
 )
 
@@ -61,10 +74,12 @@ observations = sa.Table(
     sa.Column("trip", sa.BigInteger, sa.ForeignKey("trips.id"), primary_key=True, autoincrement=False),
     sa.Column("basis", sa.Text, nullable=False),
     sa.Column("length_m", sa.Double, nullable=False),
-    sa.Column("energy_wh", sa.Double, nullable=False),
+    sa.Column("energy_wh", sa.Double),
     # Why the trip teaches nothing on this map, if it does not.
     sa.Column("fault", sa.Text),
     sa.Column("arrays", sa.LargeBinary),
+    # What only the gauge showed, as a share of the battery. It comes on top of `energy_wh`.
+    sa.Column("gauge_percent", sa.Double, nullable=False, server_default="0"),
 )
 
 # A cache of the belief after all trips up to `last_trip`.
@@ -73,6 +88,15 @@ snapshots = sa.Table(
     metadata,
     sa.Column("basis", sa.Text, primary_key=True),
     sa.Column("last_trip", sa.BigInteger, nullable=False),
+    sa.Column("arrays", sa.LargeBinary, nullable=False),
+)
+
+# What follows from the map alone, and is slow to work out.
+map_caches = sa.Table(
+    "map_caches",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("basis", sa.Text, nullable=False),
     sa.Column("arrays", sa.LargeBinary, nullable=False),
 )
 
@@ -101,7 +125,24 @@ charging_reports = sa.Table(
     sa.Column("charge_s", sa.Double),
     sa.Column("arrival_soc_percent", sa.Double),
     sa.Column("power_kw", sa.Double),
+    sa.Column("departure_soc_percent", sa.Double),
     sa.Index("reports_by_vehicle_and_time", "vehicle", "time_s", "station", unique=True),
+)
+
+# Closures and live speeds. A road is named by `edge_id`, or by a point. An open end of the period is null.
+traffic = sa.Table(
+    "traffic",
+    metadata,
+    sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("edge_id", sa.Text),
+    sa.Column("lat", sa.Double),
+    sa.Column("lon", sa.Double),
+    sa.Column("heading_deg", sa.Double),
+    sa.Column("speed_kph", sa.Double, nullable=False),
+    sa.Column("start_s", sa.Double),
+    sa.Column("end_s", sa.Double),
+    # That road's directed edges on the present map, as little-endian int32.
+    sa.Column("edges", sa.LargeBinary, nullable=False),
 )
 
 PERSONAL_TABLES = (snapshots, observations, charging_reports, trips, vehicles)
