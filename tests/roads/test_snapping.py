@@ -3,15 +3,18 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csgraph
 
 from tests.roads.maps import degrees, metres
 from waylore.errors import InputError
 from waylore.roads.build import build_network
+from waylore.roads.connectivity import Connectivity
 from waylore.roads.geometry import METRES_PER_DEGREE, point_at
 from waylore.roads.ragged import owners
 from waylore.roads.segment_index import edges_near, index_segments
 from waylore.roads.snapping import Snapper
 from waylore.roads.town import demo_town
+from waylore.search.graph import Place, adjacency
 
 TOWN = demo_town()
 TOWN_INDEX = index_segments(TOWN)
@@ -95,3 +98,60 @@ def test_a_swap_is_noticed_where_it_leaves_the_range_of_latitudes():
 def test_a_graph_without_positions_asks_for_nodes():
     with pytest.raises(InputError, match="node indices"):
         Snapper(build_network(tail=[0], head=[1]), np.array([True])).snap(0, 0)
+
+
+def beside_a_street(**kind):
+    """A two-way road of that kind (edges 0 and 1), and a street 60 m north of it, joined at both ends."""
+    lat, lon = degrees(np.array([0, 3000, 0, 3000]), np.array([0, 0, 60, 60]))
+    tail, head = np.array([0, 1, 2, 3, 0, 2, 1, 3]), np.array([1, 0, 3, 2, 2, 0, 3, 1])
+    plain = {"highway": "residential", "off_ground": False, "ferry": False}
+    fields = {name: [kind.get(name, value)] * 2 + [value] * 6 for name, value in plain.items()}
+    return Snapper(build_network(lat=lat, lon=lon, tail=tail, head=head, **fields), np.ones(8, dtype=bool))
+
+
+@pytest.mark.parametrize("kind", [{"off_ground": True}, {"ferry": True}, {"highway": "motorway"}])
+def test_only_a_heading_puts_a_vehicle_where_none_can_stop(kind):
+    snapper, point = beside_a_street(**kind), degrees(750, 10)
+    assert snapper.snap(*point) == pytest.approx((2, 0.25, 50), abs=0.01)
+    assert snapper.snap(*point, heading_deg=80) == pytest.approx((0, 0.25, 10), abs=0.01)
+    assert snapper.snap(*point, heading_deg=280) == pytest.approx((1, 0.75, 10), abs=0.01)
+    assert snapper.snap(*point, heading_deg=350) == pytest.approx((3, 0.75, 50), abs=0.01)
+    assert [end.edge for end in snapper.snap_pair(point, point, heading_deg=90)] == [0, 2]
+
+
+def test_a_lone_motorway_serves_but_a_lone_tunnel_does_not():
+    lat, lon = degrees(np.array([0, 100]), np.zeros(2))
+    road = {"lat": lat, "lon": lon, "tail": [0], "head": [1]}
+    assert Snapper(build_network(**road, highway="motorway"), [True]).snap(*degrees(50, 5)).edge == 0
+    with pytest.raises(InputError, match=r"only tunnels.*give its heading"):
+        Snapper(build_network(**road, off_ground=True), [True]).snap(*degrees(50, 5))
+
+
+def test_a_vehicle_is_kept_off_roads_that_it_cannot_use_or_reach():
+    # A main road, with a barred stub to a yard.
+    lat, lon = degrees(np.array([0, 2000, 4000, 2000, 2000]), np.array([0, 0, 0, 50, 600]))
+    ends = np.array([[0, 1], [1, 2], [1, 3], [3, 4]])
+    network = build_network(lat=lat, lon=lon, tail=ends.ravel(), head=ends[:, ::-1].ravel())
+    snapper, usable = Snapper(network, np.ones(8, dtype=bool)), np.arange(8) // 2 != 2
+    truck = snapper.limited_to(usable)
+    assert truck is snapper.limited_to(usable.copy())
+    for north_m, car_road, truck_road in ((30, 2, 1), (100, 3, 1), (500, 3, 3)):
+        point = degrees(2010, north_m)
+        assert (snapper.snap(*point).edge // 2, truck.snap(*point).edge // 2) == (car_road, truck_road)
+    assert [end.edge // 2 for end in truck.snap_pair(degrees(2001, 80), degrees(2001, 500))] == [3, 3]
+
+
+def test_nearby_lists_each_road_once_by_distance():
+    snaps = beside_a_street().nearby(*degrees(100, 10), 5)
+    assert [(snap.edge // 2, round(snap.distance_m)) for snap in snaps] == [(0, 10), (1, 50), (2, 100)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_routes_exist_where_scipy_finds_them(seed):
+    rng = np.random.default_rng(seed)
+    tail, head = rng.integers(9, size=(2, 16))
+    network, usable = build_network(tail=tail, head=head, node_id=np.arange(9)), rng.random(16) < 0.85
+    roads = Connectivity(network, usable, None, np.ones(16, dtype=bool)).limited_to(usable)
+    hops = csgraph.shortest_path(adjacency(9, tail[usable], head[usable]).astype(float))
+    found = [[roads.has_route(Place(a), Place(b)) for b in range(9)] for a in range(9)]
+    np.testing.assert_array_equal(found, np.isfinite(hops))

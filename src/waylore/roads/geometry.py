@@ -1,5 +1,7 @@
 """Distances on the Earth, and places along the real shape of roads."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -42,6 +44,25 @@ def point_at(network: Network, edge: int, fraction: float | Floats) -> Floats:
     place_m, along_m = fraction * network.length_m[edge], network.shape_distance_m[shape]
     columns = (network.shape_lat, network.shape_lon, network.shape_elevation_m)
     return np.array([np.interp(place_m, along_m, column[shape]) for column in columns])
+
+
+def bearing_deg(lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> float:
+    """The direction of a short step, clockwise from north."""
+    return math.degrees(math.atan2((lon_b - lon_a) * math.cos(math.radians(lat_a)), lat_b - lat_a)) % 360
+
+
+def bearing_at(network: Network, edge: int, fraction: float) -> float:
+    """The direction of the edge's shape at that share of its length."""
+    first, stop = network.shape_start[edge : edge + 2].tolist()
+    inner_m = network.shape_distance_m[first + 1 : stop - 1]
+    point = first + int(inner_m.searchsorted(fraction * network.length_m[edge]))
+    lat, lon = network.shape_lat[point : point + 2].tolist(), network.shape_lon[point : point + 2].tolist()
+    return bearing_deg(lat[0], lon[0], lat[1], lon[1])
+
+
+def turn_deg(before_deg: float, after_deg: float) -> float:
+    """The angle from one bearing to another, from -180 to 180. Right is positive."""
+    return (after_deg - before_deg + 180) % 360 - 180
 
 
 def coordinates(points: Floats) -> list[list[float]]:

@@ -1,32 +1,34 @@
-"""From a point on the Earth to a place on a road from which a route can be found."""
+"""From a point on the Earth to a place on a road where a vehicle can stop, and from which it can go on."""
 
-import functools
+import copy
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
-from waylore.draws import AT_MEAN, FixedCosts
 from waylore.errors import InputError
-from waylore.kernels.compiled import lean_kernel
-from waylore.roads.driving_graph import driving_graph
-from waylore.roads.geometry import distance_m, point_at
-from waylore.roads.network import Network
+from waylore.kernels.compiled import Direct, lean_kernel
+from waylore.roads.connectivity import Connectivity
+from waylore.roads.geometry import bearing_at, distance_m, point_at, turn_deg
+from waylore.roads.network import MOTORWAY, Network
 from waylore.roads.segment_index import SegmentIndex, edges_near, index_segments
-from waylore.search.finder import PathFinder
-from waylore.search.graph import Graph, Place, strong_parts
+from waylore.search.graph import Graph, Place
 
 MAX_DISTANCE_M = 1000.0
 """A point further than this from every road is refused."""
 MAX_DETOUR_M = 300.0
 """How much further than a cut-off road a connected one may be, and still be taken instead."""
-SIZEABLE_ISLAND_M = 2000.0
-"""A separate network with this length of edges has routes of its own."""
-RIVAL_SHARE = 0.8
-"""A cut-off part this large beside the main network, in edges and length, is no island to be moved off."""
 AT_NODE_M = 0.05
 """A point this near to an edge's end is that node, so that no route starts with a sliver of an edge."""
+ON_ROAD_M = 40.0
+"""A moving vehicle's position is at most this far from its road."""
+MAX_HEADING_ERROR_DEG = 45.0
+_METRES_PER_HEADING_DEG = 0.3
+_HEADING_CANDIDATES = 12
+_MAX_VEHICLES = 32
 
 
 class Snap(NamedTuple):
@@ -37,9 +39,13 @@ class Snap(NamedTuple):
     distance_m: float
 
 
+_Search: TypeAlias = Callable[[float, float, float], tuple[int, float, float]]
+"""From latitude, longitude and radius to the fields of a `Snap`, whose edge is -1 if none is that near."""
+
+
 @lean_kernel
 def _nearest(
-    index: SegmentIndex, lat: float, lon: float, radius_m: float, edge: Ints, found: Floats
+    index: SegmentIndex, edge: Ints, found: Floats, lat: float, lon: float, radius_m: float
 ) -> tuple[int, float, float]:
     # Reading the scratch arrays here, while Python's lock is held, makes sharing them between threads safe.
     if edges_near(index, lat, lon, radius_m, edge, found[:1], found[1:]) == 0:
@@ -48,43 +54,90 @@ def _nearest(
 
 
 class Snapper:
-    """Finds the road for a point. `connected` marks the edges of the main network of `graph`."""
+    """Finds the road for a point, from any thread. `connected` marks the main network's edges in `graph`."""
 
     def __init__(self, network: Network, connected: Bools, graph: Graph | None = None) -> None:
-        self._network, self._graph = network, graph
-        self._connected = np.ascontiguousarray(connected, dtype=np.bool_)
-        if self._connected.shape != (network.n_edges,):
-            raise InputError(f"connected needs one value for each of the {network.n_edges} edges.")
-        self._scratch = np.empty(1, dtype=np.int64), np.empty(2)
+        self._network = network
+        everything = np.ones(network.n_edges, dtype=np.bool_)
+        self._roads = Connectivity(network, self._per_edge(connected, "connected"), graph, everything)
+        self._searches: dict[str, _Search] = {}
+        self._limited: dict[bytes, Snapper] = {}
 
-    @functools.cached_property
+    @cached_property
     def index(self) -> SegmentIndex:
         """All edges, connected or not."""
         if not self._network.has_positions:
             raise InputError("This network has no latitudes and longitudes. Give node indices instead.")
         return index_segments(self._network)
 
-    def snap(self, lat: float, lon: float, name: str = "point") -> Snap:
-        """The nearest place on the main network, or on an island if the main network is not close."""
-        return self._moved(self._on_any_road(lat, lon, name), lat, lon, self._connected)
+    @property
+    def connected(self) -> Bools:
+        """The edges of the main network."""
+        return self._roads.connected
 
-    def snap_pair(self, origin: tuple[float, float], destination: tuple[float, float]) -> tuple[Snap, Snap]:
+    def limited_to(self, usable: Bools) -> "Snapper":
+        """A snapper for a vehicle that may drive only these edges. The last few are remembered.
+
+        Roads that are barred, or lie behind barred ones, count as cut off. A point stays on one if no other
+        road is close, so that the search can say what blocks the way.
+        """
+        usable = self._per_edge(usable, "usable")
+        key = np.packbits(usable).tobytes()
+        if (limited := self._limited.get(key)) is None:
+            if self._network.has_positions:
+                self.index  # noqa: B018 (built once, and shared)
+            limited = copy.copy(self)
+            limited._searches, limited._limited = {}, {}
+            limited._roads = self._roads if usable.all() else self._roads.limited_to(usable.copy())
+            self._limited = dict([*self._limited.items(), (key, limited)][-_MAX_VEHICLES:])
+        return limited
+
+    def snap(self, lat: float, lon: float, name: str = "point", *, heading_deg: float | None = None) -> Snap:
+        """The nearest place to stop on the main network, or on an island if the main network is not close.
+
+        With a heading, clockwise from north, the edge is the one that the vehicle is driving along.
+        """
+        nearest = self._on_any_road(lat, lon, name, heading_deg)
+        return self._moved(nearest, lat, lon, "connected", heading_deg)
+
+    def snap_pair(
+        self,
+        origin: tuple[float, float],
+        destination: tuple[float, float],
+        *,
+        heading_deg: float | None = None,
+    ) -> tuple[Snap, Snap]:
         """Both ends of a route. An end leaves its nearest road only if there is no route otherwise."""
-        start, end = self._on_any_road(*origin, "origin"), self._on_any_road(*destination, "destination")
-        is_connected = self._connected[start.edge], self._connected[end.edge]
+        start = self._on_any_road(*origin, "origin", heading_deg)
+        end = self._on_any_road(*destination, "destination")
+        is_connected = self._roads.connected[start.edge], self._roads.connected[end.edge]
         if all(is_connected) or self._has_route(start, end):
             return start, end
-        main_start = self._moved(start, *origin, self._connected)
-        main_end = self._moved(end, *destination, self._connected)
+        main_start = self._moved(start, *origin, "connected", heading_deg)
+        main_end = self._moved(end, *destination, "connected")
         if not any(is_connected):
-            island, is_usable = self._islands
-            near = self._moved(start, *origin, is_usable), self._moved(end, *destination, is_usable)
+            island = self._roads.island
+            near = (
+                self._moved(start, *origin, "sizeable", heading_deg),
+                self._moved(end, *destination, "sizeable"),
+            )
             if island[near[0].edge] == island[near[1].edge] >= 0:
                 return near
             for pair in ((start, main_end), (main_start, end)):
                 if self._has_route(*pair):
                     return pair
         return main_start, main_end
+
+    def nearby(self, lat: float, lon: float, count: int, heading_deg: float | None = None) -> list[Snap]:
+        """Where `snap` puts the point, and then the nearest places to stop on other connected roads."""
+        snaps = [self.snap(lat, lon, heading_deg=heading_deg)]
+        if count > 1:
+            seen = {snaps[0].edge}
+            for snap in self._candidates(self._wanted("connected"), lat, lon, MAX_DISTANCE_M, 2 * count):
+                if seen.isdisjoint((snap.edge, int(self._network.reverse[snap.edge]))):
+                    seen.add(snap.edge)
+                    snaps.append(self._facing(snap, heading_deg))
+        return snaps[:count]
 
     def place(self, snap: Snap) -> Place:
         """The same place on the search graph."""
@@ -93,81 +146,99 @@ class Snapper:
             return Place(int(network.tail[edge] if fraction < 0.5 else network.head[edge]))
         return Place(network.n_nodes + edge, fraction)
 
-    @functools.cached_property
-    def _finder(self) -> PathFinder:
-        return PathFinder(driving_graph(self._network) if self._graph is None else self._graph)
+    def _per_edge(self, values: Bools, name: str) -> Bools:
+        values = np.ascontiguousarray(values, dtype=np.bool_)
+        if values.shape != (self._network.n_edges,):
+            raise InputError(f"{name} needs one value for each of the {self._network.n_edges} edges.")
+        return values
 
     def _has_route(self, start: Snap, end: Snap) -> bool:
-        lengths = FixedCosts(self._network.length_m)
-        return self._finder.path(lengths, AT_MEAN, self.place(start), self.place(end))[-1] < math.inf
+        return self._roads.has_route(self.place(start), self.place(end))
 
-    @functools.cached_property
-    def _islands(self) -> tuple[Ints, Bools]:
-        """The sizeable island of each edge or -1, and the edges on such an island or on the main network."""
-        from scipy.sparse import coo_array, csgraph
+    def _wanted(self, kind: str) -> Bools:
+        network, roads = self._network, self._roads
+        on_ground = ~(network.off_ground | network.ferry)
+        can_stop: Bools = on_ground & (network.road_class != MOTORWAY)
+        choices: dict[str, Callable[[], Bools]] = {
+            "any": lambda: self.index.allowed,
+            "on ground": lambda: on_ground,
+            "connected on ground": lambda: on_ground & roads.connected,
+            "stop": lambda: can_stop,
+            "connected": lambda: can_stop & roads.connected,
+            "sizeable": lambda: can_stop & (roads.connected | (roads.island >= 0)),
+        }
+        return choices[kind]()
 
-        network = self._network
-        links = coo_array((network.length_m, (network.tail, network.head)), shape=(network.n_nodes,) * 2)
-        count, part = csgraph.connected_components(links, connection="strong")
-        island, is_inside = part[network.tail].astype(np.int64), part[network.tail] == part[network.head]
-        is_sizeable = np.bincount(island, network.length_m * is_inside, count) >= SIZEABLE_ISLAND_M
-        is_sizeable[island[self._connected & is_inside]] = False
-        island[~(is_inside & is_sizeable[island])] = -1
-        return island, self._connected | (island >= 0)
+    def _search(self, kind: str, lat: float, lon: float, radius_m: float) -> Snap:
+        if (search := self._searches.get(kind)) is None:
+            fixed = self.index._replace(allowed=self._wanted(kind)), np.empty(1, dtype=np.int64), np.empty(2)
+            search = self._searches[kind] = Direct(_nearest, fixed, (0.0, 0.0, 0.0))
+        return Snap(*search(float(lat), float(lon), radius_m))
 
-    @functools.cached_property
-    def _is_rival(self) -> Bools:
-        """The edges of cut-off parts that are about as large as the main network, as its other half is."""
-        network = self._network
-        is_main = self._connected | (self._connected[network.reverse] & (network.reverse >= 0))
-        tail, head = network.tail[~is_main], network.head[~is_main]
-        part = strong_parts(network.n_nodes, np.append(tail, head), np.append(head, tail))[tail]
-        is_rival = np.zeros(network.n_edges, dtype=np.bool_)
-        is_rival[~is_main] = (np.bincount(part)[part] >= RIVAL_SHARE * is_main.sum()) & (
-            np.bincount(part, network.length_m[~is_main])[part]
-            >= RIVAL_SHARE * network.length_m[is_main].sum()
-        )
-        return is_rival
+    def _candidates(self, wanted: Bools, lat: float, lon: float, radius_m: float, room: int) -> list[Snap]:
+        found = np.empty(room, dtype=np.int64), np.empty(room), np.empty(room)
+        count = edges_near(self.index._replace(allowed=wanted), float(lat), float(lon), radius_m, *found)
+        snaps = map(Snap, *(column[:count].tolist() for column in found))
+        return sorted(snaps, key=lambda snap: snap.distance_m)
 
-    def _search(self, index: SegmentIndex, lat: float, lon: float, radius_m: float) -> Snap:
-        return Snap(*_nearest(index, float(lat), float(lon), radius_m, *self._scratch))
+    def _moved(self, near: Snap, lat: float, lon: float, kind: str, heading_deg: float | None = None) -> Snap:
+        """A place on that kind of road if one is close, and otherwise `near`."""
+        roads = self._roads
+        if roads.connected[near.edge] or roads.is_rival[near.edge]:
+            return near
+        moved = self._search(kind, lat, lon, near.distance_m + MAX_DETOUR_M)
+        if moved.edge < 0:  # A map of main roads may offer nothing but the motorway that the point lies on.
+            moved = self._search("connected on ground", lat, lon, near.distance_m)
+        return self._facing(moved, heading_deg) if moved.edge >= 0 else near
 
-    def _moved(self, nearest: Snap, lat: float, lon: float, wanted: Bools) -> Snap:
-        """A place on a wanted edge if one is close, and otherwise `nearest`."""
-        if wanted[nearest.edge] or self._is_rival[nearest.edge]:
-            return nearest
-        moved = self._search(self.index._replace(allowed=wanted), lat, lon, nearest.distance_m + MAX_DETOUR_M)
-        return moved if moved.edge >= 0 else nearest
+    def _heading_error_deg(self, snap: Snap, heading_deg: float) -> float:
+        return abs(turn_deg(heading_deg, bearing_at(self._network, snap.edge, snap.fraction)))
 
-    def _on_any_road(self, lat: float, lon: float, name: str) -> Snap:
+    def _facing(self, snap: Snap, heading_deg: float | None) -> Snap:
+        """The direction of the same road that is nearer to the heading."""
+        if heading_deg is None or self._heading_error_deg(snap, heading_deg) <= 90:
+            return snap
+        back = int(self._network.reverse[snap.edge])
+        is_open = back >= 0 and self._roads.usable[back]
+        return Snap(back, 1 - snap.fraction, snap.distance_m) if is_open else snap
+
+    def _under_way(self, lat: float, lon: float, heading_deg: float) -> Snap | None:
+        """The edge, of any kind, that a vehicle with this position and heading is driving along."""
+        snaps = self._candidates(self._roads.usable, lat, lon, ON_ROAD_M, _HEADING_CANDIDATES)
+        misfits = [
+            (snap.distance_m + _METRES_PER_HEADING_DEG * error_deg, snap)
+            for snap in snaps
+            if (error_deg := self._heading_error_deg(snap, heading_deg)) <= MAX_HEADING_ERROR_DEG
+        ]
+        return min(misfits)[1] if misfits else None
+
+    def _on_any_road(self, lat: float, lon: float, name: str, heading_deg: float | None = None) -> Snap:
         try:
             is_on_earth = -90 <= lat <= 90 and -180 <= lon <= 180
         except (TypeError, ValueError):
             raise InputError(
                 f"The {name} must be two numbers, lat and lon, not ({lat!r}, {lon!r})."
             ) from None
-        if is_on_earth and (nearest := self._search(self.index, lat, lon, MAX_DISTANCE_M)).edge >= 0:
-            return nearest
+        if is_on_earth:
+            if heading_deg is not None and (moving := self._under_way(lat, lon, heading_deg)):
+                return moving
+            for kind in ("stop", "on ground"):
+                if (nearest := self._search(kind, lat, lon, MAX_DISTANCE_M)).edge >= 0:
+                    return self._facing(nearest, heading_deg)
         raise self._refusal(lat, lon, name, is_on_earth)
 
     def _refusal(self, lat: float, lon: float, name: str, is_on_earth: bool) -> InputError:
         south, west, north, east = self.index.boxes[1]
-        if is_on_earth:
-            edge, fraction, _ = self._search(self.index, lat, lon, math.inf)
-            away_km = float(distance_m(lat, lon, *point_at(self._network, edge, fraction)[:2])) / 1000
-            fault = (
-                f"is {away_km:,.1f} km from the nearest road, and the limit is {MAX_DISTANCE_M / 1000:g} km"
-            )
-        else:
+        limit = f"{MAX_DISTANCE_M / 1000:g} km"
+        remedy = f"The map spans latitudes {south:.4f} to {north:.4f} and longitudes {west:.4f} to {east:.4f}"
+        if not is_on_earth:
             fault = "is not on the Earth: latitude runs from -90 to 90, and longitude from -180 to 180"
-        if (
-            abs(lon) <= 90
-            and abs(lat) <= 180
-            and self._search(self.index, lon, lat, MAX_DISTANCE_M).edge >= 0
-        ):
-            remedy = f"Latitude and longitude look swapped: try ({lon}, {lat})"
+        elif (nearest := self._search("any", lat, lon, math.inf)).distance_m <= MAX_DISTANCE_M:
+            fault = f"has only tunnels, bridges or ferries within {limit}, and no place to stop"
+            remedy = "If a vehicle is under way there, give its heading"
         else:
-            remedy = (
-                f"The map spans latitudes {south:.4f} to {north:.4f} and longitudes {west:.4f} to {east:.4f}"
-            )
+            away_km = float(distance_m(lat, lon, *point_at(self._network, *nearest[:2])[:2])) / 1000
+            fault = f"is {away_km:,.1f} km from the nearest road, and the limit is {limit}"
+        if abs(lon) <= 90 and abs(lat) <= 180 and self._search("stop", lon, lat, MAX_DISTANCE_M).edge >= 0:
+            remedy = f"Latitude and longitude look swapped: try ({lon}, {lat})"
         return InputError(f"The {name} ({lat}, {lon}) {fault}. {remedy}.")
