@@ -4,7 +4,6 @@ import numpy as np
 
 from waylore.arrays import Floats
 from waylore.energy.physics import (
-    AIR_DENSITY_KG_M3,
     level_length_m,
     potential_wh,
     shape_steps,
@@ -35,8 +34,8 @@ def physics_sums(network: Network, vehicle: Vehicle) -> Floats:
 def loss_weights(vehicle: Vehicle, payload_kg: float) -> Floats:
     """The weights on `physics_sums` that give the loss in Wh."""
     lift = potential_wh(vehicle.mass_kg + payload_kg, 1.0)
-    drag = AIR_DENSITY_KG_M3 * vehicle.frontal_area_m2 * vehicle.drag_coefficient / 2 / 3600
+    drag = vehicle.physics.drag_n_per_squared_mps / 3600
     weights = []
     for factor in (1 / vehicle.drive_efficiency, vehicle.regen_efficiency):
         weights += [factor * lift * vehicle.rolling_coefficient, factor * drag, (factor - 1) * lift]
-    return np.array([*weights, vehicle.auxiliary_w / 3600])
+    return vehicle.physics.loss_factor * np.array([*weights, vehicle.auxiliary_w / 3600])

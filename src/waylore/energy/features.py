@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.energy.physics import edge_rise_m
-from waylore.energy.turns import find_turns
+from waylore.energy.likely_traffic import likely_flows
+from waylore.energy.physics import edge_rise_m, sum_steps
+from waylore.energy.turns import Turns
 from waylore.roads.network import ROAD_CLASSES, Network
 
 UNIT_M, UNIT_KPH = 100.0, 50.0
@@ -38,9 +39,23 @@ class RoadFeatures(NamedTuple):
     """Largest where half of the traffic turns at the edge's end."""
 
 
-def road_features(network: Network) -> RoadFeatures:
-    turns, count = find_turns(network), network.n_edges
-    before, after, flow = turns.before, turns.after, turns.flow + _LEAST_FLOW
+def _bends(network: Network) -> Floats:
+    """Per edge, the right angles that its own shape adds up to."""
+    east = np.diff(network.shape_lon) * np.cos(np.radians(network.shape_lat[1:]))
+    change = np.diff(np.arctan2(east, np.diff(network.shape_lat)))
+    kinks = np.append(0.0, np.minimum(np.abs((change + np.pi) % (2 * np.pi) - np.pi) / (np.pi / 2), 1.0))
+    kinks[network.shape_start[:-1]] = 0.0
+    return sum_steps(network, kinks)
+
+
+def road_features(network: Network, turns: Turns) -> RoadFeatures:
+    count, usual = network.n_edges, turns.after != network.reverse[turns.before]
+    pairs = network.forbidden_start[:-1][np.diff(network.forbidden_start) == 2]
+    forbidden = network.forbidden_edges[pairs] * count + network.forbidden_edges[pairs + 1]
+    usual &= ~np.isin(turns.before * count + turns.after, forbidden)
+    before, after = turns.before[usual], turns.after[usual]
+    sharpness = np.minimum(np.abs(turns.angle_deg[usual]) / 90, 1.0)
+    flow = likely_flows(network, before, after, sharpness) + _LEAST_FLOW
     head, road_class, length_m = network.head, network.road_class, network.length_m
 
     def per_edge(edges: Ints, values: Floats | None) -> Floats:
@@ -58,9 +73,9 @@ def road_features(network: Network) -> RoadFeatures:
     np.maximum.at(top_rank, head, rank)
     yields = (top_rank[head] > rank) & (signal == 0)
     straightest = np.ones(count)
-    np.minimum.at(straightest, before, turns.sharpness)
-    turning = per_edge(before, flow * turns.sharpness) / outflow
-    turned = per_edge(after, flow * turns.sharpness) / inflow
+    np.minimum.at(straightest, before, sharpness)
+    turning = per_edge(before, flow * sharpness) / outflow
+    turned = per_edge(after, flow * sharpness) / inflow
     slowing = (
         per_edge(before, flow * np.maximum(1 - speed_squared[after] / speed_squared[before], 0)) / outflow
     )
@@ -81,7 +96,7 @@ def road_features(network: Network) -> RoadFeatures:
         Feature("busy road", length * busy, -0.04, 0.0, 0.04),
         Feature("climb", length * np.minimum(np.abs(grade) / 0.05, 3), 0.0, 0.0, 0.1),
         Feature("coasting slope", length * np.exp(-((grade / 0.03 + 0.7) ** 2)), 0.25, 0.0, 0.15),
-        Feature("bends", np.minimum(turns.bends, 4 * length) * speed_squared.clip(max=1), 0.2, 0.2, 0.2),
+        Feature("bends", np.minimum(_bends(network), 4 * length) * speed_squared.clip(max=1), 0.2, 0.2, 0.2),
         Feature("edge", np.ones(count), 0.0, 0.0, 0.08),
         Feature("busy end", busy, -0.04, 0.0, 0.04),
         Feature("crossroads", is_crossroads.astype(np.float64), 0.12, 0.1, 0.1),

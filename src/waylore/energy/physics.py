@@ -5,11 +5,8 @@ from typing import TypeVar
 import numpy as np
 
 from waylore.arrays import Floats
-from waylore.energy.vehicle import Vehicle
+from waylore.energy.vehicle import GRAVITY_MPS2, Vehicle
 from waylore.roads.network import Network
-
-GRAVITY_MPS2 = 9.81
-AIR_DENSITY_KG_M3 = 1.2
 
 Rise = TypeVar("Rise", float, Floats)
 
@@ -29,9 +26,7 @@ def level_length_m(length_m: Floats, rise_m: Floats) -> Floats:
 def wheel_work_wh(vehicle: Vehicle, length_m: Floats, rise_m: Floats, speed_kph: Floats) -> Floats:
     """W = l (m g sin a + Cr m g cos a + rho A Cd v^2 / 2) / 3600, on stretches of even slope a."""
     level_m = level_length_m(length_m, rise_m)
-    drag_n = (
-        AIR_DENSITY_KG_M3 * vehicle.frontal_area_m2 * vehicle.drag_coefficient * (speed_kph / 3.6) ** 2 / 2
-    )
+    drag_n = vehicle.physics.drag_n_per_squared_mps * (speed_kph / 3.6) ** 2
     return (
         potential_wh(vehicle.mass_kg, rise_m + vehicle.rolling_coefficient * level_m)
         + drag_n * length_m / 3600
@@ -42,12 +37,23 @@ def stretch_energy_wh(vehicle: Vehicle, length_m: Floats, rise_m: Floats, speed_
     """Net battery energy: W / drive_efficiency, or W regen_efficiency where W < 0, plus auxiliary power."""
     work_wh = wheel_work_wh(vehicle, length_m, rise_m, speed_kph)
     battery_wh = work_wh * np.where(work_wh > 0, 1 / vehicle.drive_efficiency, vehicle.regen_efficiency)
-    return battery_wh + vehicle.auxiliary_w * travel_time_s(length_m, speed_kph) / 3600
+    battery_wh += vehicle.auxiliary_w * travel_time_s(length_m, speed_kph) / 3600
+    loss_wh = battery_wh - potential_wh(vehicle.mass_kg, rise_m)
+    return battery_wh + (vehicle.physics.loss_factor - 1) * loss_wh
+
+
+def cruising_kph(network: Network, vehicle: Vehicle) -> Floats:
+    """Each edge's limit or the vehicle's top speed, whichever is lower. A ferry keeps its own speed."""
+    return np.where(
+        network.ferry, network.speed_kph, np.minimum(network.speed_kph, vehicle.physics.top_speed_kph)
+    )
 
 
 def edge_energy_wh(network: Network, vehicle: Vehicle, speed_kph: Floats | None = None) -> Floats:
-    """Net battery energy of each edge, summed along its height profile, at its limit or the given speed."""
-    return sum_steps(network, stretch_energy_wh(vehicle, *shape_steps(network, speed_kph)))
+    """Net battery energy of each edge, summed along its height profile, cruising or at the given speed."""
+    steps = shape_steps(network, cruising_kph(network, vehicle) if speed_kph is None else speed_kph)
+    driven_wh = sum_steps(network, stretch_energy_wh(vehicle, *steps))
+    return np.where(network.ferry, potential_wh(vehicle.mass_kg, edge_rise_m(network)), driven_wh)
 
 
 def shape_steps(network: Network, speed_kph: Floats | None = None) -> tuple[Floats, Floats, Floats]:

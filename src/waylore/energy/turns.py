@@ -1,97 +1,108 @@
-"""The turns between edges, and a guess from the map alone at how much traffic takes each."""
+"""The turns between edges, sorted into kinds that cost alike."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.energy.physics import sum_steps, travel_time_s
-from waylore.kernels.compiled import kernel
+from waylore.kernels.compiled import inlined
 from waylore.roads.network import Network
+from waylore.roads.ragged import starts
 from waylore.roads.turns import turns_at
-from waylore.search.graph import group_by
-from waylore.search.heap import pop, push
 
-TURN_S, SIGNAL_S = 3.0, 5.0
-"""What a right angle and a signal add to the trips that make up the guessed traffic."""
-TREE_EDGES = 4096
-"""Each guessed origin sends trips to this many of its nearest edges, whatever the map's size."""
-MOST_TREES, LEAST_TREES = 700, 192
+STRAIGHT, NEAR_SLIGHT, NEAR_TURN, NEAR_SHARP, FAR_SLIGHT, FAR_TURN, FAR_SHARP, U_TURN = range(8)
+"""A turn to the far side crosses the oncoming traffic."""
+N_MANOEUVRES = U_TURN + 1
+ANGLE_STEPS_DEG = (25.0, 60.0, 135.0)
+SPEED_STEPS_KPH, SPEED_CLASSES_KPH = (38.0, 60.0), (28.0, 48.0, 70.0)
+N_TURN_KINDS = N_MANOEUVRES * 2 * len(SPEED_CLASSES_KPH)
+"""kind = manoeuvre + N_MANOEUVRES * (has signals + 2 * speed class). Kind 0 costs nothing."""
+BEARING_M = 12.0
+"""Bearings are taken over this distance, since a map's last few metres often bend into the junction."""
 
 
 class Turns(NamedTuple):
-    """Pairs of edges that can be driven in a row, ordered by the first. U-turns are left out."""
+    """Pairs of edges that meet, ordered by the first. U-turns are listed at junctions and dead ends only."""
 
+    first: Ints
+    """The turns out of edge e are `first[e]:first[e + 1]`."""
     before: Ints
     after: Ints
-    sharpness: Floats
-    """0 straight on, 1 for a right angle or more."""
-    flow: Floats
-    """Roughly the share of a town's trips that take this turn."""
-    bends: Floats
-    """Per edge, the right angles that its own shape adds up to."""
+    angle_deg: Floats
+    """Right is positive. A U-turn has 180 degrees to the far side."""
+    kind: Ints
 
 
 def find_turns(network: Network) -> Turns:
-    before, after = turns_at(network.tail, network.head, np.ones(network.n_nodes, dtype=bool), np.inf).T
-    pairs = network.forbidden_start[:-1][np.diff(network.forbidden_start) == 2]
-    forbidden = network.forbidden_edges[pairs] * network.n_edges + network.forbidden_edges[pairs + 1]
-    allowed = (after != network.reverse[before]) & ~np.isin(before * network.n_edges + after, forbidden)
-    before, after = before[allowed], after[allowed]
+    tail, head, reverse = network.tail, network.head, network.reverse
+    before, after = turns_at(tail, head, np.ones(network.n_nodes, dtype=bool), np.inf).T
+    one_way_in = np.bincount(head[reverse < 0], minlength=network.n_nodes)
+    exits = np.bincount(tail, minlength=network.n_nodes)
+    is_junction = exits + one_way_in > 2
+    listed = (after != reverse[before]) | (is_junction | (exits == 1))[head[before]]
+    before, after = before[listed], after[listed]
+    reverses, far = after == reverse[before], 1 if network.drives_left else -1
 
-    east = np.diff(network.shape_lon) * np.cos(np.radians(network.shape_lat[1:]))
-    bearing = np.arctan2(east, np.diff(network.shape_lat))
-    leaving, arriving = bearing[network.shape_start[:-1]], bearing[network.shape_start[1:] - 2]
-    sharpness = _right_angles(leaving[after] - arriving[before])
-    kinks = np.append(0.0, _right_angles(np.diff(bearing)))
-    kinks[network.shape_start[:-1]] = 0.0
-
-    edge_s = travel_time_s(network.length_m, network.speed_kph) + SIGNAL_S * network.signals
-    tree_edges = min(TREE_EDGES, network.n_edges)
-    n_trees = min(max(32 * network.n_edges // tree_edges, LEAST_TREES), MOST_TREES, network.n_edges)
-    origins = (np.arange(n_trees) * 0.6180339887498949 % 1 * network.n_edges).astype(np.int64)
-    cost_s = edge_s[after] + TURN_S * sharpness
-    trips = _count_trips(group_by(before, network.n_edges)[0], before, after, cost_s, origins, tree_edges)
-    flow = trips * network.n_edges / (n_trees * tree_edges**2)
-    return Turns(before, after, sharpness, flow, sum_steps(network, kinks))
-
-
-def _right_angles(change: Floats) -> Floats:
-    angles: Floats = np.minimum(np.abs((change + np.pi) % (2 * np.pi) - np.pi) / (np.pi / 2), 1.0)
-    return angles
+    angle_deg = np.zeros(len(before))
+    if network.has_positions:
+        leaving, arriving = _bearings_deg(network)
+        angle_deg = (leaving[after] - arriving[before] + 180) % 360 - 180
+    angle_deg[reverses] = 180.0 * far
+    manoeuvre = np.searchsorted(ANGLE_STEPS_DEG, np.abs(angle_deg))
+    crosses = (far * angle_deg > 0) & is_junction[head[before]] & ~network.roundabout[after]
+    manoeuvre += (FAR_SLIGHT - NEAR_SLIGHT) * (crosses & (manoeuvre != STRAIGHT))
+    manoeuvre[reverses] = U_TURN
+    speed = np.searchsorted(SPEED_STEPS_KPH, (network.speed_kph[before] + network.speed_kph[after]) / 2)
+    kind = manoeuvre + N_MANOEUVRES * ((network.signals[before] > 0) + 2 * speed)
+    kind[(network.ferry[before] | network.ferry[after]) & ~reverses] = STRAIGHT
+    return Turns(starts(np.bincount(before, minlength=network.n_edges)), before, after, angle_deg, kind)
 
 
-@kernel
-def _count_trips(
-    first: Ints, before: Ints, after: Ints, cost: Floats, origins: Ints, tree_edges: int
-) -> Floats:
-    """Per turn, the quickest trips over it from each origin to the nearest `tree_edges` edges."""
-    n_edges = len(first) - 1
-    trips, distance, beyond = np.zeros(len(after)), np.zeros(n_edges), np.zeros(n_edges)
-    stamp, came_by, settled = (
-        np.full(n_edges, -1),
-        np.zeros(n_edges, np.int64),
-        np.zeros(tree_edges, np.int64),
-    )
-    keys, edges = np.zeros(len(after) + 2), np.zeros(len(after) + 2, np.int64)
-    for tree, origin in enumerate(origins):
-        stamp[origin], distance[origin] = tree, 0.0
-        size, count = push(keys, edges, 0, 0.0, origin), 0
-        while size and count < tree_edges:
-            reached, edge = keys[0], edges[0]
-            size = pop(keys, edges, size)
-            if reached > distance[edge]:
-                continue
-            settled[count], beyond[edge] = edge, 1.0
-            count += 1
-            for turn in range(first[edge], first[edge + 1]):
-                onto = after[turn]
-                if stamp[onto] != tree or reached + cost[turn] < distance[onto]:
-                    stamp[onto], distance[onto], came_by[onto] = tree, reached + cost[turn], turn
-                    size = push(keys, edges, size, distance[onto], onto)
-        for index in range(count - 1, 0, -1):
-            turn = came_by[settled[index]]
-            # The cap keeps the few streets beside an origin from looking like trunk roads.
-            trips[turn] += min(beyond[settled[index]], tree_edges / 8)
-            beyond[before[turn]] += beyond[settled[index]]
-    return trips
+def _bearings_deg(network: Network) -> tuple[Floats, Floats]:
+    """The compass direction in which each edge starts, and in which it ends."""
+    first, last = network.shape_start[:-1], network.shape_start[1:] - 1
+    begin_m = np.cumsum(network.length_m + 1) - network.length_m
+    along_m = np.repeat(begin_m, last - first + 1) + network.shape_distance_m
+    step_m = np.minimum(network.length_m, BEARING_M)
+
+    def outwards(end: Ints, step_m: Floats) -> Floats:
+        north, east = (
+            np.interp(along_m[end] + step_m, along_m, degrees) - degrees[end]
+            for degrees in (network.shape_lat, network.shape_lon)
+        )
+        bearing: Floats = np.degrees(np.arctan2(east * np.cos(np.radians(network.shape_lat[end])), north))
+        return bearing
+
+    return outwards(first, step_m), outwards(last, -step_m) + 180
+
+
+@inlined
+def kind_between(turns: Turns, reverse: Ints, before: int, after: int) -> int:
+    """A U-turn that is not listed is of the kind `U_TURN`. Edges that do not meet give `STRAIGHT`."""
+    for turn in range(turns.first[before], turns.first[before + 1]):
+        if turns.after[turn] == after:
+            return int(turns.kind[turn])
+    return U_TURN if after == reverse[before] else STRAIGHT
+
+
+def turn_features() -> Floats:
+    """A row for each kind; `TURN_FEATURES` names the columns."""
+    kinds = np.arange(N_TURN_KINDS)
+    manoeuvre, has_signals = kinds % N_MANOEUVRES, kinds // N_MANOEUVRES % 2
+    kinetic = (np.array(SPEED_CLASSES_KPH)[kinds // (2 * N_MANOEUVRES)] / 50) ** 2
+    braking = np.array([0, 0.4, 1, 1.3, 0.4, 1, 1.3, 1.3])[manoeuvre]
+    crossing = np.array([0, 0, 0, 0, 0.4, 1, 1, 1])[manoeuvre]
+    # At a signal a vehicle often stops whichever way it goes, so turning adds less.
+    slowing = braking * kinetic * (1 - 0.4 * has_signals)
+    columns = braking, slowing, crossing * (1 - has_signals), crossing * has_signals, manoeuvre == U_TURN
+    return np.column_stack(columns)
+
+
+TURN_FEATURES = (
+    ("turning", 0.1, 0.3, 0.1),
+    ("slowing to turn", 0.8, 0.4, 0.3),
+    ("crossing traffic", 0.1, 0.35, 0.12),
+    ("crossing traffic at a signal", 0.1, 0.6, 0.2),
+    ("turning round", 2.0, 5.5, 0.5),
+)
+"""Each one's name, its usual weights for energy and time, and how far those may stray."""

@@ -7,6 +7,13 @@ from waylore.checks import number_between, unknown_name
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 
+_RANGES = {
+    "payload_kg": (0, 200_000),
+    "temperature_c": (-70, 70),
+    "payload_sd_kg": (0, 200_000),
+    "temperature_sd_c": (0, 50),
+}
+
 
 class ConditionKeywords(TypedDict, total=False):
     vehicle: Vehicle | None
@@ -14,6 +21,8 @@ class ConditionKeywords(TypedDict, total=False):
     payload_kg: float | None
     temperature_c: float | None
     departure: datetime | None
+    temperature_sd_c: float | None
+    payload_sd_kg: float | None
 
 
 class Conditions(NamedTuple):
@@ -24,6 +33,9 @@ class Conditions(NamedTuple):
     temperature_c: float | None = None
     departure: datetime | None = None
     """In the map's local time."""
+    temperature_sd_c: float = 0.0
+    payload_sd_kg: float = 0.0
+    """How unsure the temperature and the payload are. That widens the variance of a trip's total."""
 
     @property
     def mass_kg(self) -> float:
@@ -44,7 +56,7 @@ class Conditions(NamedTuple):
         for name, kind in (("vehicle", Vehicle), ("vehicle_id", str), ("departure", datetime)):
             if name in given and not isinstance(given[name], kind):
                 raise InputError(f"{name} must be a {kind.__name__}, not {given[name]!r}.")
-        for name, low, high in (("payload_kg", 0, 200_000), ("temperature_c", -70, 70)):
+        for name, (low, high) in _RANGES.items():
             if name in given:
                 given[name] = number_between(given[name], name, low, high)
         return self._replace(**given)  # type: ignore[arg-type]

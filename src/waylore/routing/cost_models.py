@@ -1,5 +1,6 @@
 """What a router knows about energy and time on its network."""
 
+import copy
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,6 +11,7 @@ import numpy as np
 
 from waylore.arrays import Array, Floats
 from waylore.energy.physics import edge_energy_wh, potential_wh
+from waylore.energy.turns import find_turns
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.roads.network import Network
@@ -23,6 +25,10 @@ from waylore.routing.trip_counts import TripCounts
 
 SNAPSHOT_VERSION = 2
 """Raise this whenever a model's state changes its meaning: stores then relearn from their trips."""
+_FACTS_OF_A_MAP = (
+    *("tail", "head", "reverse", "length_m", "speed_kph", "road_class", "signals", "ferry", "roundabout"),
+    *("lat", "lon", "elevation_m", "has_heights", "drives_left"),
+)
 
 
 class EdgeEstimates(NamedTuple):
@@ -47,13 +53,26 @@ class CostModels:
         self._network, self._vehicle, self._name = network, vehicle, model
         self.learns_loss = MODELS[model].learns_loss
         self.tracer = Tracer(network)
-        self.energy = MODELS[model].energy(network, vehicle)
+        self.turns = find_turns(network)
+        self.version = 0
+        """Rises with each update."""
+        self.energy = MODELS[model].energy(network, vehicle, self.turns)
         self.trip_counts = TripCounts(network)
         self._has_times = False
 
     @cached_property
     def time(self) -> EdgeModel:
-        return MODELS[self._name].time(self._network, self._vehicle)
+        return MODELS[self._name].time(self._network, self._vehicle, self.turns)
+
+    def copy(self) -> "CostModels":
+        """Models that learn apart from these."""
+        twin = copy.copy(self)
+        twin.energy = MODELS[self._name].energy(self._network, self._vehicle, self.turns)
+        twin.trip_counts = copy.copy(self.trip_counts)
+        vars(twin).pop("time", None)
+        twin.restore(self.snapshot(), take_over=True)
+        twin.version = self.version
+        return twin
 
     def route(self, parts: Parts, conditions: Conditions) -> Route:
         edges, _, fractions = parts
@@ -71,10 +90,12 @@ class CostModels:
                 extra_sd,
             )
         self.energy.learn(parts[0], parts[2], totals, conditions)
+        self.version += 1
 
     def learn_time(self, parts: Parts, totals: Totals, conditions: Conditions) -> None:
         self.time.learn(parts[0], parts[2], totals, conditions)
         self._has_times = True
+        self.version += 1
 
     def edge_estimates(self, conditions: Conditions) -> EdgeEstimates:
         edges = np.arange(self._network.n_edges)
@@ -95,9 +116,9 @@ class CostModels:
     @cached_property
     def _identity(self) -> Array:
         network = self._network
-        digest = hashlib.sha256(f"{SNAPSHOT_VERSION} {self._name} {self._vehicle}".encode())
-        for array in (network.tail, network.head, network.length_m, network.speed_kph, network.elevation_m):
-            digest.update(array.tobytes())
+        digest = hashlib.sha256(f"{SNAPSHOT_VERSION} {self._name} {self._vehicle.physics}".encode())
+        for name in _FACTS_OF_A_MAP:
+            digest.update(np.asarray(getattr(network, name)).tobytes())
         return np.frombuffer(digest.digest(), dtype=np.uint8)
 
     def snapshot(self) -> dict[str, Array]:
@@ -120,6 +141,7 @@ class CostModels:
             {key.removeprefix(prefix): own(snapshot[key]) for key in snapshot if key.startswith(prefix)}
             for prefix in ("energy.", "time.")
         )
+        self.version += 1
         self.energy.restore(energy)
         self.trip_counts.restore(snapshot["familiarity"])
         self._has_times = bool(time)

@@ -1,11 +1,12 @@
 """What a router asks of a model of one quantity, energy or time, on every edge."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.draws import CostTable
+from waylore.kernels.compiled import default_method
 from waylore.routing.conditions import Conditions
-from waylore.routing.observations import Totals
+from waylore.routing.observations import NO_FLOATS, Totals
 
 
 class EdgeMoments(NamedTuple):
@@ -15,13 +16,27 @@ class EdgeMoments(NamedTuple):
 
 
 class EdgeModel(Protocol):
-    """In every method, empty `fractions` stand for whole edges."""
+    """In every method, empty `fractions` stand for whole edges.
+
+    Only `learn` and `restore` change a model. Many threads may call the rest at once.
+    """
 
     def table(self, conditions: Conditions) -> CostTable:
-        """The costs to search on."""
+        """The costs to search on, at the departure. Each table serves one search at a time.
 
-    def expect(self, edges: Ints, fractions: Floats, conditions: Conditions) -> tuple[Floats, float]:
-        """The expected value on each part, and the variance of one trip's total."""
+        Its method `later(item, elapsed_s)` gives the change in an edge's mean that long afterwards.
+        """
+
+    def turn_costs(self, conditions: Conditions) -> Floats:
+        """The mean cost of each kind of turn. None is negative."""
+
+    def expect(
+        self, edges: Ints, fractions: Floats, conditions: Conditions, elapsed_s: Floats = NO_FLOATS
+    ) -> tuple[Floats, float]:
+        """The expected value on each part with the turn after it, and the variance of one trip's total.
+
+        `elapsed_s` is when each part is entered; without it, all are costed at the departure.
+        """
 
     def running_variance(self, edges: Ints, fractions: Floats, conditions: Conditions) -> Floats:
         """The variance of one trip's total up to the end of each part."""
@@ -38,3 +53,9 @@ class EdgeModel(Protocol):
 
     def restore(self, arrays: dict[str, Array]) -> None:
         """The model may keep the arrays."""
+
+
+@default_method
+def later(self: Any, item: int, elapsed_s: float) -> float:
+    """For tables that know no time of day."""
+    return 0.0

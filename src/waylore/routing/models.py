@@ -7,7 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.beliefs.gaussian import Gaussian, LogGaussian, Rectified
-from waylore.energy.physics import edge_energy_wh, edge_loss_wh, stretch_energy_wh, travel_time_s
+from waylore.energy.physics import (
+    cruising_kph,
+    edge_energy_wh,
+    edge_loss_wh,
+    stretch_energy_wh,
+    travel_time_s,
+)
+from waylore.energy.turns import Turns
 from waylore.energy.vehicle import Vehicle
 from waylore.policies.base import DrawPolicy
 from waylore.policies.posterior import Thompson
@@ -22,44 +29,44 @@ LOG_FLOOR_SHARE = 0.25
 """A logarithm needs a positive estimate, so a descent counts as at least this share of a flat road."""
 
 
-class Model(NamedTuple):
-    energy: Callable[[Network, Vehicle], EdgeModel]
-    time: Callable[[Network, Vehicle], EdgeModel]
+class ModelRecipe(NamedTuple):
+    energy: Callable[[Network, Vehicle, Turns], EdgeModel]
+    time: Callable[[Network, Vehicle, Turns], EdgeModel]
     learns_loss: bool
     """Whether the energy model leaves out the gain in height, which makes regeneration exact."""
     default_policy: DrawPolicy
 
 
-def _pooled_energy(network: Network, vehicle: Vehicle) -> EdgeModel:
-    return PooledModel(Energy(vehicle), network, vehicle)
+def _pooled_energy(network: Network, vehicle: Vehicle, turns: Turns) -> EdgeModel:
+    return PooledModel(Energy(vehicle), network, vehicle, turns)
 
 
-def _pooled_time(network: Network, vehicle: Vehicle) -> EdgeModel:
-    return PooledModel(Time(), network, vehicle)
+def _pooled_time(network: Network, vehicle: Vehicle, turns: Turns) -> EdgeModel:
+    return PooledModel(Time(), network, vehicle, turns)
 
 
-def _loss(network: Network, vehicle: Vehicle) -> EdgeModel:
+def _loss(network: Network, vehicle: Vehicle, turns: Turns) -> EdgeModel:
     return PerEdgeModel(Gaussian, edge_loss_wh(network, vehicle), vehicle)
 
 
-def _rectified(network: Network, vehicle: Vehicle) -> EdgeModel:
+def _rectified(network: Network, vehicle: Vehicle, turns: Turns) -> EdgeModel:
     return PerEdgeModel(Rectified, edge_energy_wh(network, vehicle), vehicle)
 
 
-def _log_gaussian(network: Network, vehicle: Vehicle) -> EdgeModel:
+def _log_gaussian(network: Network, vehicle: Vehicle, turns: Turns) -> EdgeModel:
     flat_wh = stretch_energy_wh(vehicle, network.length_m, np.zeros(network.n_edges), network.speed_kph)
     floor_wh = np.maximum(LOG_FLOOR_SHARE * flat_wh, LEAST_SD)
     return PerEdgeModel(LogGaussian, np.maximum(edge_energy_wh(network, vehicle), floor_wh), vehicle)
 
 
-def _time_per_edge(family: type[Gaussian], network: Network, vehicle: Vehicle) -> EdgeModel:
-    return PerEdgeModel(family, travel_time_s(network.length_m, network.speed_kph), None)
+def _time_per_edge(family: type[Gaussian], network: Network, vehicle: Vehicle, turns: Turns) -> EdgeModel:
+    return PerEdgeModel(family, travel_time_s(network.length_m, cruising_kph(network, vehicle)), None)
 
 
 MODELS = {
-    "pooled": Model(_pooled_energy, _pooled_time, True, RisingThompson()),
-    "loss": Model(_loss, partial(_time_per_edge, Gaussian), True, Thompson()),
-    "rectified": Model(_rectified, partial(_time_per_edge, Rectified), False, Thompson()),
-    "log-gaussian": Model(_log_gaussian, partial(_time_per_edge, LogGaussian), False, Thompson()),
+    "pooled": ModelRecipe(_pooled_energy, _pooled_time, True, RisingThompson()),
+    "loss": ModelRecipe(_loss, partial(_time_per_edge, Gaussian), True, Thompson()),
+    "rectified": ModelRecipe(_rectified, partial(_time_per_edge, Rectified), False, Thompson()),
+    "log-gaussian": ModelRecipe(_log_gaussian, partial(_time_per_edge, LogGaussian), False, Thompson()),
 }
 DEFAULT_MODEL = "pooled"

@@ -6,6 +6,7 @@ import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.beliefs.gaussian import Gaussian, GaussianRows
+from waylore.energy.turns import N_TURN_KINDS
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.kernels.compiled import Direct, kernel, lean_kernel
@@ -99,9 +100,7 @@ class PerEdgeModel:
 
     def table(self, conditions: Conditions) -> GaussianRows:
         vehicle = self._vehicle
-        if vehicle and (
-            conditions.payload_kg or not (conditions.vehicle is vehicle or conditions.vehicle == vehicle)
-        ):
+        if vehicle and (conditions.payload_kg or conditions.vehicle.physics != vehicle.physics):
             raise InputError(
                 "A per-edge model learns one vehicle at one mass. Leave out vehicle and payload_kg, "
                 'or use model="pooled".'
@@ -109,7 +108,12 @@ class PerEdgeModel:
         self._accepted = conditions
         return self._table
 
-    def expect(self, edges: Ints, fractions: Floats, conditions: Conditions) -> tuple[Floats, float]:
+    def turn_costs(self, conditions: Conditions) -> Floats:
+        return np.zeros(N_TURN_KINDS)
+
+    def expect(
+        self, edges: Ints, fractions: Floats, conditions: Conditions, elapsed_s: Floats = NO_FLOATS
+    ) -> tuple[Floats, float]:
         if conditions is not self._accepted:
             self.table(conditions)
         means = np.empty(len(edges))

@@ -12,11 +12,12 @@ from waylore.beliefs.pooled.residuals import UpdateOptions
 from waylore.beliefs.pooled.table import PooledTable
 from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS, hour_terms, weather_terms
 from waylore.energy.features import road_features
+from waylore.energy.turns import N_TURN_KINDS, Turns
 from waylore.energy.vehicle import Vehicle
 from waylore.roads.network import Network
 from waylore.routing.conditions import Conditions
 from waylore.routing.edge_model import EdgeMoments
-from waylore.routing.observations import Totals
+from waylore.routing.observations import NO_FLOATS, Totals
 from waylore.routing.pooled_priors import VEHICLE_SD, Quantity
 from waylore.routing.terrain import Terrain
 
@@ -30,7 +31,8 @@ _NEW_VEHICLE = NO_GROUP + 1
 
 
 class PooledModel:
-    def __init__(self, quantity: Quantity, network: Network, vehicle: Vehicle) -> None:
+    def __init__(self, quantity: Quantity, network: Network, vehicle: Vehicle, turns: Turns) -> None:
+        self._turns = turns
         self._quantity, self._network, self._vehicle = quantity, network, vehicle
         self._groups: dict[str, int] = {}
         self._recent_terms: Floats = np.zeros(N_WEATHER_TERMS + N_HOUR_TERMS)
@@ -45,7 +47,7 @@ class PooledModel:
     @functools.cached_property
     def _posterior(self) -> PooledPosterior:
         """Made on first use, so that restoring a snapshot skips the features."""
-        prior = self._quantity.prior(self._network, road_features(self._network))
+        prior = self._quantity.prior(self._network, road_features(self._network, self._turns))
         posterior = PooledPosterior(prior_arrays(prior), UPDATE_OPTIONS)
         posterior.add_group(VEHICLE_SD)
         return posterior
@@ -57,7 +59,8 @@ class PooledModel:
     def _group_name(self, conditions: Conditions) -> str | None:
         if conditions.vehicle_id is not None:
             return f"id {conditions.vehicle_id}"
-        return None if conditions.vehicle == self._vehicle else repr(conditions.vehicle)
+        physics = conditions.vehicle.physics
+        return None if physics == self._vehicle.physics else str(physics)
 
     def _terms(self, conditions: Conditions) -> Floats:
         terms = self._recent_terms.copy()
@@ -94,7 +97,12 @@ class PooledModel:
         self._tabled = conditions, safe, exact
         return self._tabled
 
-    def expect(self, edges: Ints, fractions: Floats, conditions: Conditions) -> tuple[Floats, float]:
+    def turn_costs(self, conditions: Conditions) -> Floats:
+        return np.zeros(N_TURN_KINDS)
+
+    def expect(
+        self, edges: Ints, fractions: Floats, conditions: Conditions, elapsed_s: Floats = NO_FLOATS
+    ) -> tuple[Floats, float]:
         return self._posterior.predict(self.table(conditions), edges, fractions)
 
     def running_variance(self, edges: Ints, fractions: Floats, conditions: Conditions) -> Floats:
@@ -105,7 +113,7 @@ class PooledModel:
 
     def learn(self, edges: Ints, fractions: Floats, totals: Totals, conditions: Conditions) -> None:
         age = 1 / MEMORY_TRIPS
-        if conditions[1:] != (None, 0.0, None, None) or conditions.vehicle is not self._vehicle:
+        if conditions[1:5] != (None, 0.0, None, None) or conditions.vehicle is not self._vehicle:
             age = self._note(conditions)
         self._posterior.learn(self._tables(conditions)[2], (edges, fractions, *totals), age)
         if self._recent_counts[0]:  # The weather's effects have moved.
