@@ -21,7 +21,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 import waylore as wl
-from waylore.energy.physics import GRAVITY_MPS2, edge_rise_m, potential_wh
+from waylore.energy.physics import edge_rise_m, potential_wh
+from waylore.energy.vehicle import GRAVITY_MPS2
 from waylore.roads.network import ROAD_CLASSES
 
 VAN = wl.Vehicle.preset("van")

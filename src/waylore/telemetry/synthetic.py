@@ -14,8 +14,8 @@ import numpy as np
 
 from waylore.arrays import Floats, Ints
 from waylore.draws import AT_MEAN, FixedCosts
-from waylore.energy.physics import GRAVITY_MPS2, stretch_energy_wh, travel_time_s
-from waylore.energy.vehicle import Vehicle
+from waylore.energy.physics import stretch_energy_wh, travel_time_s
+from waylore.energy.vehicle import GRAVITY_MPS2, Vehicle
 from waylore.errors import InputError
 from waylore.roads.driving_graph import connected_terminals, driving_graph
 from waylore.roads.geometry import METRES_PER_DEGREE
