@@ -2,6 +2,8 @@ import multiprocessing
 import operator
 import os
 import socket
+import subprocess
+import sys
 import time
 
 import pytest
@@ -77,3 +79,14 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         with pytest.raises(wl.InputError, match="No Dask scheduler answers"):
             list(run_tasks(nap, None, [0], scheduler=address))
+
+
+def test_a_script_needs_no_guard_and_may_define_the_task_itself(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "from waylore.executors import run_tasks\n"
+        "def scaled(factor, number): return factor * number\n"
+        "print(sorted(run_tasks(scaled, 3, [1, 2, 3], workers=2)))\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.stderr) == ("[(0, 3), (1, 6), (2, 9)]\n", "")

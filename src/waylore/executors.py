@@ -1,16 +1,20 @@
 """Run many tasks in this process, in local processes, or on a Dask cluster."""
 
+import contextlib
+import functools
 import multiprocessing
 import os
 import signal
 import threading
+import traceback
 import warnings
-from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from multiprocessing.connection import Connection, wait
+from typing import Any, Generic, Self, TypeVar
+
+import cloudpickle
+import loky
 
 from waylore.errors import InputError, WayloreError
 
@@ -20,13 +24,12 @@ Result = TypeVar("Result")
 
 ATTEMPTS = 3
 _CONNECT_TIMEOUT_S = 10
-_LOST = "A run took its worker down again and again, which usually means too little memory."
-
-_shared: Any = None
+_LOST = "A task took its worker down again and again, which usually means too little memory."
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within the limits of a container, too."""
+    return int(loky.cpu_count())
 
 
 def run_tasks(
@@ -37,80 +40,101 @@ def run_tasks(
     workers: int = 1,
     scheduler: str | None = None,
 ) -> Generator[tuple[int, Result], None, None]:
-    """Yield `(i, function(shared, tasks[i]))` as the tasks finish. Closing the generator stops the work.
-
-    `shared` travels to each worker once. The task of a lost worker is tried again.
-    """
+    """Yield `(i, function(shared, tasks[i]))` as the tasks finish. Closing the generator stops the work."""
     if scheduler is not None and tasks:
         yield from _on_cluster(function, shared, tasks, scheduler)
     elif min(workers, len(tasks)) > 1:
-        yield from _in_processes(function, shared, tasks, min(workers, len(tasks)))
+        with Workers(shared, workers) as pool:
+            futures = {pool.submit(function, task): index for index, task in enumerate(tasks)}
+            for future in as_completed(futures):
+                yield futures.pop(future), future.result()
     else:
         for index, task in enumerate(tasks):
             yield index, function(shared, task)
 
 
-def start_worker(lifeline: Connection) -> None:
+class Workers(Generic[Shared]):
+    """Up to `count` processes. `shared` travels to each once. The task of a lost one is tried again.
+
+    Each has a thread here that feeds it, because a common pool that loses one process drops the work of all.
+    """
+
+    def __init__(self, shared: Shared, count: int) -> None:
+        self._shared = cloudpickle.dumps(shared)
+        self._feeders, self._fed = ThreadPoolExecutor(count, "waylore-feeder"), threading.local()
+        self._lifeline, self._hold = multiprocessing.Pipe(duplex=False)
+        self._started: list[tuple[multiprocessing.Process, Connection]] = []
+        self._starting = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def submit(self, function: Callable[[Shared, Task], Result], task: Task) -> Future[Result]:
+        """Start `function(shared, task)` as soon as a process is free."""
+        return self._feeders.submit(self._run, cloudpickle.dumps((function, task)))
+
+    def close(self) -> None:
+        """End the processes, also in the middle of a task."""
+        self._hold.close()
+        self._feeders.shutdown(cancel_futures=True)
+        for process, pipe in self._started:
+            process.join()
+            pipe.close()
+        self._lifeline.close()
+
+    def _run(self, call: bytes) -> Any:
+        for _ in range(ATTEMPTS):
+            if self._hold.closed:
+                break
+            try:
+                if not hasattr(self._fed, "pipe"):
+                    self._fed.pipe = self._start()
+                    self._fed.pipe.send_bytes(self._shared)
+                self._fed.pipe.send_bytes(call)
+                result, error = self._fed.pipe.recv()
+            except (EOFError, OSError):
+                vars(self._fed).clear()
+            else:
+                if error is not None:
+                    raise error
+                return result
+        raise WayloreError(f"{_LOST} Try fewer workers; what was finished is kept.")
+
+    def _start(self) -> Connection:
+        # A fork would inherit the locks of DuckDB's and HiGHS's threads. The standard library's spawn would
+        # run the user's script again, unless that guards against it. loky does neither.
+        with self._starting:
+            near, far = multiprocessing.Pipe()
+            with far:
+                process = loky.backend.get_context("loky").Process(target=_work, args=(far, self._lifeline))
+                process.start()
+            self._started.append((process, near))
+        return near
+
+
+def _work(pipe: Connection, lifeline: Connection) -> None:
     """Leave Ctrl-C to the parent, and end as soon as it lets go of the lifeline, or dies."""
 
     def follow() -> None:
-        multiprocessing.connection.wait([lifeline])
+        wait([lifeline])
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
-
-
-def _call(function: Callable[[Any, Any], Any], task: Any, *shared: Any) -> Any:
-    global _shared
-    if shared:
-        (_shared,) = shared
-    return function(_shared, task)
-
-
-def _in_processes(
-    function: Callable[[Shared, Task], Result], shared: Shared, tasks: Sequence[Task], workers: int
-) -> Generator[tuple[int, Result], None, None]:
-    # Each worker has a pool to itself, because a pool that loses one process drops the work of all.
-    # They are spawned, because a fork would inherit the locks of DuckDB's and HiGHS's threads.
-    context = multiprocessing.get_context("spawn")
-    lifeline, hold = context.Pipe(duplex=False)
-    waiting, losses = deque(range(len(tasks))), Counter[int]()
-    running: dict[Future[Result], tuple[int, ProcessPoolExecutor]] = {}
-    pools: list[ProcessPoolExecutor] = []
-
-    def start_next(pool: ProcessPoolExecutor | None) -> None:
-        index, baggage = waiting.popleft(), (shared,) if pool is None else ()
-        if pool is None:
-            pool = ProcessPoolExecutor(1, context, start_worker, (lifeline,))
-            pools.append(pool)
-        try:
-            running[pool.submit(_call, function, tasks[index], *baggage)] = index, pool
-        except BrokenProcessPool:  # It was lost between two tasks.
-            waiting.appendleft(index)
-            start_next(None)
-
-    try:
-        for _ in range(workers):
-            start_next(None)
-        while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                index, pool = running.pop(future)
-                is_lost = isinstance(future.exception(), BrokenProcessPool)
-                if is_lost:
-                    losses[index] += 1
-                    if losses[index] == ATTEMPTS:
-                        raise WayloreError(f"{_LOST} Try fewer workers; finished runs are kept.")
-                    waiting.appendleft(index)
-                if waiting:
-                    start_next(None if is_lost else pool)
-                if not is_lost:
-                    yield index, future.result()
-    finally:
-        hold.close()
-        for pool in pools:
-            pool.shutdown(cancel_futures=True)
-        lifeline.close()
+    with contextlib.suppress(EOFError, BrokenPipeError):
+        packed = pipe.recv_bytes()
+        shared = functools.cache(lambda: cloudpickle.loads(packed))  # So that a task reports its failure.
+        while call := pipe.recv_bytes():
+            try:
+                function, task = cloudpickle.loads(call)
+                answer = cloudpickle.dumps((function(shared(), task), None))
+            except Exception as error:
+                error.add_note(f"In a worker:\n{traceback.format_exc()}")
+                answer = cloudpickle.dumps((None, error))
+            pipe.send_bytes(answer)
 
 
 def _unbox(box: "_Box") -> Any:

@@ -5,7 +5,7 @@ from waylore.cli.output import counted, print_json, say, warn_of_rejections
 
 
 def command(
-    db: Db, logs: Logs, mapping: Mapping = None, workers: Workers = 1, as_json: AsJson = False
+    db: Db, logs: Logs, mapping: Mapping = None, workers: Workers = None, as_json: AsJson = False
 ) -> None:
     """Store the trips in vehicle logs, and learn from them."""
     from rich.console import Console

@@ -25,7 +25,9 @@ Chargers = Annotated[
 
 Logs = Annotated[list[str], Argument(metavar="LOG...", help="CSV or Parquet files, or folders of them.")]
 Mapping = Annotated[Path | None, Option(metavar="TOML", help="The logs' own column names, units and signs.")]
-Workers = Annotated[int, Option(metavar="N", help="Processes that match trips to the map.")]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Processes that match trips. Default: all cores, for large logs.")
+]
 
 Origin = Annotated[str, Option("--from", metavar="LAT,LON", help="Where the trip starts.")]
 VehicleId = Annotated[str | None, Option(metavar="ID", help="One of the store's vehicles.")]

@@ -10,7 +10,7 @@ def command(
     map: Map,
     elevation: Elevation = None,
     flat: Flat = False,
-    workers: Workers = 1,
+    workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
     """Move to a newer map and relearn the stored trips."""

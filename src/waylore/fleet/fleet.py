@@ -137,7 +137,7 @@ class Fleet:
         logs: PathLike | Iterable[PathLike],
         *,
         mapping: "PathLike | LogMapping | None" = None,
-        workers: int = 1,
+        workers: int | None = None,
         progress: Callable[[results.LearnProgress], None] | None = None,
         label: str | None = None,
         max_bytes: int | None = None,
@@ -276,7 +276,7 @@ class Fleet:
         *,
         elevation: PathLike | Iterable[PathLike] = (),
         flat: bool = False,
-        workers: int = 1,
+        workers: int | None = None,
     ) -> results.Status:
         """Move to another map, and learn the stored trips again on it."""
         from waylore.fleet.create import replace_map

@@ -86,7 +86,7 @@ def add_learning_paths(api: APIRouter, fleet: Fleet, mapping: LogMapping | None)
         """Store and learn the trips of a log (CSV, gzip, Parquet) or of JSON samples. Resending is safe."""
         if media_type(request.headers) == JSON_TYPE:
             return await uploads.process(request, learn_samples)
-        return await uploads.process(request, lambda path: fleet.learn(path, **log_options))
+        return await uploads.process(request, lambda path: fleet.learn(path, workers=1, **log_options))
 
     @api.post(
         "/v1/predictions",
