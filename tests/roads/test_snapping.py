@@ -124,7 +124,7 @@ def test_a_lone_motorway_serves_but_a_lone_tunnel_does_not():
     road = {"lat": lat, "lon": lon, "tail": [0], "head": [1]}
     assert Snapper(build_network(**road, highway="motorway"), [True]).snap(*degrees(50, 5)).edge == 0
     with pytest.raises(InputError, match=r"only tunnels.*give its heading"):
-        Snapper(build_network(**road, off_ground=True), [True]).snap(*degrees(50, 5))
+        Snapper(build_network(**road, off_ground=True), [True]).snap(*degrees(50, 20))
 
 
 def test_a_vehicle_is_kept_off_roads_that_it_cannot_use_or_reach():

@@ -12,6 +12,7 @@ from waylore.roads.account import summary
 from waylore.roads.files import map_format, sibling, unpacked
 from waylore.roads.network import Network
 from waylore.roads.packing import unpack_network
+from waylore.roads.place import with_driving_side
 from waylore.roads.town import demo_town
 
 FilePath: TypeAlias = str | PathLike[str]
@@ -83,6 +84,7 @@ def read_network(source: FilePath | Any, *, elevation: FilePath | Iterable[FileP
         network = _summarised(_reader("attributed").from_networkx(source))
     else:
         raise InputError(f"A map is a path or a NetworkX graph, not a {type(source).__name__}.")
+    network = with_driving_side(network)
     rasters = (
         [Path(elevation)] if isinstance(elevation, str | PathLike) else [Path(p) for p in elevation or ()]
     )

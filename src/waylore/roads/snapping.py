@@ -26,6 +26,8 @@ AT_NODE_M = 0.05
 ON_ROAD_M = 40.0
 """A moving vehicle's position is at most this far from its road."""
 MAX_HEADING_ERROR_DEG = 45.0
+_CHOICES = (("stop", MAX_DISTANCE_M), ("on ground", MAX_DISTANCE_M), ("any", 5.0))
+"""Where there is no place to stop, a motorway serves, and last a tunnel or bridge under the point."""
 _METRES_PER_HEADING_DEG = 0.3
 _HEADING_CANDIDATES = 12
 _MAX_VEHICLES = 32
@@ -222,8 +224,8 @@ class Snapper:
         if is_on_earth:
             if heading_deg is not None and (moving := self._under_way(lat, lon, heading_deg)):
                 return moving
-            for kind in ("stop", "on ground"):
-                if (nearest := self._search(kind, lat, lon, MAX_DISTANCE_M)).edge >= 0:
+            for kind, radius_m in _CHOICES:
+                if (nearest := self._search(kind, lat, lon, radius_m)).edge >= 0:
                     return self._facing(nearest, heading_deg)
         raise self._refusal(lat, lon, name, is_on_earth)
 
