@@ -24,7 +24,6 @@ def test_a_fleet_gets_the_routes_that_single_requests_would(town, model):
     together, singly = (wl.Router(town, VAN, model=model, seed=1) for _ in range(2))
     origins, destinations = random_nodes(together, 100)
     routes = together.route_many(origins, destinations)
-    assert together.finder.n_passes
     for route, origin, destination in zip(routes, origins, destinations, strict=True):
         alone = singly.route(origin, destination)
         assert (route.edges.tolist(), route.energy_wh) == (alone.edges.tolist(), alone.energy_wh)

@@ -12,7 +12,7 @@ from waylore.search.graph import Graph, depth_first_numbers, group_by, neighbour
 BLOCK = 4
 
 
-class Layout(NamedTuple):
+class SweptGraph(NamedTuple):
     """A *label* is a state seen from one side: twice the state's `number`, plus 1 if from the destination."""
 
     number: Array
@@ -27,7 +27,7 @@ class Layout(NamedTuple):
     """
 
 
-def lay_out(graph: Graph) -> Layout:
+def lay_out(graph: Graph) -> SweptGraph:
     links = neighbours(graph)
     number, depth = depth_first_numbers(links), dead_end_depths(links)
 
@@ -46,4 +46,4 @@ def lay_out(graph: Graph) -> Layout:
     arcs = aligned_zeros((first[-1],), np.int64)
     arcs[:] = np.repeat(np.arange(2 * n_rows).reshape(-1, 2).T, sizes)
     arcs[np.arange(len(order)) + (first - tight_first)[lists[order]]] = packed[order]
-    return Layout(number.astype(np.uint32), depth, first[:-1].astype(np.uint32).reshape(2, -1), arcs)
+    return SweptGraph(number.astype(np.uint32), depth, first[:-1].astype(np.uint32).reshape(2, -1), arcs)

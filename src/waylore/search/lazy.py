@@ -21,11 +21,11 @@ from waylore.search.ends import (
     within_one_item,
 )
 from waylore.search.graph import Graph
-from waylore.search.layout import Layout, lay_out
+from waylore.search.layout import SweptGraph, lay_out
 from waylore.search.sweeps import (
     PREVIOUS,
-    Batch,
     Labels,
+    Sweep,
     collect_arcs,
     draw_costs,
     nearest,
@@ -40,10 +40,10 @@ _MOST_TAKES_PER_LABEL = 1.3
 _TAKEN_WHOLE = 12
 
 
-class Workspace(NamedTuple):
-    layout: Layout
+class LazyWorkspace(NamedTuple):
+    layout: SweptGraph
     labels: Labels
-    batch: Batch
+    sweep: Sweep
     seeds: Seeds
     frontiers: Array
     items: Ints
@@ -78,16 +78,16 @@ class LazySearch:
         return self._items[start:stop].copy(), enter, leave, cost
 
 
-def _make_workspace(graph: Graph) -> Workspace:
+def _make_workspace(graph: Graph) -> LazyWorkspace:
     layout = lay_out(graph)
     # The steps write one place past the end of each list, in case the entry is to be kept.
     n_labels, n_arcs = 2 * graph.n_states + 1, len(layout.arcs) + 1
     records = aligned_zeros((n_labels, 2), np.float64)
     records[:, 0] = np.inf
-    return Workspace(
+    return LazyWorkspace(
         layout=layout,
         labels=Labels(records.ravel(), records.ravel().view(np.int64)[1:], np.empty(n_labels, np.uint32)),
-        batch=Batch(
+        sweep=Sweep(
             taken=np.empty(n_labels, np.uint32),
             arcs=np.empty(n_arcs, np.int64),
             sources=np.empty(n_arcs, np.uint32),
@@ -101,7 +101,7 @@ def _make_workspace(graph: Graph) -> Workspace:
 
 @inlined
 def _set_out(
-    table: CostTable, draw: Draw, side: int, place: Spot, graph: Graph, work: Workspace, n_touched: int
+    table: CostTable, draw: Draw, side: int, place: Spot, graph: Graph, work: LazyWorkspace, n_touched: int
 ) -> tuple[Front, int]:
     seeds, frontier = work.seeds, raw(work.frontiers[side])
     size = depth = 0
@@ -134,10 +134,10 @@ def _trace(links: Ints, label: int, items: Ints, position: int, step: int) -> in
 
 @lean_kernel
 def _search(
-    graph: Graph, work: Workspace, table: CostTable, draw: Draw, origin: Spot, destination: Spot
+    graph: Graph, work: LazyWorkspace, table: CostTable, draw: Draw, origin: Spot, destination: Spot
 ) -> tuple[int, int, float, float, float, int]:
     """The path's span in `work.items`, its entry, exit and cost, and the number of costs drawn."""
-    labels, batch, items = work.labels, work.batch, raw(work.items)
+    labels, sweep, items = work.labels, work.sweep, raw(work.items)
     table.prepare(draw)
     is_direct, item, enter, leave = within_one_item(graph, origin, destination)
     best = part_cost(table, draw, item, leave - enter) if is_direct else np.inf
@@ -150,11 +150,11 @@ def _search(
             front, other = other, front
         frontier = raw(work.frontiers[front.side])
         limit = np.inf if front.forced > 0 or front.length <= _TAKEN_WHOLE else front.lowest + front.width
-        size = take_nearest(labels, batch, frontier, front.length, limit)
+        size = take_nearest(labels, sweep, frontier, front.length, limit)
         n_taken = front.length - size
-        n_arcs, best, meeting = collect_arcs(work.layout, front.side, labels, batch, n_taken, best, meeting)
-        draw_costs(table, draw, batch, n_arcs)
-        size, n_touched = relax(labels, batch, n_arcs, frontier, size, n_touched)
+        n_arcs, best, meeting = collect_arcs(work.layout, front.side, labels, sweep, n_taken, best, meeting)
+        draw_costs(table, draw, sweep, n_arcs)
+        size, n_touched = relax(labels, sweep, n_arcs, frontier, size, n_touched)
         lowest = nearest(labels, frontier, size)
         n_drawn, n_takes = n_drawn + n_arcs, n_takes + n_taken
         share = _BOLD_SHARE if n_takes < _MOST_TAKES_PER_LABEL * n_touched else _CAREFUL_SHARE

@@ -1,88 +1,130 @@
-"""Min-plus arithmetic on rows of costs: 16 lanes of float32, or a single float64.
+"""Rows of single-precision costs that kernels hold in one vector register, and their min-plus arithmetic.
 
-Their arrays are flat, and the operations index them by row.
+An array's type says what its rows mean, so one kernel serves both kinds.
 """
 
 from typing import Any
 
 import numpy as np
-from numba.core import types
-from numpy.typing import DTypeLike
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import models, register_model
+from numba.np.numpy_support import from_dtype
 
 from waylore.arrays import Array
-from waylore.draws import LANES
 from waylore.kernels.compiled import primitive
-from waylore.kernels.vectorised import Vectors, aligned_zeros
+from waylore.kernels.vectorised import aligned_zeros
+
+BOUNDS = np.dtype([("costs", np.float32, 4)])
+"""Four metrics at once. Each has cheapest paths of its own."""
+TOTALS = np.dtype([("cost", np.float32), ("sums", np.float32, 7)])
+"""A cost, and the sums of other quantities along the path that has it."""
 
 
-def lanes_of(dtype: DTypeLike) -> int:
-    return LANES if np.dtype(dtype).itemsize == 4 else 1
-
-
-def make_rows(n_rows: int, dtype: DTypeLike, value: float) -> Array:
-    rows = aligned_zeros((n_rows * lanes_of(dtype),), dtype)
-    rows[:] = value
+def make_rows(count: int, kind: np.dtype[Any], value: float | None = None) -> Array:
+    rows = aligned_zeros((count,), kind)
+    if value is not None:
+        columns(rows)[:] = value
     return rows
 
 
-def _rows(context: Any, builder: Any, signature: Any, args: Any) -> list[tuple[Vectors, Any]]:
-    """The arguments, read as pairs of an array and a row's index."""
-    length = lanes_of(signature.args[0].dtype.name)
-    arrays = zip(signature.args[::2], args[::2], args[1::2], strict=False)
-    return [(Vectors(context, builder, kind, array, length), index) for kind, array, index in arrays]
+def columns(rows: Array) -> Array:
+    """The same memory as a table of numbers."""
+    return rows.view(np.float32).reshape(len(rows), rows.itemsize // 4)
 
 
-def _lower_to_sum(builder: Any, rows: list[tuple[Vectors, Any]]) -> Any:
-    known, first, second = (array.load(index) for array, index in rows)
-    total = builder.fadd(first, second)
-    better = builder.fcmp_ordered("<", total, known)
-    rows[0][0].store(rows[0][1], builder.select(better, total, known))
-    return better
+def as_rows(values: Array, kind: np.dtype[Any]) -> Array:
+    """Columns that `values` lacks are zero."""
+    rows = make_rows(len(values), kind)
+    columns(rows)[:, : values.shape[1]] = values
+    return rows
+
+
+class _RowType(types.Type):  # type: ignore[misc]
+    def __init__(self, record: Any) -> None:
+        self.vector = ir.VectorType(ir.FloatType(), record.size // 4)
+        self.has_sums = "sums" in record.fields
+        super().__init__(f"Row{record.size // 4}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _row_type, (self.has_sums,)
+
+
+def _row_type(has_sums: bool) -> _RowType:
+    return _RowType(from_dtype(TOTALS if has_sums else BOUNDS))
+
+
+@register_model(_RowType)
+class _RowModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, row: _RowType) -> None:
+        super().__init__(manager, row, row.vector)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.gep(
+        builder.bitcast(data, _RowType(signature.args[0].dtype).vector.as_pointer()), [args[1]]
+    )
+
+
+def _repeat_first(builder: Any, vector: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(cgutils.int32_t, vector.type.count)(None))
 
 
 @primitive
-def width(_: Any, rows: Any) -> Any:
-    count = lanes_of(rows.dtype.name)
-    return types.int64(rows), lambda context, *_: context.get_constant(types.int64, count)
+def load(_: Any, rows: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=4)
+
+    return _RowType(rows.dtype)(rows, types.int64), generate
 
 
 @primitive
-def fill_row(_: Any, rows: Any, row: Any, value: Any) -> Any:
+def store(_: Any, rows: Any, index: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        [(target, index)] = _rows(context, builder, signature, args)
-        target.store(index, target.repeat(args[-1]))
+        builder.store(args[2], _address(context, builder, signature, args), align=4)
 
-    return types.none(rows, types.int64, rows.dtype), generate
-
-
-@primitive
-def copy_row(_: Any, out: Any, row: Any, a: Any, i: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        (target, index), (source, source_index) = _rows(context, builder, signature, args)
-        target.store(index, source.load(source_index))
-
-    return types.none(out, types.int64, a, types.int64), generate
+    return types.none(rows, types.int64, _RowType(rows.dtype)), generate
 
 
 @primitive
-def min_plus(_: Any, out: Any, row: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
-    """`out[row] = min(out[row], a[i] + b[j])`"""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        _lower_to_sum(builder, _rows(context, builder, signature, args))
-
-    return types.none(out, types.int64, a, types.int64, b, types.int64), generate
+def unreachable(_: Any, rows: Any) -> Any:
+    """An infinite row of the kind that `rows` holds."""
+    row = _RowType(rows.dtype)
+    return row(rows), lambda *_: row.vector([np.inf] * row.vector.count)
 
 
 @primitive
-def min_plus_tagged(
-    _: Any, out: Any, row: Any, a: Any, i: Any, b: Any, j: Any, tags: Any, tag_row: Any, tag: Any
-) -> Any:
-    """`min_plus`, which also puts `tag` into `tags[tag_row]` in the lanes where the sum won."""
+def plus(_: Any, a: Any, b: Any) -> Any:
+    return a(a, a), lambda context, builder, signature, args: builder.fadd(*args)
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        *costs, (marks, at) = _rows(context, builder, signature, args)
-        marks.store(at, builder.select(_lower_to_sum(builder, costs), marks.repeat(args[-1]), marks.load(at)))
 
-    index = types.int64
-    return types.none(out, index, a, index, b, index, tags, index, tags.dtype), generate
+@primitive
+def better(_: Any, known: Any, offer: Any) -> Any:
+    """Of bounds, the lower in each column. Of totals, the whole row with the lower cost."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        old, new = (_repeat_first(builder, row) if known.has_sums else row for row in args)
+        return builder.select(builder.fcmp_ordered("<", new, old), args[1], args[0])
+
+    return known(known, known), generate
+
+
+@primitive
+def any_within(_: Any, row: Any, limit: Any) -> Any:
+    """Whether some cost in `row` is finite, and no more than in `limit`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        count = row.vector.count
+        finite = builder.fcmp_ordered("<", args[0], row.vector([np.inf] * count))
+        within = builder.and_(finite, builder.fcmp_ordered("<=", *args))
+        if row.has_sums:
+            return builder.extract_element(within, cgutils.int32_t(0))
+        return cgutils.is_not_null(builder, builder.bitcast(within, ir.IntType(count)))
+
+    return types.boolean(row, row), generate
+
+
+@primitive
+def column(_: Any, row: Any, index: Any) -> Any:
+    return types.float32(row, types.int32), lambda context, builder, _, args: builder.extract_element(*args)

@@ -14,7 +14,7 @@ from waylore.draws import Draw
 from waylore.kernels.branchless import at_least, pick, signed, unsigned
 from waylore.kernels.compiled import inlined
 from waylore.kernels.vectorised import prefetch, raw, wide_loop
-from waylore.search.layout import BLOCK, Layout
+from waylore.search.layout import BLOCK, SweptGraph
 
 QUEUED = 1 << 31
 PREVIOUS = QUEUED - 1
@@ -31,7 +31,7 @@ class Labels(NamedTuple):
     touched: Array
 
 
-class Batch(NamedTuple):
+class Sweep(NamedTuple):
     """One sweep's labels, the arcs that leave them, and for each arc its label and its drawn cost."""
 
     taken: Array
@@ -55,9 +55,9 @@ def offer(
 
 
 @inlined
-def take_nearest(labels: Labels, batch: Batch, frontier: Array, size: int, limit: float) -> int:
-    """Move the labels up to `limit` from the frontier to the batch, and return how many stay."""
-    reached, taken = raw(labels.reached), raw(batch.taken)
+def take_nearest(labels: Labels, sweep: Sweep, frontier: Array, size: int, limit: float) -> int:
+    """Move the labels up to `limit` from the frontier to the sweep, and return how many stay."""
+    reached, taken = raw(labels.reached), raw(sweep.taken)
     kept = 0
     for index in range(size):
         label = frontier[index]
@@ -68,15 +68,15 @@ def take_nearest(labels: Labels, batch: Batch, frontier: Array, size: int, limit
 
 @inlined
 def collect_arcs(
-    layout: Layout, side: int, labels: Labels, batch: Batch, n_taken: int, best: float, meeting: int
+    layout: SweptGraph, side: int, labels: Labels, sweep: Sweep, n_taken: int, best: float, meeting: int
 ) -> tuple[int, float, int]:
     """List the arcs that could improve a label. Returns their count, the best path's cost and its label."""
     reached, first, arcs = raw(labels.reached), raw(layout.first[side]), raw(layout.arcs)
     for index in range(n_taken):  # On a large map each list waits for memory, so let the waits overlap.
-        prefetch(arcs, first[raw(batch.taken)[index] >> 1])
+        prefetch(arcs, first[raw(sweep.taken)[index] >> 1])
     count = 0
     for index in range(n_taken):
-        label = signed(raw(batch.taken)[index])
+        label = signed(raw(sweep.taken)[index])
         cost = reached[2 * label]
         raw(labels.links)[2 * label] &= ~QUEUED
         if cost + reached[2 * (label ^ 1)] < best:
@@ -85,7 +85,7 @@ def collect_arcs(
         while block < end:
             for offset in range(BLOCK):
                 arc = arcs[block + offset]
-                raw(batch.arcs)[count], raw(batch.sources)[count] = arc, label
+                raw(sweep.arcs)[count], raw(sweep.sources)[count] = arc, label
                 count += cost < reached[2 * unsigned(arc)]
             block += BLOCK
     return count, best, meeting
@@ -97,21 +97,21 @@ def _finish_costs(index: int, table: Any, draw: Draw, arcs: Ints, drawn: Floats)
 
 
 @inlined
-def draw_costs(table: Any, draw: Draw, batch: Batch, n_arcs: int) -> None:
+def draw_costs(table: Any, draw: Draw, sweep: Sweep, n_arcs: int) -> None:
     for index in range(n_arcs):
-        table.announce(unsigned(raw(batch.arcs)[index] >> 32))
+        table.announce(unsigned(raw(sweep.arcs)[index] >> 32))
     for index in range(n_arcs):
-        table.start_cost(draw, unsigned(raw(batch.arcs)[index] >> 32), raw(batch.drawn), index)
-    _finish_costs(n_arcs, (table, draw, raw(batch.arcs), raw(batch.drawn)))
+        table.start_cost(draw, unsigned(raw(sweep.arcs)[index] >> 32), raw(sweep.drawn), index)
+    _finish_costs(n_arcs, (table, draw, raw(sweep.arcs), raw(sweep.drawn)))
 
 
 @inlined
 def relax(
-    labels: Labels, batch: Batch, n_arcs: int, frontier: Array, size: int, n_touched: int
+    labels: Labels, sweep: Sweep, n_arcs: int, frontier: Array, size: int, n_touched: int
 ) -> tuple[int, int]:
     for index in range(n_arcs):
-        arc, source = raw(batch.arcs)[index], raw(batch.sources)[index]
-        cost = raw(labels.reached)[2 * source] + raw(batch.drawn)[index]
+        arc, source = raw(sweep.arcs)[index], raw(sweep.sources)[index]
+        cost = raw(labels.reached)[2 * source] + raw(sweep.drawn)[index]
         size, n_touched = offer(labels, frontier, size, n_touched, arc & PREVIOUS, cost, arc & _ITEM | source)
     return size, n_touched
 
