@@ -111,20 +111,5 @@ def better(_: Any, known: Any, offer: Any) -> Any:
 
 
 @primitive
-def any_within(_: Any, row: Any, limit: Any) -> Any:
-    """Whether some cost in `row` is finite, and no more than in `limit`."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        count = row.vector.count
-        finite = builder.fcmp_ordered("<", args[0], row.vector([np.inf] * count))
-        within = builder.and_(finite, builder.fcmp_ordered("<=", *args))
-        if row.has_sums:
-            return builder.extract_element(within, cgutils.int32_t(0))
-        return cgutils.is_not_null(builder, builder.bitcast(within, ir.IntType(count)))
-
-    return types.boolean(row, row), generate
-
-
-@primitive
 def column(_: Any, row: Any, index: Any) -> Any:
     return types.float32(row, types.int32), lambda context, builder, _, args: builder.extract_element(*args)
