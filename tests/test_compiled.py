@@ -45,7 +45,8 @@ print(run(Table(100), 1), sum(run.stats.cache_hits.values()), int("numba.np.lina
 def package(tmp_path):
     folder = tmp_path / "waylore"
     folder.mkdir()
-    shutil.copy(compiled.__file__, folder)
+    (folder / "kernels").mkdir()
+    shutil.copy(compiled.__file__, folder / "kernels")
     sources = {"__init__": "", "caller": CALLER, "callee": CALLEE.format(1), "table": TABLE.format(1)}
     for name, source in sources.items():
         (folder / f"{name}.py").write_text(source)

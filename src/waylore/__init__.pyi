@@ -41,7 +41,6 @@ from .experiments.worlds import town_world as town_world
 from .fleet.errors import StoreError as StoreError
 from .fleet.fleet import Fleet as Fleet
 from .fleet.requests import ChargingReport as ChargingReport
-from .fleet.requests import RouteRequest as RouteRequest
 from .highs import Cut as Cut
 from .highs import Formulation as Formulation
 from .learner import Learner as Learner
@@ -90,6 +89,7 @@ from .roads.read import read_network as read_network
 from .routing.cost_models import EdgeEstimates as EdgeEstimates
 from .routing.matrix import RouteMatrix as RouteMatrix
 from .routing.profile import Profile as Profile
+from .routing.request import RouteRequest as RouteRequest
 from .routing.route import Route as Route
 from .routing.router import Router as Router
 from .telemetry.itinerary import itinerary_of as itinerary_of

@@ -5,12 +5,13 @@ import pytest
 
 from tests.charging.brute_force import LEVELS, all_routes, all_trips, drive, least_time_s
 from tests.charging.worlds import SureRouter, random_world
-from waylore.charging.constraints import NotEnoughCharge, checked_constraints
+from waylore.charging.constraints import BatteryConstraints, NotEnoughCharge
 from waylore.charging.curve import PLUG_IN_S, charge_clocks, clock_s
 from waylore.charging.itinerary import Itinerary
 from waylore.charging.planner import TripPlanner
 from waylore.charging.schedule import schedule
 from waylore.charging.station_beliefs import PRIOR_QUEUE_S
+from waylore.routing.request import RouteRequest
 from waylore.routing.router import Router
 
 
@@ -51,9 +52,7 @@ def test_cheapest_safe_route_equals_brute_force(objective):
 
 def least_uncertain_time_s(router, stations, trip):
     """Every itinerary, each with the planner's own rule for its risk and its levels."""
-    constraints = checked_constraints(
-        router.vehicle.battery_kwh, trip["soc_percent"], 10, trip["arrival_soc_percent"], 0.95
-    )
+    constraints = BatteryConstraints.of(RouteRequest(0, 3, **trip), router.vehicle.battery_kwh)
     best_s = np.inf
     for order, legs in all_trips(router, stations, 0, 3):
         clocks = charge_clocks(router.vehicle, np.array([stations[index].power_kw for index in order]))

@@ -13,11 +13,12 @@ from waylore.charging.stations import Station
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError, NoRoute
 from waylore.fleet.fleet import Fleet
-from waylore.fleet.requests import ChargingReport, RouteRequest
+from waylore.fleet.requests import ChargingReport
 from waylore.fleet.results import document
 from waylore.roads.build import build_network
 from waylore.roads.geometry import distance_m
 from waylore.roads.town import demo_town
+from waylore.routing.request import RouteRequest
 from waylore.routing.router import Router
 
 STEADY = {"explore": False, "departure": MORNING}

@@ -6,8 +6,9 @@ import pytest
 from tests.fleet.town import EAST, MIDDLE, MORNING, WEST
 from tests.service.servers import place, trip, upload
 from waylore.fleet.fleet import Fleet
-from waylore.fleet.requests import ChargingReport, RouteRequest
+from waylore.fleet.requests import ChargingReport
 from waylore.fleet.results import document
+from waylore.routing.request import RouteRequest
 from waylore.service import limits
 from waylore.service.schemas import ReportBody, RouteBody
 

@@ -1,9 +1,10 @@
 """What a trip asks of the battery, and the error for when that cannot be had."""
 
 from dataclasses import dataclass
+from typing import Self
 
-from waylore.checks import number_between
-from waylore.errors import InputError, NoRoute
+from waylore.errors import NoRoute
+from waylore.routing.request import RouteRequest
 
 
 @dataclass(frozen=True)
@@ -18,29 +19,20 @@ class BatteryConstraints:
     def percent(self, charge_wh: float) -> float:
         return float(100 * charge_wh / self.full_wh)
 
-
-def checked_constraints(
-    battery_kwh: float,
-    soc_percent: float | None,
-    reserve_percent: float,
-    arrival_soc_percent: float | None,
-    confidence: float,
-) -> BatteryConstraints | None:
-    """None where there is no starting charge to plan with."""
-    reserve_percent = number_between(reserve_percent, "reserve_percent", 0, 99)
-    confidence = number_between(confidence, "confidence, as a share such as 0.95,", 0.5, 0.9999)
-    if soc_percent is None:
-        if arrival_soc_percent is not None:
-            raise InputError("arrival_soc_percent needs the starting charge; give soc_percent too.")
-        return None
-    start_percent = number_between(soc_percent, "soc_percent", 0, 100)
-    wanted = 0 if arrival_soc_percent is None else arrival_soc_percent
-    arrival_percent = max(number_between(wanted, "arrival_soc_percent", 0, 100), reserve_percent)
-    full_wh = 1000 * battery_kwh
-    start_wh, reserve_wh, arrival_wh = (
-        full_wh * (percent / 100) for percent in (start_percent, reserve_percent, arrival_percent)
-    )
-    return BatteryConstraints(full_wh, start_wh, reserve_wh, arrival_wh, confidence)
+    @classmethod
+    def of(cls, request: RouteRequest, battery_kwh: float) -> Self | None:
+        """None where there is no starting charge to plan with."""
+        if request.soc_percent is None:
+            return None
+        full_wh, arrival_percent = (
+            1000 * battery_kwh,
+            max(request.arrival_soc_percent or 0, request.reserve_percent),
+        )
+        start_wh, reserve_wh, arrival_wh = (
+            full_wh * (percent / 100)
+            for percent in (request.soc_percent, request.reserve_percent, arrival_percent)
+        )
+        return cls(full_wh, start_wh, reserve_wh, arrival_wh, request.confidence)
 
 
 class NotEnoughCharge(NoRoute):

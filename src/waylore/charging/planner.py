@@ -3,41 +3,28 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Unpack
+from typing import Any
 
 from waylore.arrays import Array
 from waylore.charging.charging_search import ChargingSearch
-from waylore.charging.constraints import checked_constraints
+from waylore.charging.constraints import BatteryConstraints
 from waylore.charging.itinerary import Itinerary, join
 from waylore.charging.plan import Plan, assemble
 from waylore.charging.reports import ChargeReport
 from waylore.charging.sites import Sites
 from waylore.charging.station_beliefs import StationBeliefs, StationEstimate
 from waylore.charging.stations import Station, map_stations
-from waylore.checks import unknown_name
 from waylore.draws import AT_MEAN, SAMPLE, Draw
 from waylore.energy.vehicle import Vehicle
-from waylore.errors import InputError
 from waylore.kernels.keyed_random import key_source
 from waylore.routing.conditions import ConditionKeywords, Conditions
 from waylore.routing.places import End
+from waylore.routing.request import RouteRequest
 from waylore.routing.route import Route
 from waylore.routing.router import Router
 
-MAX_VIA = 100
 NO_RISK = 0.9999
 """An exploring route must keep the reserve with this probability, or be as safe as the best known one."""
-
-_OPTIONS = (
-    "via",
-    "round_trip",
-    "soc_percent",
-    "reserve_percent",
-    "confidence",
-    "arrival_soc_percent",
-    "objective",
-    "explore",
-)
 
 
 class TripPlanner:
@@ -84,40 +71,25 @@ class TripPlanner:
         estimates = self._beliefs.estimates()
         return [estimates[index] for index in self._sites.indices]
 
-    def plan(
-        self,
-        origin: End,
-        destination: End | None = None,
-        *,
-        via: Sequence[End] | Array = (),
-        round_trip: bool = False,
-        soc_percent: float | None = None,
-        reserve_percent: float = 10.0,
-        confidence: float = 0.95,
-        arrival_soc_percent: float | None = None,
-        objective: str = "energy",
-        explore: bool = True,
-        **conditions: Unpack[ConditionKeywords],
-    ) -> Plan:
+    def plan(self, origin: End, destination: End | None = None, **options: Any) -> Plan:
         """A trip from the origin through `via` to the destination, and back if `round_trip`.
 
         With `soc_percent`, the whole trip keeps the reserve, and ends with `arrival_soc_percent`, with
         probability `confidence`. It is the cheapest such trip without a stop if there is one, and else the
         quickest with stops. Raises `NotEnoughCharge` if there is none at all.
         """
-        router = self.router
-        for name in conditions.keys() - Conditions._fields:
-            raise unknown_name("option", name, (*_OPTIONS, *Conditions._fields))
-        ends = self._ends(origin, via, destination, round_trip)
+        conditions: Any = {name: options.pop(name) for name in options.keys() & Conditions._fields}
+        return self.answer(RouteRequest.of(origin, destination, **options), conditions)
+
+    def answer(self, request: RouteRequest, conditions: ConditionKeywords) -> Plan:
+        router, objective, explore = self.router, request.objective, request.explore
+        ends = self._ends(request.origin, request.via, request.destination, request.round_trip)
 
         def legs(explore: bool) -> list[Route]:
             return [router.route(*pair, objective=objective, explore=explore, **conditions) for pair in ends]
 
         first_choice = legs(explore)
-        battery_kwh = first_choice[0].conditions.vehicle.battery_kwh
-        constraints = checked_constraints(
-            battery_kwh, soc_percent, reserve_percent, arrival_soc_percent, confidence
-        )
+        constraints = BatteryConstraints.of(request, first_choice[0].conditions.vehicle.battery_kwh)
         if constraints is None:
             whole = join(router, first_choice)
             return Plan(tuple(first_choice), (whole,), whole.energy_wh, whole.low_wh, whole.high_wh)
@@ -140,10 +112,6 @@ class TripPlanner:
         self, origin: End, via: Sequence[End] | Array, destination: End | None, round_trip: bool
     ) -> list[tuple[End, End]]:
         """The two ends of each leg."""
-        if not hasattr(via, "__len__") or len(via) > MAX_VIA:
-            raise InputError(f"via must be a list of at most {MAX_VIA} places; split a longer round.")
-        if destination is None and not (round_trip and len(via)):
-            raise InputError("Give a destination, or places in via together with round_trip=True.")
         if destination is not None and not round_trip and not len(via):
             return [(origin, destination)]
         places = [self.router.locate(origin, "origin")]

@@ -29,13 +29,7 @@ Workers = Annotated[
     int | None, Option(metavar="N", help="Processes that match trips. Default: all cores, for large logs.")
 ]
 
-Origin = Annotated[str, Option("--from", metavar="LAT,LON", help="Where the trip starts.")]
 VehicleId = Annotated[str | None, Option(metavar="ID", help="One of the store's vehicles.")]
-PayloadKg = Annotated[float | None, Option(metavar="KG", help="The load on board.")]
-TemperatureC = Annotated[float | None, Option(metavar="C", help="The outside temperature.")]
-Departure = Annotated[
-    str | None, Option(metavar="TIME", help="ISO 8601, in the store's zone unless it has one. Default: now.")
-]
 TrackFile = Annotated[Path | None, Option(metavar="FILE", help="Also write a .geojson or .gpx file.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Makes exploring repeatable.")]
 

@@ -164,7 +164,9 @@ class Observation:
         """Little-endian doubles: the scalars, each table's length, and each column. Then a checksum."""
         tables = self.parts, self.energies, self.times, self.spans
         head = [*(getattr(self, name) for name in _SCALARS), *(len(table[0]) for table in tables)]
-        data = np.concatenate([head, *(column for table in tables for column in table)], dtype="<f8").tobytes()
+        data = np.concatenate(
+            [head, *(column for table in tables for column in table)], dtype="<f8"
+        ).tobytes()
         return data + zlib.crc32(data).to_bytes(4, "little")
 
     @classmethod

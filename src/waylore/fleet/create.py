@@ -12,7 +12,6 @@ from waylore.charging.stations import Station, map_stations, read_stations
 from waylore.errors import InputError
 from waylore.fleet.clock import nearest_zone
 from waylore.fleet.errors import StoreError
-from waylore.fleet.requests import checked_name
 from waylore.fleet.store import schema
 from waylore.fleet.store.address import PathLike
 from waylore.fleet.store.database import Database
@@ -20,6 +19,7 @@ from waylore.fleet.store.header import Header, next_epoch
 from waylore.fleet.store.stations import has_own_stations, replace_stations
 from waylore.fleet.store.versions import migrate, require_vacant
 from waylore.fleet.vehicles import VehicleSource, load_type
+from waylore.options import checked_name
 from waylore.roads.network import Network
 from waylore.roads.packing import pack_network
 from waylore.roads.read import read_network

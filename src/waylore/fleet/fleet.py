@@ -5,7 +5,6 @@ What `route` does not need is imported on first use, so that a process that only
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,13 +15,14 @@ from waylore.fleet import charging_reports, edges, forgetting, inventory, result
 from waylore.fleet.files import format_of, replacing
 from waylore.fleet.planning import answer
 from waylore.fleet.replica import Replica
-from waylore.fleet.requests import ChargingReport, Point, RouteRequest, route_request
+from waylore.fleet.requests import ChargingReport
 from waylore.fleet.store.address import PathLike, parse_address
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.header import read_revision
 from waylore.fleet.store.versions import require_current
 from waylore.fleet.vehicles import VehicleSource, list_vehicles, set_vehicle
 from waylore.roads.network import Network
+from waylore.routing.request import Point, RouteRequest, SurveyRequest, TripOptions
 
 if TYPE_CHECKING:
     from waylore.telemetry.mapping import LogMapping
@@ -118,7 +118,9 @@ class Fleet:
 
     def route(self, origin: Point, destination: Point | None = None, **options: Any) -> results.RouteResult:
         """One route. The options are the fields of `RouteRequest`."""
-        request = route_request(origin, destination, options)
+        return self.answer(RouteRequest.of(origin, destination, **options))
+
+    def answer(self, request: RouteRequest) -> results.RouteResult:
         return answer(self._replica.current(), request)
 
     def routes(self, requests: Sequence[RouteRequest]) -> list[results.RouteResult | WayloreError]:
@@ -176,23 +178,11 @@ class Fleet:
         files, columns, state = log_files(logs), load_mapping(mapping), self._replica.current()
         return predict_logs(state, files, LogOptions(columns, state.header.timezone, False, label, max_bytes))
 
-    def survey(
-        self,
-        origin: Point,
-        destination: Point,
-        *,
-        confidence: float = 0.95,
-        vehicle: str | None = None,
-        payload_kg: float | None = None,
-        temperature_c: float | None = None,
-        departure: datetime | None = None,
-    ) -> results.SurveyResult:
+    def survey(self, origin: Point, destination: Point, **options: Any) -> results.SurveyResult:
         """Test drives that would prove the best route, if no edge is cheaper than `confidence` allows."""
         from waylore.fleet.survey import plan_survey
 
-        state = self._replica.current()
-        conditions = state.conditions(vehicle, payload_kg, temperature_c, departure)
-        return plan_survey(state, origin, destination, confidence, conditions)
+        return plan_survey(self._replica.current(), SurveyRequest.of(origin, destination, **options))
 
     def status(self) -> results.Status:
         return inventory.read_status(self._database, self._replica.current())
@@ -234,16 +224,10 @@ class Fleet:
         self._replica.sync()
         return result
 
-    def edges(
-        self,
-        *,
-        vehicle: str | None = None,
-        payload_kg: float | None = None,
-        temperature_c: float | None = None,
-        departure: datetime | None = None,
-    ) -> edges.LearnedEdges:
+    def edges(self, **conditions: Any) -> edges.LearnedEdges:
+        """What each edge costs, for a `vehicle`, `payload_kg`, `temperature_c` and `departure`."""
         state = self._replica.current()
-        return edges.learned_edges(state, state.conditions(vehicle, payload_kg, temperature_c, departure))
+        return edges.learned_edges(state, state.conditions(TripOptions.of(**conditions)))
 
     def export(self, path: PathLike, *, driven_only: bool = False, **conditions: Any) -> int:
         """Write `edges(**conditions)` as CSV or GeoJSON, by the name's ending. Returns how many."""

@@ -4,12 +4,12 @@ import sqlalchemy as sa
 
 from waylore.checks import whole_number
 from waylore.fleet.clock import time_text
-from waylore.fleet.requests import checked_name
 from waylore.fleet.results import Status, TripInfo
 from waylore.fleet.state import State
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.header import read_header
 from waylore.fleet.store.schema import charging_reports, observations, trips, vehicles
+from waylore.options import checked_name
 
 
 def trip_filter(vehicle: str | None, label: str | None, trip_id: int | None) -> sa.ColumnElement[bool]:

@@ -12,8 +12,8 @@ from waylore.errors import InputError
 from waylore.files.tables import MAX_COLUMNS, MAX_TEXT_BYTES
 from waylore.fleet import results
 from waylore.fleet.errors import StoreError
-from waylore.fleet.requests import checked_name
 from waylore.fleet.store.address import PathLike
+from waylore.options import checked_name
 from waylore.telemetry.mapping import LogMapping
 from waylore.telemetry.reading import read_log
 from waylore.telemetry.trip import Trip

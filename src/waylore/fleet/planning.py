@@ -6,10 +6,10 @@ import numpy as np
 
 from waylore.arrays import Floats
 from waylore.charging.plan import ChargingStop, Plan
-from waylore.fleet.requests import RouteRequest
 from waylore.fleet.results import Leg, RouteProfile, RouteResult, Stop
 from waylore.fleet.state import State
 from waylore.roads.geometry import coordinates
+from waylore.routing.request import RouteRequest
 
 
 def line_string(points: Floats) -> dict[str, Any]:
@@ -18,24 +18,10 @@ def line_string(points: Floats) -> dict[str, Any]:
 
 
 def answer(state: State, request: RouteRequest) -> RouteResult:
-    conditions = state.conditions(
-        request.vehicle, request.payload_kg, request.temperature_c, request.departure
-    )
+    conditions = state.conditions(request)
     with state.lock:
         state.router.max_extra_percent = request.max_extra_percent
-        plan = state.planner.plan(
-            request.origin,
-            request.destination,
-            via=request.via,
-            round_trip=request.round_trip,
-            soc_percent=request.soc_percent,
-            reserve_percent=request.reserve_percent,
-            confidence=request.confidence,
-            arrival_soc_percent=request.arrival_soc_percent,
-            objective=request.objective,
-            explore=request.explore,
-            **conditions,
-        )
+        plan = state.planner.answer(request, conditions)
         profile = _profile(state, plan) if request.profile else None
     charge = plan.charge
     return RouteResult(

@@ -6,7 +6,6 @@ import threading
 import zipfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
 
 import numpy as np
 import sqlalchemy as sa
@@ -26,6 +25,7 @@ from waylore.fleet.store.stations import read_station_rows
 from waylore.roads.network import Network
 from waylore.roads.packing import unpack_network
 from waylore.routing.conditions import ConditionKeywords
+from waylore.routing.request import TripOptions
 from waylore.routing.router import Router
 
 _log = logging.getLogger(__name__)
@@ -57,14 +57,9 @@ class State:
         """One that the store has not met yet is of the default type."""
         return self.vehicles.get(vehicle_id, self.router.vehicle)
 
-    def conditions(
-        self,
-        vehicle: str | None,
-        payload_kg: float | None,
-        temperature_c: float | None,
-        departure: datetime | None,
-    ) -> ConditionKeywords:
+    def conditions(self, request: TripOptions) -> ConditionKeywords:
         """The router's keywords for a request. Here an unknown vehicle is taken for a misspelt one."""
+        vehicle = request.vehicle
         if vehicle is not None and vehicle not in self.vehicles:
             raise InputError(
                 f"The store has no vehicle {vehicle!r}. `waylore vehicles DB` lists them, and "
@@ -73,9 +68,9 @@ class State:
         return ConditionKeywords(
             vehicle=None if vehicle is None else self.vehicles[vehicle],
             vehicle_id=vehicle,
-            departure=local_time(departure, self.header.timezone),
-            payload_kg=payload_kg,
-            temperature_c=temperature_c,
+            departure=local_time(request.departure, self.header.timezone),
+            payload_kg=request.payload_kg,
+            temperature_c=request.temperature_c,
         )
 
     def edges_driven(self) -> int:

@@ -6,16 +6,14 @@ from statistics import NormalDist
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.checks import number_between
 from waylore.covers.optimality import optimality_cover
 from waylore.draws import AT_MEAN, FixedCosts
 from waylore.errors import InputError
 from waylore.fleet.planning import line_string
-from waylore.fleet.requests import Point
 from waylore.fleet.results import SurveyDrive, SurveyResult
 from waylore.fleet.state import State
 from waylore.problems.custom import CustomProblem
-from waylore.routing.conditions import ConditionKeywords
+from waylore.routing.request import SurveyRequest
 from waylore.routing.route import Route
 from waylore.search.finder import PathFinder
 from waylore.search.graph import Place
@@ -49,10 +47,9 @@ def _on_both_directions(state: State, place: Place) -> dict[int, float]:
     return {edge: place.fraction} | ({twin: 1 - place.fraction} if twin >= 0 else {})
 
 
-def plan_survey(
-    state: State, origin: Point, destination: Point, confidence: float, conditions: ConditionKeywords
-) -> SurveyResult:
-    score = NormalDist().inv_cdf(number_between(confidence, "confidence", 0.5, 0.9999))
+def plan_survey(state: State, request: SurveyRequest) -> SurveyResult:
+    origin, destination, conditions = request.origin, request.destination, state.conditions(request)
+    score = NormalDist().inv_cdf(request.confidence)
     router = state.router
     with state.lock:
         router.route(origin, destination, explore=False, **conditions)  # Raises if there is none.

@@ -8,13 +8,13 @@ import sqlalchemy as sa
 
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
-from waylore.fleet.requests import checked_name
 from waylore.fleet.results import VehicleInfo
 from waylore.fleet.store.address import PathLike
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.header import next_epoch
 from waylore.fleet.store.schema import charging_reports, trips, vehicles
 from waylore.fleet.store.vehicles import change_vehicle, enrol_vehicle
+from waylore.options import checked_name
 
 VehicleSource: TypeAlias = PathLike | Vehicle
 

@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import WayloreError
 from waylore.fleet.planning import answer
-from waylore.fleet.requests import OBJECTIVES, route_request
 from waylore.fleet.state import State
 from waylore.roads.build import build_network
+from waylore.routing.request import RouteRequest
 from waylore.routing.router import Router
 
 # The low charges make the plan look for a stop.
 _REHEARSED: list[dict[str, object]] = [{"soc_percent": percent} for percent in (100, 10.2, 0)]
-_REHEARSED += [{"objective": name} for name in OBJECTIVES]
+_REHEARSED += [{"objective": name} for name in ("energy", "time", "distance")]
 
 
 def rehearse_routes(state: State) -> None:
@@ -25,7 +25,7 @@ def rehearse_routes(state: State) -> None:
         origin, destination = ((state.network.lat[node], state.network.lon[node]) for node in nodes[[0, -1]])
         for options in _REHEARSED:
             with contextlib.suppress(WayloreError):
-                answer(state, route_request(origin, destination, options | {"profile": True}))
+                answer(state, RouteRequest.of(origin, destination, profile=True, **options))
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from waylore.roads.network import Network
 from waylore.service import answers
 from waylore.service.access import HEALTH_PATH
 from waylore.service.answers import Answer
-from waylore.service.schemas import Conditions, EdgesQuery
+from waylore.service.schemas import EdgesQuery, TripQuery
 
 
 def _credit(network: Network, map_name: str) -> str:
@@ -24,7 +24,7 @@ def add_store_paths(api: APIRouter, fleet: Fleet) -> None:
     @api.get("/v1/edges", response_model=answers.EdgePage, tags=["Store"])
     def learned_edges(query: Annotated[EdgesQuery, Query()]) -> Answer:
         """What each directed edge is believed to cost, beside what the physics says."""
-        conditions = {name: getattr(query, name) for name in Conditions.model_fields}
+        conditions = {name: getattr(query, name) for name in TripQuery.model_fields}
         return Answer(answers.edge_page(fleet.edges(**conditions), query))
 
     @api.get("/v1/roads", response_model=answers.Roads, tags=["Store"])

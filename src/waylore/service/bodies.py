@@ -1,0 +1,67 @@
+"""JSON bodies from the fields of a request. They check keys and types; the request checks the values."""
+
+from collections.abc import Sequence
+from dataclasses import MISSING, fields
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
+
+from waylore.options import Options
+from waylore.routing.request import Point
+
+EXACT = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+def _iso_time(text: object) -> datetime:
+    try:
+        return datetime.fromisoformat(text if isinstance(text, str) else "")
+    except ValueError:
+        raise ValueError("must be ISO 8601, such as 2025-01-31T07:30 or 2025-01-31T07:30+01:00") from None
+
+
+IsoTime = Annotated[datetime, BeforeValidator(_iso_time)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(**EXACT, use_attribute_docstrings=True)
+
+    def keywords(self) -> dict[str, Any]:
+        """The fields as Python's interface takes them."""
+        return {name: _plain(value) for name, value in vars(self).items()}
+
+
+class PointBody(Body):
+    lat: float
+    lon: float
+
+
+_ON_THE_WIRE: dict[Any, Any] = {
+    Point: PointBody,
+    Point | None: PointBody | None,
+    Sequence[Point]: list[PointBody],
+    datetime | None: IsoTime | None,
+}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, PointBody):
+        return value.lat, value.lon
+    return [_plain(each) for each in value] if isinstance(value, list) else value
+
+
+def body_of(kind: type[Options], name: str) -> Any:
+    """A `Body` class with the fields of `kind`."""
+    declared: dict[str, Any] = {}
+    for field in sorted(fields(kind), key=lambda each: each.kw_only is True):
+        option, wire_type = field.metadata["option"], _ON_THE_WIRE.get(field.type, field.type)
+        if option.choices:
+            choice: Any = Literal[option.choices]
+            wire_type = choice if option.most is None else list[choice]
+        span = f" From {option.between[0]:g} to {option.between[1]:g}." if option.between else ""
+        default: Any = ... if field.default is MISSING else field.default
+        declared[field.name] = (
+            wire_type,
+            Field(default, description=option.help + span, max_length=option.most),
+        )
+    return create_model(name, __base__=Body, __doc__=kind.__doc__, **declared)
