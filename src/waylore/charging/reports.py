@@ -16,6 +16,7 @@ _RANGES = {
     "energy_kwh": (0.01, 5000.0),
     "charge_s": (1.0, 7 * _DAY_S),
     "arrival_soc_percent": (0.0, 100.0),
+    "departure_soc_percent": (0.0, 100.0),
     "power_kw": (MIN_POWER_KW, MAX_POWER_KW),
 }
 # A charge that takes at most this many times the vehicle's own best was held back by the vehicle.
@@ -35,6 +36,8 @@ class ChargeReport:
     arrival_soc_percent: float | None = None
     """With it, a battery that tapers is not mistaken for a slow station."""
     power_kw: float | None = None
+    departure_soc_percent: float | None = None
+    """With the charge on arrival and `energy_kwh`, it tells a store the battery's usable size."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "station", str(self.station))
@@ -45,6 +48,8 @@ class ChargeReport:
             raise InputError("Give either power_kw, or energy_kwh with charge_s, but not both.")
         if self.power_kw is None and (self.energy_kwh is None) != (self.charge_s is None):
             raise InputError("energy_kwh and charge_s go together: give both, or give power_kw.")
+        if (after := self.departure_soc_percent) is not None and after < (self.arrival_soc_percent or 0.0):
+            raise InputError("departure_soc_percent is below arrival_soc_percent. Are they swapped?")
         if self.mean_power_kw is not None:
             number_between(self.mean_power_kw, "The kW of energy_kwh in charge_s", *_RANGES["power_kw"])
         elif self.queue_s is None:

@@ -17,6 +17,9 @@ def command(
     charge_s: Annotated[float | None, Option(metavar="S", help="How long that took.")] = None,
     power_kw: Annotated[float | None, Option(metavar="KW", help="Or else the mean power.")] = None,
     arrival_soc_percent: Annotated[float | None, Option(metavar="N", help="The charge on arrival.")] = None,
+    departure_soc_percent: Annotated[
+        float | None, Option(metavar="N", help="The charge on leaving, which tells the battery's size.")
+    ] = None,
     vehicle: Annotated[str, Option(metavar="ID", help="The vehicle that stopped.")] = "default",
     time: Annotated[
         str | None, Option("--time", metavar="TIME", help="The arrival, as ISO 8601. Default: now.")
@@ -33,6 +36,7 @@ def command(
         charge_s=charge_s,
         power_kw=power_kw,
         arrival_soc_percent=arrival_soc_percent,
+        departure_soc_percent=departure_soc_percent,
         vehicle=vehicle,
         time=parse_time(time, "--time") or datetime.now(UTC),
     )
