@@ -76,3 +76,12 @@ def test_a_bad_update_changes_nothing(items, costs):
     with pytest.raises(InputError):
         belief.update(items, costs)
     assert belief.mean.tolist() == [9, 4]
+
+
+def test_log_gaussian_learns_a_mean_far_below_its_prior():
+    belief, log_sd = LogGaussian([1.0], 1.31, 1.31), np.sqrt(np.log1p(1.31**2))
+    costs = 0.05 * np.random.default_rng(0).lognormal(-(log_sd**2) / 2, log_sd, 100_000)
+    belief.update(np.zeros(len(costs), dtype=int), costs)
+    assert belief.mean[0] == pytest.approx(0.05, rel=0.01)
+    belief.update([0, 0], [0.0, -3.0])
+    assert belief.mean[0] == pytest.approx(0.05, rel=0.01)

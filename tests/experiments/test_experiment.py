@@ -5,7 +5,7 @@ import pytest
 import waylore as wl
 from tests.experiments.files import CHAIN, ROADS, write
 from waylore.beliefs.registry import BELIEFS
-from waylore.experiments.experiment import build_stage, plan_experiment, read_experiment
+from waylore.experiments.experiment import build_scenario, plan_experiment, read_experiment
 from waylore.experiments.runner import gather
 from waylore.files.toml_files import parse_toml
 from waylore.policies.registry import POLICIES
@@ -143,7 +143,7 @@ def test_each_run_draws_an_instance_unless_its_seed_is_given(tmp_path):
         experiment = read_experiment(
             write(tmp_path, CHAIN.replace('"chain"\nnodes = 8', f'"layers"\n{extra}'))
         )
-        scenarios = (build_stage(experiment.settings[0].spec, experiment.inputs, run) for run in (0, 0, 1))
+        scenarios = (build_scenario(experiment.settings[0].spec, experiment.inputs, run) for run in (0, 0, 1))
         return [scenario.environment.means.tolist() for scenario in scenarios]
 
     first, again, second = truths("")

@@ -122,8 +122,9 @@ class LogGaussianTable(NamedTuple):
         return exp(self.rows[item, CENTRE] + sd * (sd / 2 if draw.kind == MEAN else score(draw, item)))
 
     def learn(self, item: int, cost: float, weight: float) -> None:
-        sample = math.log(max(cost, self.rows[item, FLOOR])) + self.rows[item, NOISE_SD] ** 2 / 2
-        _condition(self.rows, item, sample, weight)
+        cost = max(cost, self.rows[item, FLOOR])
+        logarithm = math.log(cost) if cost > 0 else self.rows[item, CENTRE] - math.log(10)
+        _condition(self.rows, item, logarithm + self.rows[item, NOISE_SD] ** 2 / 2, weight)
 
     def moments(self, item: int) -> tuple[float, float, float]:
         centre, variance, noise = _plain_moments(self.rows, item)
@@ -178,15 +179,13 @@ class Rectified(Gaussian):
 class LogGaussian(Gaussian):
     """A Gaussian belief on the logarithm of positive costs, with the same moments as the arguments.
 
-    A cost under a tenth of the prior mean counts as that tenth: one sample near zero would otherwise
-    drag the logarithm down for dozens of rounds.
+    A cost of zero or less has no logarithm, and counts as a tenth of the present estimate.
     """
 
     def _compile(self, rows: Floats) -> GaussianRows:
         mean = positive(rows[:, CENTRE], "mean").copy()
         rows[:, SD : NOISE_SD + 1] = np.sqrt(np.log1p((rows[:, SD : NOISE_SD + 1] / mean[:, None]) ** 2))
         rows[:, CENTRE] = np.log(mean) - rows[:, SD] ** 2 / 2
-        rows[:, FLOOR] = mean / 10
         return LogGaussianTable(rows)
 
     @property
@@ -197,3 +196,14 @@ class LogGaussian(Gaussian):
     def sd(self) -> Floats:
         spread: Floats = np.sqrt(np.expm1(super().sd ** 2))
         return self.mean * spread
+
+
+class FlooredLogGaussian(LogGaussian):
+    """For energies, where one descent near zero would drag the logarithm down for dozens of trips.
+
+    A cost under a tenth of the prior mean counts as that tenth.
+    """
+
+    def _compile(self, rows: Floats) -> GaussianRows:
+        rows[:, FLOOR] = rows[:, CENTRE] / 10
+        return super()._compile(rows)

@@ -7,13 +7,13 @@ from scipy.sparse import block_array, csr_array, hstack, vstack
 
 from waylore.arrays import Floats, Ints
 from waylore.covers.copies import copies_model
-from waylore.covers.exact import Model, Scope
+from waylore.covers.exact import CoverProgram, Scope
 from waylore.highs import Formulation, sparse
 from waylore.problems.shortest_path import NegativeCycle, ShortestPath
 from waylore.problems.simple_paths import PathGraph, net_outflow, split_flow
 
 
-def compact_model(scope: Scope) -> Model:
+def compact_model(scope: Scope) -> CoverProgram:
     question = scope.question
     problem = cast(ShortestPath, question.problem)
     # With cycles, one flow for all paths could try an edge by a loop that no path drives.
@@ -25,7 +25,7 @@ def compact_model(scope: Scope) -> Model:
     return _with_potentials(model, scope, problem.graph)
 
 
-def _flow_model(scope: Scope, graph: PathGraph) -> Model:
+def _flow_model(scope: Scope, graph: PathGraph) -> CoverProgram:
     """Columns: x, the number of paths over each edge, and the number of paths."""
     question, candidates = scope.question, scope.candidates
     n_items, rows = len(question.means), np.arange(len(candidates))
@@ -43,12 +43,12 @@ def _flow_model(scope: Scope, graph: PathGraph) -> Model:
     def trials(values: Floats) -> list[Ints]:
         return split_flow(graph, np.rint(values[n_items : 2 * n_items]).astype(np.int64))
 
-    return Model(
+    return CoverProgram(
         formulation, np.concatenate([np.zeros(n_items), question.means, [-question.optimum]]), trials
     )
 
 
-def _with_potentials(model: Model, scope: Scope, graph: PathGraph) -> Model:
+def _with_potentials(model: CoverProgram, scope: Scope, graph: PathGraph) -> CoverProgram:
     """Add w with w_tail - w_head <= l + (b - l) x on each edge, and w_source - w_target >= z*."""
     question, form, arcs = scope.question, model.formulation, graph.arcs
     unit = np.abs(question.means[question.best]).sum() or scope.regret_limit
@@ -73,4 +73,4 @@ def _with_potentials(model: Model, scope: Scope, graph: PathGraph) -> Model:
         separate=lambda values: form.separate(values[: form.n_columns]) if form.separate else [],
     )
     gaps = np.concatenate([model.gaps, np.zeros(graph.n_nodes)])
-    return Model(formulation, gaps, lambda values: model.trials(values[: form.n_columns]))
+    return CoverProgram(formulation, gaps, lambda values: model.trials(values[: form.n_columns]))

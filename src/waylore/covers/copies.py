@@ -10,12 +10,12 @@ import numpy as np
 from scipy.sparse import block_array, csr_array, eye_array, hstack, kron, vstack
 
 from waylore.arrays import Bools, Floats, Ints
-from waylore.covers.exact import Model, Scope, check_size
+from waylore.covers.exact import CoverProgram, Scope, check_size
 from waylore.highs import SLACK, Cut, Formulation, sparse
 from waylore.problems.base import Formulated
 
 
-def copies_model(scope: Scope) -> Model:
+def copies_model(scope: Scope) -> CoverProgram:
     """Columns: x, then per copy the formulation's own and one that says whether the copy is active."""
     question = scope.question
     form = cast(Formulated, question.problem).formulation()
@@ -68,7 +68,7 @@ def copies_model(scope: Scope) -> Model:
         integer=np.concatenate([np.ones(n_items), np.tile(np.append(form.integer, True), n_copies)]),
         separate=separate,
     )
-    return Model(formulation, np.concatenate([np.zeros(n_items), np.tile(gap_row, n_copies)]), trials)
+    return CoverProgram(formulation, np.concatenate([np.zeros(n_items), np.tile(gap_row, n_copies)]), trials)
 
 
 def _switched(form: Formulation) -> tuple[csr_array, Bools]:

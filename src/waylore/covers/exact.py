@@ -38,7 +38,7 @@ class Scope(NamedTuple):
         return certain, certain | self.question.items_of([self.candidates])
 
 
-class Model(NamedTuple):
+class CoverProgram(NamedTuple):
     """Makes the trials hold every item with x = 1. That those items prove optimality is left to the cuts."""
 
     formulation: Formulation
@@ -47,10 +47,10 @@ class Model(NamedTuple):
     trials: Callable[[Floats], list[Ints]]
 
 
-ModelBuilder: TypeAlias = Callable[[Scope], Model]
+ProgramBuilder: TypeAlias = Callable[[Scope], CoverProgram]
 
 
-def exact_cover(question: Question, method: str, build: ModelBuilder, time_limit_s: float) -> Cover:
+def exact_cover(question: Question, method: str, build: ProgramBuilder, time_limit_s: float) -> Cover:
     deadline = time.monotonic() + time_limit_s
     cover = replace(greedy_cover(question), method=method)
     if cover.regret <= 1e-9 * np.abs(question.means[question.best]).sum():
@@ -122,7 +122,7 @@ def _scope(question: Question, regret_limit: float, deadline: float) -> Scope | 
 class _Search:
     """Sees each point that the solver proposes, cuts off the wrong ones, and keeps the best cover so far."""
 
-    def __init__(self, question: Question, model: Model, cover: Cover) -> None:
+    def __init__(self, question: Question, model: CoverProgram, cover: Cover) -> None:
         self._question, self._model, self.cover = question, model, cover
         self._certain = question.items_of([question.best])
         self._floor = question.costs(self._certain)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import hstack
 
 from waylore.arrays import Floats, Ints
-from waylore.covers.exact import Model, Scope
+from waylore.covers.exact import CoverProgram, Scope
 from waylore.highs import Formulation, sparse
 from waylore.problems.base import incidence, row_items
 
@@ -15,7 +15,7 @@ class Listing:
     def __init__(self, solutions: list[Ints], n_items: int) -> None:
         self._solutions, self._holds = solutions, incidence(solutions, n_items)
 
-    def __call__(self, scope: Scope) -> Model:
+    def __call__(self, scope: Scope) -> CoverProgram:
         question, candidates = scope.question, scope.candidates
         n_items = len(question.means)
         gaps = np.maximum(self._holds @ question.means - question.optimum, 0.0)
@@ -36,7 +36,7 @@ class Listing:
         def trials(values: Floats) -> list[Ints]:
             return [self._solutions[index].copy() for index in chosen[values[n_items:] > 0.5]]
 
-        return Model(formulation, np.concatenate([np.zeros(n_items), gaps[chosen]]), trials)
+        return CoverProgram(formulation, np.concatenate([np.zeros(n_items), gaps[chosen]]), trials)
 
 
 def _undominated(sets: list[Ints]) -> Ints:

@@ -11,7 +11,7 @@ from waylore.checks import number_between, per_item, unknown_name
 from waylore.covers.compact import compact_model
 from waylore.covers.copies import copies_model
 from waylore.covers.cover import Cover, Question
-from waylore.covers.exact import ModelBuilder, exact_cover
+from waylore.covers.exact import ProgramBuilder, exact_cover
 from waylore.covers.greedy import greedy_cover
 from waylore.covers.listing import Listing
 from waylore.covers.matroid import matroid_cover
@@ -91,7 +91,7 @@ def _answerer(problem: Problem, method: str, time_limit_s: float) -> Callable[[Q
         )
     if method == "matroid":
         return matroid_cover
-    build: ModelBuilder = compact_model if method == "compact" else copies_model
+    build: ProgramBuilder = compact_model if method == "compact" else copies_model
     if method == "enumeration":
         build = Listing(list_solutions(problem, "This exact cover", "method='greedy'"), problem.n_items)
     return partial(exact_cover, method=method, build=build, time_limit_s=time_limit_s)

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from waylore.arrays import Floats, Ints
 from waylore.checks import indices, unknown_name
 from waylore.errors import InputError
-from waylore.experiments.faults import Fault, at, check_keywords, checked_call
+from waylore.experiments.faults import SpecError, at, check_keywords, checked_call
 from waylore.experiments.graphs import chain_graph, social_graph
 from waylore.experiments.inputs import Inputs
 from waylore.experiments.instances import GENERATORS
@@ -67,7 +67,7 @@ class Case:
 def build_case(spec: ProblemSpec, inputs: Inputs, seed: int) -> Case:
     kind, keywords = spec.kind, spec.keywords
     if kind not in KINDS:
-        raise Fault(("problem", "kind"), str(unknown_name("kind of problem", kind, KINDS)))
+        raise SpecError(("problem", "kind"), str(unknown_name("kind of problem", kind, KINDS)))
     if kind in _ON_GRAPHS:
         return _on_graph(checked(GraphProblem, spec.model_dump(), "problem"), inputs, seed)
     if kind in _FROM_FILES and "file" in keywords:
@@ -120,7 +120,7 @@ def _on_graph(spec: GraphProblem, inputs: Inputs, run_seed: int) -> Case:
         directed = not is_drawn if spec.directed is None else spec.directed
         if spec.kind == "shortest-path" and not directed:
             if spec.tail is not None:
-                raise Fault(("problem", "directed"), "A shortest path is directed; list both directions.")
+                raise SpecError(("problem", "directed"), "A shortest path is directed; list both directions.")
             tail, head = np.concatenate([tail, head]), np.concatenate([head, tail])
             weights = None if weights is None else np.tile(weights, 2)
         ends = _ends(spec, tail, head, names, directed, seed)
@@ -138,7 +138,9 @@ def _on_graph(spec: GraphProblem, inputs: Inputs, run_seed: int) -> Case:
 def _refuse(spec: GraphProblem, *keys: str) -> None:
     for key in keys:
         if getattr(spec, key) is not None:
-            raise Fault(("problem", key), f"This key does not apply to the kind {spec.kind!r}; remove it.")
+            raise SpecError(
+                ("problem", key), f"This key does not apply to the kind {spec.kind!r}; remove it."
+            )
 
 
 def _graph(
@@ -146,7 +148,7 @@ def _graph(
 ) -> tuple[Ints, Ints, Floats | None, list[str] | None]:
     """Tails, heads, weights, and the file's name for each node."""
     if [spec.file, spec.nodes, spec.tail].count(None) != 2 or (spec.tail is None) != (spec.head is None):
-        raise Fault(
+        raise SpecError(
             _PROBLEM, "Give the graph in one way: as a file, as tail and head, or as a number of nodes."
         )
     if spec.nodes is not None:
@@ -160,7 +162,7 @@ def _graph(
         weights = network.weight if len(network.weight) else network.length_m
         return network.tail, network.head, weights, network.node_id.astype(str).tolist()
     if len(spec.tail or ()) != len(spec.head or ()):
-        raise Fault(("problem", "head"), "Give as many heads as tails.")
+        raise SpecError(("problem", "head"), "Give as many heads as tails.")
     with at("problem"):
         return indices(spec.tail or [], "tail", 10**7), indices(spec.head or [], "head", 10**7), None, None
 
@@ -190,5 +192,5 @@ def _node(node: int | str, names: list[str] | None, key: str) -> int:
     if names is None and isinstance(node, int):
         return node
     if names is None or str(node) not in names:
-        raise Fault(("problem", key), f"The graph has no node {node!r}; name one as the graph does.")
+        raise SpecError(("problem", key), f"The graph has no node {node!r}; name one as the graph does.")
     return names.index(str(node))

@@ -6,7 +6,7 @@ from typing import Any
 
 from waylore.errors import InputError
 from waylore.experiments.experiment import Experiment, plan_experiment
-from waylore.experiments.faults import Fault
+from waylore.experiments.faults import SpecError
 from waylore.experiments.inputs import DEMO_MAP
 from waylore.experiments.report.page import Highlight, write_report
 from waylore.experiments.report.summary import percent
@@ -52,7 +52,7 @@ def plan_demo(map_file: Path | None = None, elevation: Sequence[Path] = ()) -> E
     }
     try:
         return plan_experiment(document, Path(), source="", name="demo")
-    except Fault as fault:  # The user wrote no file, so a key would mean nothing.
+    except SpecError as fault:  # The user wrote no file, so a key would mean nothing.
         raise InputError(fault.reason) from None
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from waylore.errors import InputError
-from waylore.experiments.faults import Fault, at, dotted, line_of
+from waylore.experiments.faults import SpecError, at, dotted, line_of
 from waylore.experiments.inputs import Inputs
 from waylore.experiments.scenario import Scenario, Unit
 from waylore.experiments.spec import Spec, checked
@@ -79,8 +79,8 @@ def run_seed(spec: Spec, run: int) -> int:
     return stream(spec.seed, "run", run)
 
 
-def build_stage(spec: Spec, inputs: Inputs, run: int) -> Scenario:
-    # Each kind of stage has heavy imports that the other does without.
+def build_scenario(spec: Spec, inputs: Inputs, run: int) -> Scenario:
+    # Each kind of scenario has heavy imports that the other does without.
     if spec.problem.kind == "roads":
         from waylore.experiments.road_scenario import RoadScenario
 
@@ -101,7 +101,7 @@ def read_experiment(path: str | PathLike[str]) -> Experiment:
     source = path.read_text(encoding="utf-8-sig")
     try:
         return plan_experiment(document, path.parent, source, path.stem)
-    except Fault as fault:
+    except SpecError as fault:
         line = line_of(source, fault.key)
         raise InputError(f"{path}{f', line {line}' if line else ''}: {fault}") from None
 
@@ -112,13 +112,13 @@ def plan_experiment(document: dict[str, Any], folder: Path, source: str, name: s
     for choice, tables in settings(document):
         try:
             planned.append(_plan_setting(choice, checked(Spec, tables), inputs))
-        except Fault as fault:
+        except SpecError as fault:
             raise _blame_sweep(fault, choice) from None
     runs = [(setting.spec, setting.spec.runs * len(setting.labels)) for setting in planned]
     n_tasks = sum(count for _, count in runs)
     n_rows = sum(count * min(spec.horizon, spec.report.points) for spec, count in runs)
     if n_tasks > MAX_TASKS or n_rows > MAX_ROWS:
-        raise Fault(
+        raise SpecError(
             ("runs",),
             f"This makes {n_tasks:,} simulations and {n_rows:,} rows of results, and the limits are "
             f"{MAX_TASKS:,} and {MAX_ROWS:,}; split the experiment.",
@@ -129,7 +129,7 @@ def plan_experiment(document: dict[str, Any], folder: Path, source: str, name: s
 def _plan_setting(choice: dict[str, Any], spec: Spec, inputs: Inputs) -> Setting:
     with at("feedback", "delay"):
         _ = spec.schedule
-    scenario = build_stage(spec, inputs, 0)
+    scenario = build_scenario(spec, inputs, 0)
     labels = [
         policy.title({key.removeprefix(f"policy.{number}.").removeprefix("policy.") for key in choice})
         for number, policy in enumerate(spec.policy, 1)
@@ -137,18 +137,20 @@ def _plan_setting(choice: dict[str, Any], spec: Spec, inputs: Inputs) -> Setting
     for index, policy in enumerate(spec.policy):
         scenario.player(index, policy, 0)
         if labels[index] in labels[:index]:
-            raise Fault(("policy", index), f"Two policies are called {labels[index]!r}; give one a label.")
+            raise SpecError(
+                ("policy", index), f"Two policies are called {labels[index]!r}; give one a label."
+            )
     bounds = (spec.runs if scenario.varies else 1) if spec.report.lower_bound else 0
     names = {key: shown(value) for key, value in choice.items()}
     return Setting(names, spec, labels, bounds, scenario.summary, scenario.credit, scenario.unit)
 
 
-def _blame_sweep(fault: Fault, choice: dict[str, Any]) -> Fault:
+def _blame_sweep(fault: SpecError, choice: dict[str, Any]) -> SpecError:
     """The fault at its line of the sweep, if that is where its value came from."""
     forms = dotted(fault.key), dotted(tuple(part for part in fault.key if isinstance(part, str)))
     for key, value in choice.items():
         if any(f"{form}.".startswith(f"{key}.") or key.startswith(f"{form}.") for form in forms):
-            return Fault(("sweep", key), f"With {shown(value)}, {fault}")
+            return SpecError(("sweep", key), f"With {shown(value)}, {fault}")
     return fault
 
 

@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 _LINES_SEARCHED, _CHARACTERS_SEARCHED = 500, 50_000
 
 
-class Fault(InputError):
+class SpecError(InputError):
     """Something is wrong with the value at `key`, such as `("policy", 1, "name")`."""
 
     def __init__(self, key: Key, reason: str) -> None:
@@ -38,10 +38,10 @@ def at(*key: str | int) -> Iterator[None]:
     """Put any error of ours down to this key, unless it has a place already."""
     try:
         yield
-    except Fault:
+    except SpecError:
         raise
     except WayloreError as error:
-        raise Fault(key, str(error)) from None
+        raise SpecError(key, str(error)) from None
 
 
 def check_keywords(function: Callable[..., Any], given: Mapping[str, Any], key: Key, *filled: str) -> None:
@@ -54,15 +54,15 @@ def check_keywords(function: Callable[..., Any], given: Mapping[str, Any], key: 
     for name, value in given.items():
         if name not in parameters:
             reason = unknown_name("key", name, parameters) if parameters else "Unknown key; this takes none."
-            raise Fault((*key, name), str(reason))
+            raise SpecError((*key, name), str(reason))
         if (kind := parameters[name].annotation) in (bool, int, float, str, int | None, float | None):
             try:
                 TypeAdapter(kind).validate_python(value, strict=True)
             except ValidationError as error:
-                raise Fault((*key, name), f"{error.errors()[0]['msg']}, not {value!r}.") from None
+                raise SpecError((*key, name), f"{error.errors()[0]['msg']}, not {value!r}.") from None
     for name, parameter in parameters.items():
         if parameter.default is parameter.empty and name not in given:
-            raise Fault(key, f"The key {name!r} is missing.")
+            raise SpecError(key, f"The key {name!r} is missing.")
 
 
 def checked_call(function: Callable[..., Result], given: Mapping[str, Any], key: Key) -> Result:

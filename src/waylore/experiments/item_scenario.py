@@ -1,4 +1,4 @@
-"""The stage of an experiment on any problem with a fixed set of solutions."""
+"""The scenario of an experiment on any problem with a fixed set of solutions."""
 
 import copy
 from typing import Any
@@ -14,7 +14,7 @@ from waylore.covers.lower_bound import regret_lower_bound
 from waylore.errors import InputError
 from waylore.experiments.cases import Case, build_case
 from waylore.experiments.environments import Environment
-from waylore.experiments.faults import Fault, at, check_keywords, checked_call
+from waylore.experiments.faults import SpecError, at, check_keywords, checked_call
 from waylore.experiments.inputs import Inputs
 from waylore.experiments.policies import configured_policy, refuse_keys
 from waylore.experiments.rounds import Player
@@ -85,7 +85,7 @@ class ItemScenario:
         if name in _GAUSSIANS:
             return checked_call(_GAUSSIANS[name], {**self._prior, **policy.belief_options}, key)
         if name not in BELIEFS:
-            raise Fault(
+            raise SpecError(
                 ("policy", index, "belief"), str(unknown_name("belief", name, [*_GAUSSIANS, *BELIEFS]))
             )
         check_keywords(BELIEFS[name], policy.belief_options, key, "n_items")
@@ -129,7 +129,7 @@ def _truth(case: Case, given: ItemEnvironment, seed: int) -> tuple[Environment, 
     centre = value("prior_mean", means) if is_drawn else means
     if centre is None:
         needed = "prior_mean" if is_drawn else "means"
-        raise Fault(
+        raise SpecError(
             ("environment",), f"This problem brings no costs; give {needed} = [...] in [environment]."
         )
     size = float(np.abs(centre).mean()) or 1.0

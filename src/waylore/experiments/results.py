@@ -26,7 +26,7 @@ def margin(samples: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class PolicyRuns:
     """All runs of one policy in one setting."""
 
     setting: Setting
@@ -87,7 +87,7 @@ class Results:
 
     def __init__(self, experiment: Experiment, records: Mapping[Task, Record], resumed: int = 0) -> None:
         self.experiment, self.resumed = experiment, resumed
-        self.outcomes: list[list[Outcome]] = []
+        self.outcomes: list[list[PolicyRuns]] = []
         self.bounds: list[float | None] = []
         self.no_bound = ""
         for index, setting in enumerate(experiment.settings):
@@ -95,7 +95,7 @@ class Results:
             rounds = checkpoints(spec.horizon, spec.report.points)
             self.outcomes.append(
                 [
-                    Outcome(
+                    PolicyRuns(
                         setting,
                         label,
                         rounds,
@@ -109,7 +109,7 @@ class Results:
             self.no_bound = reasons[0] if reasons else self.no_bound
             self.bounds.append(float(np.mean([r.bound for r in bounds])) if bounds and not reasons else None)
 
-    def __iter__(self) -> Iterator[Outcome]:
+    def __iter__(self) -> Iterator[PolicyRuns]:
         return (outcome for setting in self.outcomes for outcome in setting)
 
     @property

@@ -1,4 +1,4 @@
-"""The stage of an experiment with `kind = "roads"`."""
+"""The scenario of an experiment with `kind = "roads"`."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from waylore.energy.physics import edge_loss_wh, travel_time_s
 from waylore.energy.vehicle import PRESETS, Vehicle
 from waylore.errors import InputError
 from waylore.experiments.driving import RouterPlayer
-from waylore.experiments.faults import Fault, at
+from waylore.experiments.faults import SpecError, at
 from waylore.experiments.inputs import DEMO_MAP, Inputs
 from waylore.experiments.policies import configured_policy, refuse_keys
 from waylore.experiments.rounds import Player
@@ -97,7 +97,7 @@ class RoadScenario:
             index, policy, ("belief", "belief_options"), 'On roads, choose a belief with model = "...".'
         )
         if policy.model is not None and policy.model not in MODELS:
-            raise Fault(("policy", index, "model"), str(unknown_name("model", policy.model, MODELS)))
+            raise SpecError(("policy", index, "model"), str(unknown_name("model", policy.model, MODELS)))
         is_default = policy.name is None and not policy.options
         chosen = None if is_default else configured_policy(index, policy, self._horizon)
         with at("policy", index, "name"):
@@ -126,5 +126,5 @@ def _ends(problem: RoadProblem) -> Any:
     if problem.origin is None and problem.destination is None:
         return problem.trips or "random"
     if problem.origin is None or problem.destination is None or problem.trips is not None:
-        raise Fault(("problem",), "Give either trips, or both an origin and a destination.")
+        raise SpecError(("problem",), "Give either trips, or both an origin and a destination.")
     return problem.origin, problem.destination

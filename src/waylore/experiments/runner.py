@@ -11,7 +11,7 @@ from waylore.executors import run_tasks
 from waylore.experiments.experiment import Experiment, read_experiment
 from waylore.experiments.records import Journal, write_whole
 from waylore.experiments.results import Results
-from waylore.experiments.worker import carry_out, forget_stage
+from waylore.experiments.worker import carry_out, forget_scenario
 
 MAX_WORKERS = 1024
 
@@ -77,5 +77,5 @@ def gather(
             tell(len(records), len(tasks))
     finally:
         finished.close()
-        forget_stage()
+        forget_scenario()
     return Results(experiment, records, resumed)

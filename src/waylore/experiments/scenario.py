@@ -1,4 +1,4 @@
-"""A stage is one run's instance: the problem and the truth that all of its policies meet."""
+"""A scenario is one run's instance: the problem and the truth that all of its policies meet."""
 
 from typing import NamedTuple, Protocol
 

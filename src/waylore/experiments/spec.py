@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from pydantic_core import PydanticCustomError
 
 from waylore.checks import unknown_name
-from waylore.experiments.faults import Fault, Key
+from waylore.experiments.faults import Key, SpecError
 from waylore.experiments.rounds import MAX_HORIZON, MAX_VEHICLES, Schedule
 from waylore.experiments.sweeps import shown
 
@@ -18,7 +18,7 @@ PerItem = float | list[float]
 Seed = Annotated[int, Field(ge=0)]
 
 
-class Table(BaseModel):
+class SpecTable(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True, extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -32,7 +32,7 @@ class Table(BaseModel):
         return table
 
 
-class ProblemSpec(Table):
+class ProblemSpec(SpecTable):
     """The other keys depend on the kind."""
 
     model_config = ConfigDict(extra="allow")
@@ -43,7 +43,7 @@ class ProblemSpec(Table):
         return dict(self.model_extra or {})
 
 
-class RoadProblem(Table):
+class RoadProblem(SpecTable):
     kind: Literal["roads"]
     map: str = "demo"
     elevation: str | list[str] = []
@@ -54,7 +54,7 @@ class RoadProblem(Table):
     destination: int | Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
 
 
-class GraphProblem(Table):
+class GraphProblem(SpecTable):
     kind: str
     file: str | None = None
     tail: list[int] | None = None
@@ -68,13 +68,13 @@ class GraphProblem(Table):
     seed: Seed | None = None
 
 
-class RoadEnvironment(Table):
+class RoadEnvironment(SpecTable):
     kind: Literal["town", "prior", "misspecified", "table", "sumo", "tntp"] = "town"
     file: str | None = None
     seed: Seed | None = None
 
 
-class ItemEnvironment(Table):
+class ItemEnvironment(SpecTable):
     kind: Literal["given", "prior"] = "given"
     means: list[float] | None = None
     noise: Literal["gaussian", "exponential", "uniform", "bernoulli"] | None = None
@@ -85,14 +85,14 @@ class ItemEnvironment(Table):
     seed: Seed | None = None
 
 
-class Feedback(Table):
+class Feedback(SpecTable):
     vehicles: int = Field(default=1, ge=1, le=MAX_VEHICLES)
     batch: int = Field(default=1, ge=1, le=MAX_HORIZON)
     delay: float = Field(default=0, ge=0, le=MAX_HORIZON)
     random_delay: bool = False
 
 
-class PolicySpec(Table):
+class PolicySpec(SpecTable):
     name: str | None = None
     label: str | None = Field(default=None, min_length=1, max_length=80, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
     options: dict[str, Any] = {}
@@ -115,14 +115,14 @@ class PolicySpec(Table):
         return self.label or (self.name or "default") + (f" ({said})" if said else "")
 
 
-class ReportSpec(Table):
+class ReportSpec(SpecTable):
     lower_bound: bool = False
     log_rounds: bool = False
     log_regret: bool | None = None
     points: int = Field(default=200, ge=10, le=100_000)
 
 
-class Spec(Table):
+class Spec(SpecTable):
     """An experiment file, with one choice made for each key of its sweep."""
 
     title: str | None = Field(default=None, max_length=200)
@@ -142,10 +142,10 @@ class Spec(Table):
         return Schedule(self.horizon, **self.feedback.model_dump())
 
 
-Model = TypeVar("Model", bound=Table)
+Checked = TypeVar("Checked", bound=SpecTable)
 
 
-def checked(model: type[Model], table: dict[str, Any], *key: str | int) -> Model:
+def checked(model: type[Checked], table: dict[str, Any], *key: str | int) -> Checked:
     """`table` as a `model`, or the first fault in it."""
     try:
         return model.model_validate(table)
@@ -153,13 +153,13 @@ def checked(model: type[Model], table: dict[str, Any], *key: str | int) -> Model
         fault = error.errors()[0]
         place = _existing(table, fault["loc"])
         if fault["type"] == "unknown_key":
-            raise Fault((*key, *place, fault["ctx"]["key"]), fault["msg"]) from None
+            raise SpecError((*key, *place, fault["ctx"]["key"]), fault["msg"]) from None
         if fault["type"] == "missing":
-            raise Fault((*key, *place), f"The key {fault['loc'][-1]!r} is missing.") from None
+            raise SpecError((*key, *place), f"The key {fault['loc'][-1]!r} is missing.") from None
         if place == ("policy",) and fault["type"] == "list_type":
-            raise Fault(place, "Write each policy as a table of its own, headed [[policy]].") from None
+            raise SpecError(place, "Write each policy as a table of its own, headed [[policy]].") from None
         wanted = "Input should be a table" if fault["type"] in ("model_type", "dict_type") else fault["msg"]
-        raise Fault((*key, *place), f"{wanted}, not {fault['input']!r:.60}.") from None
+        raise SpecError((*key, *place), f"{wanted}, not {fault['input']!r:.60}.") from None
 
 
 def _existing(table: Any, location: Key) -> Key:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from waylore.experiments.faults import Fault
+from waylore.experiments.faults import SpecError
 
 MAX_SETTINGS = 1000
 _FIXED = ("title", "description", "sweep", "report")
@@ -17,11 +17,11 @@ def sweep_values(document: dict[str, Any]) -> dict[str, list[Any]]:
     """Each swept key, in dotted form, with its values."""
     sweep = document.get("sweep", {})
     if not isinstance(sweep, dict):
-        raise Fault(("sweep",), 'Write a table [sweep] with lines such as "feedback.batch" = [1, 10].')
+        raise SpecError(("sweep",), 'Write a table [sweep] with lines such as "feedback.batch" = [1, 10].')
     values = dict(_flatten(sweep, ()))
     count = math.prod(map(len, values.values()))
     if count > MAX_SETTINGS:
-        raise Fault(
+        raise SpecError(
             ("sweep",), f"This makes {count:,} settings, and the limit is {MAX_SETTINGS:,}; split it."
         )
     return values
@@ -35,11 +35,11 @@ def _flatten(table: dict[str, Any], above: tuple[str, ...]) -> Iterator[tuple[st
         if isinstance(value, dict):
             yield from _flatten(value, path)
         elif not isinstance(value, list) or not value:
-            raise Fault(("sweep", *path), "Give a list with at least one value.")
+            raise SpecError(("sweep", *path), "Give a list with at least one value.")
         elif len(set(map(shown, value))) < len(value):
-            raise Fault(("sweep", *path), "A value appears twice; list each once.")
+            raise SpecError(("sweep", *path), "A value appears twice; list each once.")
         elif key.split(".")[0] in _FIXED or key == "policy":
-            raise Fault(
+            raise SpecError(
                 ("sweep", *path), "This key cannot be swept; see docs/experiments.md for those that can."
             )
         else:
@@ -60,7 +60,7 @@ def _assign(table: Any, path: list[str], value: Any, key: str) -> None:
     name, rest = path[0], path[1:]
     if isinstance(table, list) and name.isdecimal():
         if not 1 <= int(name) <= len(table) or not rest:
-            raise Fault(
+            raise SpecError(
                 ("sweep", key), f"Name a key of an entry from 1 to {len(table)}, as in policy.1.name."
             )
         _assign(table[int(name) - 1], rest, value, key)
@@ -68,7 +68,7 @@ def _assign(table: Any, path: list[str], value: Any, key: str) -> None:
         for entry in table:
             _assign(entry, path, value, key)
     elif not isinstance(table, dict):
-        raise Fault(("sweep", key), f"{name!r} would lie inside a value that is no table; check the key.")
+        raise SpecError(("sweep", key), f"{name!r} would lie inside a value that is no table; check the key.")
     elif rest:
         _assign(table.setdefault(name, {}), rest, value, key)
     else:

@@ -24,7 +24,7 @@ _COMMUTE_CANDIDATES = 8
 _REPAIR_PASSES = 1000
 
 
-class Trip(NamedTuple):
+class KnownTrip(NamedTuple):
     origin: int
     destination: int
     best_edges: Ints
@@ -48,8 +48,8 @@ class Trips:
             self.true_costs = world.time_s / world.network.length_m
         self._search_costs = FixedCosts(_without_gains(world) if objective == "energy" else world.time_s)
         self._finder, self._nodes = router.finder, router.connected_nodes
-        self._blocks: dict[int, list[Trip]] = {}
-        self.only: Trip | None = None
+        self._blocks: dict[int, list[KnownTrip]] = {}
+        self.only: KnownTrip | None = None
         if not isinstance(ends, str):
             origin, destination = ends
             self.only = self._plan(
@@ -62,7 +62,7 @@ class Trips:
             if ends == "commute":
                 self.only = max(candidates, key=lambda trip: len(trip.best_edges))
 
-    def __getitem__(self, number: int) -> Trip:
+    def __getitem__(self, number: int) -> KnownTrip:
         if self.only is not None:
             return self.only
         block, place = divmod(number, _BLOCK)
@@ -77,19 +77,19 @@ class Trips:
         costs = self.true_costs[edges]
         return float(costs.max(initial=0.0) if self.is_bottleneck else costs.sum())
 
-    def _first_trips(self) -> list[Trip]:
+    def _first_trips(self) -> list[KnownTrip]:
         with contextlib.suppress(NoRoute):
             if len(self._nodes) > 1:
                 return self._draw(0, _COMMUTE_CANDIDATES)
         raise InputError("No two junctions of this map reach each other; use a larger extract.")
 
-    def _draw(self, block: int, count: int) -> list[Trip]:
+    def _draw(self, block: int, count: int) -> list[KnownTrip]:
         rng, size = np.random.default_rng(stream(self._seed, "trips", block)), len(self._nodes)
         first = rng.integers(size, size=count)
         second = (first + rng.integers(1, size, size=count)) % size
         return list(map(self._plan, self._nodes[first].tolist(), self._nodes[second].tolist()))
 
-    def _plan(self, origin: int, destination: int) -> Trip:
+    def _plan(self, origin: int, destination: int) -> KnownTrip:
         ends = (origin, 0.0), (destination, 0.0)
         if self.is_bottleneck:
             edges, _, _, cost = bottleneck_path(self._finder, self.true_costs, self.world.time_s, *ends)
@@ -97,7 +97,7 @@ class Trips:
             edges, _, _, cost = self._finder.path(self._search_costs, AT_MEAN, *ends)
         if cost == np.inf:
             raise NoRoute(f"No route leads from node {origin} to node {destination}; choose other ends.")
-        return Trip(origin, destination, edges, self.cost(edges))
+        return KnownTrip(origin, destination, edges, self.cost(edges))
 
 
 def _junction(router: Router, end: End, name: str) -> int:

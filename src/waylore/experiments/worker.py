@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from waylore.errors import InputError, WayloreError
-from waylore.experiments.experiment import Experiment, Task, build_stage, run_seed
+from waylore.experiments.experiment import Experiment, Task, build_scenario, run_seed
 from waylore.experiments.records import Record
 from waylore.experiments.rounds import play
 from waylore.experiments.scenario import Scenario
@@ -17,13 +17,13 @@ _last = threading.local()
 
 def _scenario(experiment: Experiment, task: Task) -> Scenario:
     if getattr(_last, "experiment", None) is not experiment or _last.place != task[:2]:
-        _last.scenario = build_stage(experiment.settings[task.setting].spec, experiment.inputs, task.run)
+        _last.scenario = build_scenario(experiment.settings[task.setting].spec, experiment.inputs, task.run)
         _last.experiment, _last.place = experiment, task[:2]
     scenario: Scenario = _last.scenario
     return scenario
 
 
-def forget_stage() -> None:
+def forget_scenario() -> None:
     vars(_last).clear()
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from waylore.beliefs.gaussian import Gaussian, LogGaussian, Rectified
+from waylore.beliefs.gaussian import FlooredLogGaussian, Gaussian, Rectified
 from waylore.energy.physics import (
     cruising_kph,
     edge_energy_wh,
@@ -56,7 +56,7 @@ def _rectified(network: Network, vehicle: Vehicle, turns: Turns) -> EdgeModel:
 def _log_gaussian(network: Network, vehicle: Vehicle, turns: Turns) -> EdgeModel:
     flat_wh = stretch_energy_wh(vehicle, network.length_m, np.zeros(network.n_edges), network.speed_kph)
     floor_wh = np.maximum(LOG_FLOOR_SHARE * flat_wh, LEAST_SD)
-    return PerEdgeModel(LogGaussian, np.maximum(edge_energy_wh(network, vehicle), floor_wh), vehicle)
+    return PerEdgeModel(FlooredLogGaussian, np.maximum(edge_energy_wh(network, vehicle), floor_wh), vehicle)
 
 
 def _time_per_edge(family: type[Gaussian], network: Network, vehicle: Vehicle, turns: Turns) -> EdgeModel:
@@ -67,6 +67,8 @@ MODELS = {
     "pooled": ModelRecipe(_pooled_energy, _pooled_time, True, RisingThompson()),
     "loss": ModelRecipe(_loss, partial(_time_per_edge, Gaussian), True, Thompson()),
     "rectified": ModelRecipe(_rectified, partial(_time_per_edge, Rectified), False, Thompson()),
-    "log-gaussian": ModelRecipe(_log_gaussian, partial(_time_per_edge, LogGaussian), False, Thompson()),
+    "log-gaussian": ModelRecipe(
+        _log_gaussian, partial(_time_per_edge, FlooredLogGaussian), False, Thompson()
+    ),
 }
 DEFAULT_MODEL = "pooled"

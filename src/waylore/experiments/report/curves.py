@@ -14,7 +14,7 @@ from waylore.arrays import Array, Floats
 from waylore.experiments.report.groups import grouped
 from waylore.experiments.report.style import INK, grid_shape, policy_styles
 from waylore.experiments.report.wording import Wording, setting_name
-from waylore.experiments.results import Outcome, Results, margin
+from waylore.experiments.results import PolicyRuns, Results, margin
 
 MAX_PANELS = 12
 _WIDTH_IN = 7.0
@@ -31,7 +31,7 @@ class Curve(NamedTuple):
 
 
 def regret_figure(results: Results, words: Wording) -> Figure:
-    def series(outcome: Outcome) -> tuple[Array, Floats]:
+    def series(outcome: PolicyRuns) -> tuple[Array, Floats]:
         return outcome.rounds, outcome.per_vehicle * words.unit.scale
 
     panels, report = _panels(results, series), results.experiment.settings[0].spec.report
@@ -47,7 +47,7 @@ def regret_figure(results: Results, words: Wording) -> Figure:
 
 
 def error_figure(results: Results, words: Wording) -> Figure:
-    def series(outcome: Outcome) -> tuple[Array, Floats]:
+    def series(outcome: PolicyRuns) -> tuple[Array, Floats]:
         # Windows widen with time, since most is learned early.
         wanted = outcome.rounds[-1] * np.linspace(0, 1, _ERROR_WINDOWS + 1)[1:] ** 1.6
         ends = np.unique(np.searchsorted(outcome.rounds, wanted))
@@ -62,7 +62,7 @@ def sweep_figure(results: Results, words: Wording) -> Figure:
     """The last regret against the first swept key, with a panel for each choice of the others."""
     first = results.experiment.settings[0]
     key, *others = first.choice
-    groups: dict[str, list[list[Outcome]]] = {}
+    groups: dict[str, list[list[PolicyRuns]]] = {}
     for outcomes in results.outcomes:
         choice = outcomes[0].setting.choice
         groups.setdefault(setting_name({other: choice[other] for other in others}), []).append(outcomes)
@@ -105,13 +105,13 @@ def _is_logarithmic(results: Results) -> bool:
     return any(0 < _LOGARITHMIC_RATIO * final < max(group) for group in finals for final in group)
 
 
-def _label(outcomes: Sequence[Outcome], index: int) -> str:
+def _label(outcomes: Sequence[PolicyRuns], index: int) -> str:
     """One name for a policy across settings."""
     labels = {outcome.policy for outcome in outcomes}
     return labels.pop() if len(labels) == 1 else f"Policy {index + 1}"
 
 
-def _panels(results: Results, series: Callable[[Outcome], tuple[Array, Floats]]) -> dict[str, list[Curve]]:
+def _panels(results: Results, series: Callable[[PolicyRuns], tuple[Array, Floats]]) -> dict[str, list[Curve]]:
     groups = grouped(results)[:MAX_PANELS]
     panels: dict[str, list[Curve]] = {group.title: [] for group in groups}
     for group in groups:

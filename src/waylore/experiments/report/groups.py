@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from waylore.experiments.report.wording import setting_name
-from waylore.experiments.results import Outcome, Results
+from waylore.experiments.results import PolicyRuns, Results
 
 _MAX_SETTINGS_TOGETHER = 8
 
 
 class Group(NamedTuple):
     title: str
-    outcomes: list[Outcome]
+    outcomes: list[PolicyRuns]
     learns: list[bool]
     bound: float | None = None
 

@@ -13,7 +13,7 @@ from matplotlib.path import Path
 
 from waylore.arrays import Bools, Floats, Ints
 from waylore.experiments.report.style import INK, MUTED, grid_shape
-from waylore.experiments.results import Outcome
+from waylore.experiments.results import PolicyRuns
 from waylore.experiments.road_scenario import RoadScenario
 from waylore.roads.geometry import METRES_PER_DEGREE
 from waylore.roads.network import Network
@@ -77,7 +77,7 @@ class Streets:
             axes.add_artist(patch)
 
 
-def learned_map(scenario: RoadScenario, learners: Sequence[Outcome]) -> Figure:
+def learned_map(scenario: RoadScenario, learners: Sequence[PolicyRuns]) -> Figure:
     """The truth, and each learner's estimate at the end of the first run, both over the physics."""
     streets, (physics, truth) = Streets(scenario.network), scenario.physics_and_truth()
     panels = [("The truth", truth), *((each.policy, each.runs[0].estimates) for each in learners)][
@@ -99,7 +99,7 @@ def learned_map(scenario: RoadScenario, learners: Sequence[Outcome]) -> Figure:
     return figure
 
 
-def explored_map(scenario: RoadScenario, outcomes: Sequence[Outcome]) -> Figure:
+def explored_map(scenario: RoadScenario, outcomes: Sequence[PolicyRuns]) -> Figure:
     """How often each policy drove each road in the first run, although the best route did not."""
     streets, trip, outcomes = Streets(scenario.network), scenario.trips.only, outcomes[:MAX_PANELS]
     counts = [streets.both_ways(outcome.runs[0].detours) for outcome in outcomes]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import jinja2
 from matplotlib.figure import Figure
 
-from waylore.experiments.experiment import build_stage
+from waylore.experiments.experiment import build_scenario
 from waylore.experiments.records import write_whole
 from waylore.experiments.report import curves
 from waylore.experiments.report.groups import grouped
@@ -123,7 +123,7 @@ def _maps(results: Results, words: Wording) -> Iterator[Illustration]:
     groups = grouped(results)
     for index, group in enumerate(groups[:MAX_MAPPED_GROUPS]):
         spec = group.outcomes[0].setting.spec
-        scenario = build_stage(spec, results.experiment.inputs, 0)
+        scenario = build_scenario(spec, results.experiment.inputs, 0)
         if not isinstance(scenario, RoadScenario) or not Streets(scenario.network).has_extent:
             continue
         outcomes = [each for each in group.outcomes if _town(each.setting.spec) == _town(spec)]

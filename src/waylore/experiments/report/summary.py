@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from waylore.experiments.report.groups import grouped
 from waylore.experiments.report.wording import Wording, number
-from waylore.experiments.results import Outcome, Results, margin
+from waylore.experiments.results import PolicyRuns, Results, margin
 from waylore.experiments.scenario import Unit
 
 
@@ -49,7 +49,7 @@ def summarise(results: Results, words: Wording) -> Summary:
     return Summary(headers, groups)
 
 
-def _other_columns(outcome: Outcome, on_roads: bool, words: Wording) -> dict[str, str]:
+def _other_columns(outcome: PolicyRuns, on_roads: bool, words: Wording) -> dict[str, str]:
     columns = {"Over the best": percent(outcome.excess_percent)}
     if on_roads:
         columns["Prediction error"] = percent(outcome.error_percent)
