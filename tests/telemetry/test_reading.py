@@ -13,7 +13,7 @@ from waylore.errors import InputError
 from waylore.telemetry import reading
 from waylore.telemetry.reading import read_log
 from waylore.telemetry.synthetic import write_log
-from waylore.telemetry.trip import Rejection, Trip
+from waylore.telemetry.trip import RejectedTrip, Trip
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -214,7 +214,7 @@ def test_one_bad_trip_costs_no_other(read, lines, column, cell, reason):
     cells = lines[5].split(",")
     cells[column] = cell
     bad, *others = read("\n".join([*lines[:5], ",".join(cells), *lines[6:]]))
-    assert isinstance(bad, Rejection)
+    assert isinstance(bad, RejectedTrip)
     assert reason in bad.reason
     assert_same(others, TRIPS[1:])
 
@@ -230,7 +230,7 @@ def test_the_opposite_sign_is_refused_for_the_whole_vehicle(read):
 def test_a_sound_trip_is_kept_among_those_of_the_opposite_sign(read):
     sound = surging()
     flipped = [later(sound, 4000 * n, label=f"{n + 1}", power_kw=-sound.power_kw) for n in (1, 2)]
-    assert [type(each) for each in read([sound, *flipped])] == [Trip, Rejection, Rejection]
+    assert [type(each) for each in read([sound, *flipped])] == [Trip, RejectedTrip, RejectedTrip]
 
 
 def test_a_row_of_totals_and_a_no_break_space_change_nothing(read):
@@ -265,7 +265,7 @@ def test_without_labels_long_stops_split(read, monkeypatch, most_rows):
 
 def test_a_trip_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(reading, "MAX_TRIP_ROWS", 55)
-    assert [type(each) for each in read(TRIPS)] == [Trip, Rejection, Trip]
+    assert [type(each) for each in read(TRIPS)] == [Trip, RejectedTrip, Trip]
 
 
 def test_rows_of_one_instant(read):
@@ -292,4 +292,4 @@ def test_the_vehicle_energy_dataset(public_data):
 def test_the_sign_of_sparse_real_samples(read, public_data):
     trips = [t[::70] for t in read_log(public_data / "telemetry" / "ved-541.csv.gz", EXAMPLES / "ved.toml")]
     assert {type(each) for each in read(trips)} == {Trip}
-    assert {type(each) for each in read([replace(t, power_kw=-t.power_kw) for t in trips])} == {Rejection}
+    assert {type(each) for each in read([replace(t, power_kw=-t.power_kw) for t in trips])} == {RejectedTrip}

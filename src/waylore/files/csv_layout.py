@@ -23,7 +23,7 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().strip('"').strip().casefold())
 
 
-class Layout(NamedTuple):
+class CsvLayout(NamedTuple):
     skip: int
     separator: str
     header: list[str]
@@ -33,19 +33,19 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
 
 
-def find_header(lines: Sequence[str], expected: Iterable[str]) -> Layout:
+def find_header(lines: Sequence[str], expected: Iterable[str]) -> CsvLayout:
     """The line and separator that give the most expected names, and then the most cells.
 
     DuckDB's own search takes a ragged data row for the header and silently drops the rows above it.
     """
     keys = set(map(column_key, expected))
 
-    def merit(layout: Layout) -> tuple[int, int]:
+    def merit(layout: CsvLayout) -> tuple[int, int]:
         names = set(map(column_key, layout.header)) - {""}
         return len(keys & names), sum(name[0].isalpha() for name in names)
 
     candidates = (
-        Layout(number, separator, _cells(line, separator))
+        CsvLayout(number, separator, _cells(line, separator))
         for number, line in enumerate(lines[: MAX_TITLE_LINES + 1])
         for separator in _SEPARATORS
     )
@@ -60,13 +60,13 @@ def find_decimal_mark(lines: Sequence[str], separator: str) -> Mark:
     return "unknown" if separator == "," else "either"
 
 
-class Survey(NamedTuple):
+class CsvSample(NamedTuple):
     first_lines: list[str]
     is_gzip: bool
     has_quoted_rows: bool
 
 
-def survey_file(path: Path, label: str, is_gzip: bool, max_bytes: int) -> Survey:
+def sample_file(path: Path, label: str, is_gzip: bool, max_bytes: int) -> CsvSample:
     """Reads to the end, because DuckDB takes a cut-off gzip file for a whole one."""
     with gzip.open(path) if is_gzip else path.open("rb") as stream:
         start = stream.read(_SAMPLE_BYTES)
@@ -81,4 +81,4 @@ def survey_file(path: Path, label: str, is_gzip: bool, max_bytes: int) -> Survey
     text = start.decode("utf-8-sig", errors="replace")
     if not text.strip():
         raise InputError(f"{label} is empty.")
-    return Survey(re.split(r"\r\n|\r|\n", text), is_gzip, has_quoted_rows)
+    return CsvSample(re.split(r"\r\n|\r|\n", text), is_gzip, has_quoted_rows)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from waylore.arrays import Floats
 from waylore.errors import InputError
-from waylore.files.csv_layout import Mark, Survey, column_key, find_decimal_mark, find_header, survey_file
+from waylore.files.csv_layout import CsvSample, Mark, column_key, find_decimal_mark, find_header, sample_file
 
 MAX_TEXT_BYTES = 8 * 2**30
 MAX_COLUMNS = 1000
@@ -167,9 +167,9 @@ def _row_filter(names: list[str], separator: str, has_quoted_rows: bool) -> str:
 
 
 def _open_csv(
-    connection: duckdb.DuckDBPyConnection, file: str, label: str, survey: Survey, expected: Iterable[str]
+    connection: duckdb.DuckDBPyConnection, file: str, label: str, sample: CsvSample, expected: Iterable[str]
 ) -> Table:
-    skip, separator, header = find_header(survey.first_lines, expected)
+    skip, separator, header = find_header(sample.first_lines, expected)
     if not 0 < len(header) <= MAX_COLUMNS:
         raise InputError(f"{label} has {len(header):,} columns, but needs 1 to {MAX_COLUMNS:,}.")
     names = [f"c{i}" for i in range(len(header))]
@@ -179,10 +179,10 @@ def _open_csv(
         CREATE VIEW source AS SELECT {", ".join(names)}
         FROM read_csv({file}, auto_detect = false, header = false, skip = {skip + 1},
             delim = {_literal(separator)}, quote = '"', escape = '"', columns = {{{columns}}},
-            null_padding = true, strict_mode = false, parallel = {not survey.has_quoted_rows},
-            compression = '{"gzip" if survey.is_gzip else "none"}', hive_partitioning = false)
-        WHERE {_row_filter(names, separator, survey.has_quoted_rows)}""")
-    mark = find_decimal_mark(survey.first_lines[skip + 1 :], separator)
+            null_padding = true, strict_mode = false, parallel = {not sample.has_quoted_rows},
+            compression = '{"gzip" if sample.is_gzip else "none"}', hive_partitioning = false)
+        WHERE {_row_filter(names, separator, sample.has_quoted_rows)}""")
+    mark = find_decimal_mark(sample.first_lines[skip + 1 :], separator)
     return Table(label, connection, tuple(header), ("VARCHAR",) * len(names), mark)
 
 
@@ -219,8 +219,8 @@ def open_table(
     try:
         with path.open("rb") as stream:
             magic = stream.read(4)
-        survey = (
-            None if magic == b"PAR1" else survey_file(path, label, magic.startswith(b"\x1f\x8b"), max_bytes)
+        sample = (
+            None if magic == b"PAR1" else sample_file(path, label, magic.startswith(b"\x1f\x8b"), max_bytes)
         )
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}.") from None
@@ -232,8 +232,8 @@ def open_table(
     ):
         try:
             connection.execute("SET enable_progress_bar = false")
-            if survey:
-                yield _open_csv(connection, file, label, survey, expected)
+            if sample:
+                yield _open_csv(connection, file, label, sample, expected)
             else:
                 yield _open_parquet(connection, file, label)
         except (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException):

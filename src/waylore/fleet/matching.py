@@ -15,7 +15,7 @@ from waylore.roads.network import Network
 from waylore.telemetry.trip import Trip, TripRejected
 
 if TYPE_CHECKING:
-    from waylore.telemetry.itinerary import Itinerary
+    from waylore.telemetry.itinerary import TripPath
     from waylore.telemetry.matcher import Matcher
 
 MATCHING_VERSION = 1
@@ -60,7 +60,7 @@ class TripMatcher:
         arrays = _pack_keywords({"route": observation.edges, **observation.keywords})
         return Matched(self.basis(vehicle), observation.length_m, observation.energy_wh, None, arrays)
 
-    def itinerary(self, trip: Trip, vehicle: Vehicle) -> "Itinerary":
+    def itinerary(self, trip: Trip, vehicle: Vehicle) -> "TripPath":
         from waylore.telemetry.itinerary import itinerary_of
 
         with self._lock:

@@ -40,7 +40,7 @@ class Forecast(NamedTuple):
     duration_s: float
 
 
-class Itinerary(NamedTuple):
+class TripPath(NamedTuple):
     """Use it as `itinerary.forecast(router.predict(itinerary.edges, **itinerary.keywords))`."""
 
     edges: Ints
@@ -81,7 +81,7 @@ def _measured(trip: Trip, vehicle: Vehicle) -> tuple[float | None, bool]:
     return meter.total_wh, not (meter.is_broken & ~meter.is_parked).any()
 
 
-def itinerary_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: str = "UTC") -> Itinerary:
+def itinerary_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: str = "UTC") -> TripPath:
     """The trip's path. Gaps in it are bridged by the shortest way. Raises `TripRejected` if there is none."""
     match = matcher.match(trip.lat, trip.lon)
     if match.matched_share < LEAST_MATCHED_SHARE:
@@ -92,7 +92,7 @@ def itinerary_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: str 
     parts, conditions = match.parts(), conditions_of(trip, vehicle, time_zone)
     begin_m, end_m = parts.heights_m(matcher.network)
     mass_kg = vehicle.mass_kg + conditions["payload_kg"]
-    return Itinerary(
+    return TripPath(
         parts.edges,
         {"fractions": parts.fractions, "starts": parts.starts} | conditions,
         match.length_m,

@@ -64,7 +64,7 @@ class Column(_Strict):
         return self
 
 
-class Time(_Strict):
+class TimeColumn(_Strict):
     """Where the time comes from, and how it is spelled."""
 
     column: str = "time"
@@ -94,7 +94,7 @@ class Time(_Strict):
 class LogMapping(_Strict):
     """The contents of a mapping file. Columns that it does not name keep their standard names."""
 
-    time: Annotated[Time, BeforeValidator(_name_alone)] = Time()
+    time: Annotated[TimeColumn, BeforeValidator(_name_alone)] = TimeColumn()
     columns: dict[str, Annotated[Column, BeforeValidator(_name_alone)]] = {}
 
     @field_validator("columns")

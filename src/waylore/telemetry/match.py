@@ -14,7 +14,7 @@ _WINDOW_M = 300.0
 _DENSE_STEP_M, _SPARSE_STEP_M = 50.0, 350.0
 
 
-class Parts(NamedTuple):
+class MatchedParts(NamedTuple):
     """Edges in driving order, each with the share of it that was driven."""
 
     edges: Ints
@@ -25,7 +25,7 @@ class Parts(NamedTuple):
     length_m: Floats
     first_step: Ints
     piece: Ints
-    """Parts with the same number follow each other without a gap."""
+    """MatchedParts with the same number follow each other without a gap."""
 
     def heights_m(self, network: Network) -> tuple[Floats, Floats]:
         """The height at which each part begins, and that at which it ends."""
@@ -96,7 +96,7 @@ class Match:
         """The edges in driving order. `parts` tells how much of each, and where the gaps are."""
         return self.parts().edges
 
-    def parts(self, steps: Bools | None = None) -> Parts:
+    def parts(self, steps: Bools | None = None) -> MatchedParts:
         """The legs of these steps (by default all), joined where they continue along one edge."""
         steps = self.on_road if steps is None else steps & self.on_road
         legs_m = self.leg_to_m - self.leg_from_m
@@ -109,7 +109,7 @@ class Match:
         )
         whole_m = self.network.length_m[edge[is_first]]
         starts, ends = from_m[is_first] / whole_m, np.minimum(to_m[is_last] / whole_m, 1.0)
-        return Parts(
+        return MatchedParts(
             edges=edge[is_first],
             starts=starts,
             fractions=ends - starts,

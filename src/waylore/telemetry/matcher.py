@@ -11,7 +11,7 @@ from waylore.roads.network import Network
 from waylore.roads.segment_index import index_segments
 from waylore.telemetry.fixes import fresh_fixes, spaced, steps_m
 from waylore.telemetry.match import Match
-from waylore.telemetry.road_search import turns_of, workspace_for
+from waylore.telemetry.road_search import labels_for, match_graph
 from waylore.telemetry.trip import TripRejected
 from waylore.telemetry.viterbi import CANDIDATES, RADIUS_M, decode, trace_back, trellis_for
 
@@ -39,8 +39,8 @@ class Matcher:
             raise InputError("This network has no positions on Earth, so no track can be matched to it.")
         self.network = network
         self._index = index_segments(network)
-        self._turns = turns_of(network)
-        self._work = workspace_for(self._turns, 2 * CANDIDATES)
+        self._graph = match_graph(network)
+        self._work = labels_for(self._graph, 2 * CANDIDATES)
 
     def match(self, lat: ArrayLike, lon: ArrayLike) -> Match:
         """The likeliest way through these positions, given in the order of time; NaN where there is none.
@@ -69,7 +69,7 @@ class Matcher:
 
     def _decoded(self, rows: Ints, lat: Floats, lon: Floats, straight_m: Floats) -> Match:
         trellis, length_m = trellis_for(len(rows)), self.network.length_m
-        last, links = decode(self._index, self._turns, self._work, trellis, lat, lon, straight_m)
+        last, links = decode(self._index, self._graph, self._work, trellis, lat, lon, straight_m)
         states, step, edge = trace_back(trellis, last, links)
         chosen = np.arange(len(rows)), states
         fix_edge, fix_m = trellis.edge[chosen], trellis.place_m[chosen]

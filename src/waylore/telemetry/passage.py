@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
-from waylore.telemetry.match import Match, Parts
+from waylore.telemetry.match import Match, MatchedParts
 from waylore.telemetry.matcher import SHORTEST_TRIP_M
 from waylore.telemetry.meter import PARK_S, Meter
 from waylore.telemetry.motion import BREAK_S, Motion
@@ -19,7 +19,7 @@ _SURE_STEP_M = 300.0
 
 
 class Passage(NamedTuple):
-    parts: Parts
+    parts: MatchedParts
     enter_s: Floats
     leave_s: Floats
     is_seen: Bools
@@ -50,7 +50,7 @@ def _seen_steps(trip: Trip, match: Match, rows: Ints, meter: Meter, motion: Moti
 
 
 def _part_times(
-    trip: Trip, match: Match, rows: Ints, seen: Bools, parts: Parts, motion: Motion
+    trip: Trip, match: Match, rows: Ints, seen: Bools, parts: MatchedParts, motion: Motion
 ) -> tuple[Floats, Floats]:
     """When each part was entered and left. Between fixes, the odometer tells."""
     odometer_m = motion.odometer_m + 1e-3 * (trip.time_s - trip.start_s)

@@ -15,7 +15,7 @@ from waylore.telemetry.columns import expected_names, load_samples, vehicles_of_
 from waylore.telemetry.mapping import LogMapping, load_mapping, zone_named
 from waylore.telemetry.plausibility import clear_sign
 from waylore.telemetry.stops import find_stops
-from waylore.telemetry.trip import CHANNELS, Rejection, Trip, TripRejected
+from waylore.telemetry.trip import CHANNELS, RejectedTrip, Trip, TripRejected
 
 LONG_STOP_S = 300.0
 """Without a trip column, a stop or a silence of this length ends a trip."""
@@ -101,14 +101,14 @@ def _drives(rows: _Rows, run: _Run) -> Iterator[Floats]:
         first = stop
 
 
-def _trip(run: _Run, samples: Floats, zone: ZoneInfo, needs_energy: bool) -> Trip | Rejection:
+def _trip(run: _Run, samples: Floats, zone: ZoneInfo, needs_energy: bool) -> Trip | RejectedTrip:
     label = run.label or datetime.fromtimestamp(samples[0, 0], zone).strftime("%Y-%m-%dT%H:%M:%S")
     try:
         if samples.shape[1] > MAX_TRIP_ROWS:
             raise TripRejected(_TOO_LONG)
         return clean_trip(run.vehicle, label, samples, needs_energy)
     except TripRejected as error:
-        return Rejection(run.vehicle, label, str(error))
+        return RejectedTrip(run.vehicle, label, str(error))
 
 
 def _drains_on_speeding_up(trip: Trip) -> bool:
@@ -126,11 +126,11 @@ def read_log(
     needs_energy: bool = True,
     label: str | None = None,
     max_bytes: int = MAX_TEXT_BYTES,
-) -> Iterator[Trip | Rejection]:
+) -> Iterator[Trip | RejectedTrip]:
     """The trips of a CSV or Parquet log, by vehicle and then by time.
 
     A fault of the whole file raises `InputError` before the first trip; a fault of one trip gives a
-    `Rejection`. `time_zone` is for times written without one, and `label` names the file in messages.
+    `RejectedTrip`. `time_zone` is for times written without one, and `label` names the file in messages.
     """
     rules, zone = load_mapping(mapping), zone_named(time_zone)
     with open_table(path, expected_names(rules), label=label, max_bytes=max_bytes) as table:
@@ -142,7 +142,7 @@ def read_log(
             for samples in _drives(rows, run):
                 trip, has_trips = _trip(run, samples, zone, needs_energy), True
                 if run.vehicle in inverted and isinstance(trip, Trip) and not _drains_on_speeding_up(trip):
-                    trip = Rejection(trip.vehicle, trip.label, _OPPOSITE_SIGN)
+                    trip = RejectedTrip(trip.vehicle, trip.label, _OPPOSITE_SIGN)
                 yield trip
         if not has_trips:
-            yield Rejection(run.vehicle, "", "It stands still throughout the log.")
+            yield RejectedTrip(run.vehicle, "", "It stands still throughout the log.")

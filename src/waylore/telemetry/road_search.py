@@ -17,7 +17,7 @@ FORBIDDEN_TURN_M = 150.0
 """Drivers do take forbidden turns, and maps do invent them, so they are dear rather than closed."""
 
 
-class Turns(NamedTuple):
+class MatchGraph(NamedTuple):
     """From edge e one can go on to `onto[first[e]:first[e + 1]]`, at a surcharge of `extra_m`."""
 
     length_m: Floats
@@ -27,7 +27,7 @@ class Turns(NamedTuple):
     extra_m: Floats
 
 
-class Workspace(NamedTuple):
+class MatchLabels(NamedTuple):
     """Labels at the tail of each edge. They hold only where `stamp` is that of the current search."""
 
     cost_m: Floats
@@ -40,28 +40,28 @@ class Workspace(NamedTuple):
     heap_edges: Ints
 
 
-def turns_of(network: Network) -> Turns:
+def match_graph(network: Network) -> MatchGraph:
     origin, onto = turns_at(network.tail, network.head, np.ones(network.n_nodes, dtype=np.bool_)).T.copy()
     first = starts(np.bincount(origin, minlength=network.n_edges))
     pairs = network.forbidden_start[:-1][np.diff(network.forbidden_start) == 2]
     forbidden = network.forbidden_edges[pairs] * network.n_edges + network.forbidden_edges[pairs + 1]
     extra_m = U_TURN_M * (onto == network.reverse[origin])
     extra_m += FORBIDDEN_TURN_M * np.isin(origin * network.n_edges + onto, forbidden)
-    return Turns(network.length_m, network.reverse, first, onto, extra_m)
+    return MatchGraph(network.length_m, network.reverse, first, onto, extra_m)
 
 
-def workspace_for(turns: Turns, n_starts: int) -> Workspace:
-    n_edges = len(turns.length_m)
-    pushes = len(turns.onto) + n_starts * int(np.diff(turns.first).max()) + 2
+def labels_for(graph: MatchGraph, n_starts: int) -> MatchLabels:
+    n_edges = len(graph.length_m)
+    pushes = len(graph.onto) + n_starts * int(np.diff(graph.first).max()) + 2
     parent, stamp, wanted = np.zeros((3, n_edges), dtype=np.int64)
     clock, heap_edges = np.zeros(1, dtype=np.int64), np.zeros(pushes, dtype=np.int64)
-    return Workspace(np.zeros(n_edges), parent, stamp, wanted, clock, np.zeros(pushes), heap_edges)
+    return MatchLabels(np.zeros(n_edges), parent, stamp, wanted, clock, np.zeros(pushes), heap_edges)
 
 
 @inlined
-def _leave(turns: Turns, work: Workspace, size: int, edge: int, cost_m: float, parent: int) -> int:
-    for turn in range(turns.first[edge], turns.first[edge + 1]):
-        onto, total_m = turns.onto[turn], cost_m + turns.extra_m[turn]
+def _leave(graph: MatchGraph, work: MatchLabels, size: int, edge: int, cost_m: float, parent: int) -> int:
+    for turn in range(graph.first[edge], graph.first[edge + 1]):
+        onto, total_m = graph.onto[turn], cost_m + graph.extra_m[turn]
         if work.stamp[onto] != work.clock[0] or total_m < work.cost_m[onto]:
             work.stamp[onto], work.cost_m[onto], work.parent[onto] = work.clock[0], total_m, parent
             size = push(work.heap_keys, work.heap_edges, size, total_m, onto)
@@ -70,8 +70,8 @@ def _leave(turns: Turns, work: Workspace, size: int, edge: int, cost_m: float, p
 
 @lean_kernel
 def spread(
-    turns: Turns,
-    work: Workspace,
+    graph: MatchGraph,
+    work: MatchLabels,
     start_edges: Ints,
     start_places_m: Floats,
     start_costs_m: Floats,
@@ -86,11 +86,11 @@ def spread(
     for start in range(len(start_edges)):
         edge = start_edges[start]
         if start_costs_m[start] < limit_m:
-            rest_m = turns.length_m[edge] - start_places_m[start]
-            size = _leave(turns, work, size, edge, start_costs_m[start] + rest_m, -1 - start)
+            rest_m = graph.length_m[edge] - start_places_m[start]
+            size = _leave(graph, work, size, edge, start_costs_m[start] + rest_m, -1 - start)
     while size > 0 and missing > 0 and work.heap_keys[0] < limit_m:
         cost_m, edge = work.heap_keys[0], work.heap_edges[0]
         size = pop(work.heap_keys, work.heap_edges, size)
         if cost_m == work.cost_m[edge]:
             missing -= work.wanted[edge] == work.clock[0]
-            size = _leave(turns, work, size, edge, cost_m + turns.length_m[edge], edge)
+            size = _leave(graph, work, size, edge, cost_m + graph.length_m[edge], edge)

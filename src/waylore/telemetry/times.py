@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from waylore.errors import InputError
 from waylore.files.tables import Table
-from waylore.telemetry.mapping import SECONDS_PER, Time, zone_named
+from waylore.telemetry.mapping import SECONDS_PER, TimeColumn, zone_named
 
 EARLIEST_S = datetime(1990, 1, 1, tzinfo=UTC).timestamp()
 LATEST_S = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
@@ -40,7 +40,7 @@ def _slashed_dates(table: Table, text: str, name: str) -> list[str]:
     return ["%d/%m/%Y", "%d-%m-%Y"] if first > 12 else ["%m/%d/%Y", "%m-%d-%Y"]
 
 
-def _from_text(table: Table, text: str, time: Time) -> str:
+def _from_text(table: Table, text: str, time: TimeColumn) -> str:
     if time.format is not None:
         table.connection.execute("SET VARIABLE time_format = ?", [time.format])
         return f"epoch(try_strptime({text}, getvariable('time_format'))::TIMESTAMPTZ)"
@@ -67,7 +67,7 @@ def _from_unix(number: str) -> str:
     return f"CASE {' '.join(cases)} END"
 
 
-def _start_sql(table: Table, time: Time) -> str:
+def _start_sql(table: Table, time: TimeColumn) -> str:
     if time.unit is not None:
         origin = time.origin or datetime(1970, 1, 1, tzinfo=UTC)
         seconds = f"{table.number_sql(time.column)} * {SECONDS_PER[time.unit]}"
@@ -89,7 +89,7 @@ def _start_sql(table: Table, time: Time) -> str:
     return f"coalesce({unix}, {_from_text(table, text, time)})"
 
 
-def time_sql(table: Table, time: Time, store_zone: str) -> str:
+def time_sql(table: Table, time: TimeColumn, store_zone: str) -> str:
     """SQL for each row's Unix time in whole milliseconds; NULL where it cannot be read."""
     table.connection.execute("SET TimeZone = ?", [zone_named(time.zone or store_zone).key])
     seconds = _start_sql(table, time)

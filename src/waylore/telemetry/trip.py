@@ -23,7 +23,7 @@ class TripRejected(InputError):
     """One trip cannot be used. The message is the reason."""
 
 
-class Rejection(NamedTuple):
+class RejectedTrip(NamedTuple):
     """A trip that was left out, and why."""
 
     vehicle: str

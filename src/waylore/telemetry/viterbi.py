@@ -13,7 +13,7 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.kernels.compiled import inlined, kernel, threaded_kernel
 from waylore.roads.segment_index import SegmentIndex, edges_near
-from waylore.telemetry.road_search import U_TURN_M, Turns, Workspace, spread
+from waylore.telemetry.road_search import U_TURN_M, MatchGraph, MatchLabels, spread
 
 CANDIDATES = 16
 RADIUS_M = 60.0
@@ -49,8 +49,8 @@ def _scale_m(step_m: float) -> float:
 @threaded_kernel
 def decode(
     index: SegmentIndex,
-    turns: Turns,
-    work: Workspace,
+    graph: MatchGraph,
+    work: MatchLabels,
     trellis: Trellis,
     lat: Floats,
     lon: Floats,
@@ -80,21 +80,21 @@ def decode(
         for start in range(n_starts):
             edge, place_m = trellis.edge[fix - 1, start // 2], trellis.place_m[fix - 1, start // 2]
             cost_m = earlier[start // 2] * scale_m
-            if start % 2 and turns.reverse[edge] < 0:
+            if start % 2 and graph.reverse[edge] < 0:
                 cost_m = math.inf
             elif start % 2:
-                share = 1 - place_m / turns.length_m[edge]
-                edge = turns.reverse[edge]
-                place_m, cost_m = share * turns.length_m[edge], cost_m + U_TURN_M
+                share = 1 - place_m / graph.length_m[edge]
+                edge = graph.reverse[edge]
+                place_m, cost_m = share * graph.length_m[edge], cost_m + U_TURN_M
             start_edges[start], start_places_m[start], start_costs_m[start] = edge, place_m, cost_m
         limit_m = (costs[_OFF] + _BEAM) * scale_m if step_m < LONGEST_BRIDGE_M else 0.0
-        spread(turns, work, start_edges[:n_starts], start_places_m, start_costs_m, edges[:count], limit_m)
+        spread(graph, work, start_edges[:n_starts], start_places_m, start_costs_m, edges[:count], limit_m)
 
         costs[_OFF] += _OFF_ROAD_COST
         best = _OFF
         for state in range(count):
             target = edges[state]
-            place_m = places_m[state] = places_m[state] * turns.length_m[target]
+            place_m = places_m[state] = places_m[state] * graph.length_m[target]
             cost, start, edge = entering, -1, -1
             if work.stamp[target] == work.clock[0] and (work.cost_m[target] + place_m) / scale_m < cost:
                 cost, edge = (work.cost_m[target] + place_m) / scale_m, target
