@@ -182,11 +182,9 @@ def test_faults_of_a_mapping(read, mapping, message):
         read(TRIPS, mapping)
 
 
-def test_energy_is_needed_only_for_learning(read):
+def test_a_log_needs_no_energy(read):
     bare = [steady(temperature_c=5.0)]
-    with pytest.raises(InputError, match="no energy to learn from"):
-        read(bare)
-    assert_same(read(bare, needs_energy=False), bare)
+    assert_same(read(bare), bare)
     (trip,) = read([steady(power_kw=9000.0)], needs_energy=False)
     assert not trip.has_energy
 

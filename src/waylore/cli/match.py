@@ -9,7 +9,8 @@ from waylore.cli.output import kilo, print_json, print_table, warn_of_rejections
 
 
 def _row(trip: dict[str, Any]) -> tuple[str, ...]:
-    energy_wh = sum(stretch["energy_wh"] for stretch in trip["stretches"]) if trip["stretches"] else None
+    totals_wh = [stretch["energy_wh"] for stretch in trip["stretches"] if stretch["energy_wh"] is not None]
+    energy_wh = sum(totals_wh) if totals_wh else None
     figures = kilo(trip["length_m"]), f"{trip['matched_share']:.0%}", trip["pieces"], len(trip["edges"])
     return trip["vehicle"], trip["trip"], *map(str, figures), kilo(energy_wh)
 
@@ -27,9 +28,9 @@ def command(
     from waylore.fleet.logs import LogOptions, log_files, read_trips
     from waylore.fleet.results import Rejection
     from waylore.roads.read import read_network
+    from waylore.telemetry.features import trip_feature
     from waylore.telemetry.mapping import load_mapping
     from waylore.telemetry.matcher import Matcher
-    from waylore.telemetry.report import trip_feature
     from waylore.telemetry.trip import TripRejected
 
     files, options = log_files(logs), LogOptions(load_mapping(mapping), "UTC", needs_energy=False)

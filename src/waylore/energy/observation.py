@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -11,6 +11,7 @@ import numpy as np
 from waylore.arrays import Array, Bools, Floats, Ints
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
+from waylore.kernels.compiled import kernel
 
 DRIVING, STANDING, CHARGING = range(3)
 
@@ -67,10 +68,11 @@ class Spans(NamedTuple):
 
 
 _TABLES = (DrivenParts, EnergyTotals, TimeTotals, Spans)
+_WIDTHS = np.array([len(table._fields) for table in _TABLES])
 _INT_COLUMNS = ("edges", "energy_stretch", "time_stretch", "kind")
 _SCALARS = (
-    "start_s", "end_s", "utc_offset_s", "temperature_c", "payload_kg", "length_m", "driven_m",
-    "gauge_step_percent", "is_path_known",
+    "start_s", "end_s", "utc_offset_s", "temperature_c", "payload_kg", "length_m", "matched_m",
+    "off_road_m", "driven_m", "gauge_step_percent", "is_path_known",
 )  # fmt: skip
 _Table = TypeVar("_Table", DrivenParts, EnergyTotals, TimeTotals, Spans)
 
@@ -96,13 +98,16 @@ class Observation:
     temperature_c: float
     payload_kg: float
     length_m: float
-    """The length of the parts."""
+    """The length of `edges`."""
+    matched_m: float
+    """The distance driven on the parts."""
+    off_road_m: float
     driven_m: float
     """The whole distance, also off the map's roads and across gaps."""
     gauge_step_percent: float
     """The steps in which the gauge moves."""
     is_path_known: bool = True
-    """If not, the parts are a thin spread over likely roads, which tells of the vehicle and of no road."""
+    """If not, the parts only stand in for the roads driven, and tell of the vehicle alone."""
     parts: DrivenParts
     energies: EnergyTotals
     times: TimeTotals
@@ -157,9 +162,6 @@ class Observation:
             keywords |= {"energy_wh": energy_wh[totals], "extra_sd_wh": sd_wh[totals]}
         return keywords
 
-    def without_times(self) -> Self:
-        return replace(self, times=TimeTotals(np.full_like(self.times.duration_s, np.nan)))
-
     def to_bytes(self) -> bytes:
         """Little-endian doubles: the scalars, each table's length, and each column. Then a checksum."""
         tables = self.parts, self.energies, self.times, self.spans
@@ -167,42 +169,60 @@ class Observation:
         data = np.concatenate(
             [head, *(column for table in tables for column in table)], dtype="<f8"
         ).tobytes()
-        return data + zlib.crc32(data).to_bytes(4, "little")
+        return data + zlib.crc32(data).to_bytes(8, "little")
 
     @classmethod
     def from_bytes(cls, data: bytes, vehicle: Vehicle, vehicle_id: str) -> Self:
         if not is_intact(data):
             raise InputError("A stored observation is damaged.")
-        head, (parts, energies, times, spans) = _split(data)
-        scalars: dict[str, Any] = dict(zip(_SCALARS, head.tolist(), strict=True))
+        head, (parts, energies, times, spans), _ = _gathered([data])
+        scalars: dict[str, Any] = dict(zip(_SCALARS, head[:, 0].tolist(), strict=True))
         return cls(
             vehicle=vehicle,
             vehicle_id=vehicle_id,
             **scalars | {"is_path_known": bool(scalars["is_path_known"])},
-            parts=_table(DrivenParts, parts.copy()),
-            energies=_table(EnergyTotals, energies.copy()),
-            times=_table(TimeTotals, times.copy()),
-            spans=_table(Spans, spans.copy()),
+            parts=parts,
+            energies=energies,
+            times=times,
+            spans=spans,
         )
 
 
 def is_intact(data: bytes) -> bool:
     """Whether these are still the bytes that `Observation.to_bytes` gave."""
-    return len(data) > 4 and zlib.crc32(memoryview(data)[:-4]) == int.from_bytes(data[-4:], "little")
+    return len(data) > 8 and zlib.crc32(memoryview(data)[:-8]) == int.from_bytes(data[-8:], "little")
 
 
-def _split(data: bytes) -> tuple[Floats, list[Floats]]:
-    words = np.frombuffer(data, "<f8", len(data) // 8)
-    tables, first = [], len(_SCALARS) + len(_TABLES)
-    for kind, n_rows in zip(_TABLES, words[len(_SCALARS) : first].tolist(), strict=True):
-        stop = first + len(kind._fields) * int(n_rows)
-        tables.append(words[first:stop].reshape(len(kind._fields), -1))
-        first = stop
-    return words[: len(_SCALARS)], tables
+@kernel
+def _gather(data: Array, blob_start: Ints, n_scalars: int, widths: Ints) -> tuple[Floats, list[Floats], Ints]:
+    """The blobs' scalars, each table's columns end to end, and the row at which each blob's begin."""
+    n_blobs, n_head = len(blob_start) - 1, n_scalars + len(widths)
+    scalars, starts = np.empty((n_scalars, n_blobs)), np.zeros((len(widths), n_blobs + 1), dtype=np.int64)
+    for blob in range(n_blobs):
+        head = data[blob_start[blob] : blob_start[blob] + 8 * n_head].view(np.float64)
+        for scalar in range(n_scalars):
+            scalars[scalar, blob] = head[scalar]
+        for table in range(len(widths)):
+            starts[table, blob + 1] = starts[table, blob] + int(head[n_scalars + table])
+    tables = [np.empty((widths[table], starts[table, -1])) for table in range(len(widths))]
+    for blob in range(n_blobs):
+        words, word = data[blob_start[blob] : blob_start[blob + 1]].view(np.float64), n_head
+        for table, columns in enumerate(tables):
+            for column in range(widths[table]):
+                for row in range(starts[table, blob], starts[table, blob + 1]):
+                    columns[column, row] = words[word]
+                    word += 1
+    return scalars, tables, starts
+
+
+def _gathered(blobs: Sequence[bytes]) -> tuple[Floats, list[Any], Ints]:
+    data, blob_start = np.frombuffer(b"".join(blobs), np.uint8), np.cumsum([0, *map(len, blobs)])
+    scalars, tables, starts = _gather(data, blob_start, len(_SCALARS), _WIDTHS)
+    return scalars, list(map(_table, _TABLES, tables)), starts  # type: ignore[arg-type]
 
 
 class ObservationBatch(NamedTuple):
-    """Observations end to end. Trip t has the parts from `part_start[t]` to `part_start[t + 1]`, and so on."""
+    """Observations end to end. Trip t has the parts `part_start[t]:part_start[t + 1]`, and so on."""
 
     vehicles: Sequence[Vehicle]
     vehicle_ids: Sequence[str]
@@ -212,6 +232,8 @@ class ObservationBatch(NamedTuple):
     temperature_c: Floats
     payload_kg: Floats
     length_m: Floats
+    matched_m: Floats
+    off_road_m: Floats
     driven_m: Floats
     gauge_step_percent: Floats
     is_path_known: Bools
@@ -232,14 +254,8 @@ class ObservationBatch(NamedTuple):
     @classmethod
     def from_bytes(cls, blobs: Sequence[bytes], vehicles: Sequence[Vehicle], ids: Sequence[str]) -> Self:
         """From intact blobs, without making an object for each."""
-        split = [_split(blob) for blob in blobs]
-        *scalars, is_path_known = np.array([head for head, _ in split]).reshape(-1, len(_SCALARS)).T.copy()
-        tables, starts = [], []
-        for number, kind in enumerate(_TABLES):
-            pieces = [np.empty((len(kind._fields), 0)), *(each[number] for _, each in split)]
-            tables.append(_table(kind, np.concatenate(pieces, axis=1)))  # type: ignore[type-var]
-            starts.append(np.cumsum([piece.shape[1] for piece in pieces]))
-        return cls._make([vehicles, ids, *scalars, is_path_known > 0, *tables, *starts])
+        scalars, tables, starts = _gathered(blobs)
+        return cls._make([vehicles, ids, *scalars[:-1], scalars[-1] > 0, *tables, *starts])
 
     @property
     def battery_kwh(self) -> Floats:

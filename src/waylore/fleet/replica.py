@@ -6,9 +6,9 @@ import threading
 from itertools import starmap
 from typing import TYPE_CHECKING
 
+from waylore.energy.observation import Observation
 from waylore.errors import InputError
 from waylore.fleet.errors import StoreError
-from waylore.fleet.matching import unpack_keywords
 from waylore.fleet.state import State, open_state, snapshot_basis
 from waylore.fleet.store.arrays import pack_arrays
 from waylore.fleet.store.database import Database
@@ -146,12 +146,10 @@ class Replica:
 
 def _apply(state: State, entry: JournalEntry, arrays: bytes | None) -> None:
     if arrays is not None:
-        keywords = unpack_keywords(arrays)
         try:
+            seen = Observation.from_bytes(arrays, state.vehicle(entry.vehicle), entry.vehicle)
             with state.lock:
-                state.router.observe(
-                    vehicle=state.vehicle(entry.vehicle), vehicle_id=entry.vehicle, **keywords
-                )
+                state.router.observe(seen.edges, **seen.keywords)
         except InputError as error:  # One trip must not keep the whole store from opening.
             _log.warning("Stored trip %d teaches nothing: %s", entry.trip_id, error)
     state.last_trip = entry.trip_id

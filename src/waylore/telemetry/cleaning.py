@@ -18,6 +18,7 @@ _RANGES = {
     "power_kw": (-2000.0, 2000.0, 'Is it in watts, not kW? A mapping file converts them with unit = "W".'),
     "energy_kwh": (-1e9, 1e9, "Check the unit."),
     "soc_percent": (0.0, 100.5, "Charge must be in percent."),
+    "altitude_m": (-1e9, 1e9, "Check the unit."),
 }
 
 
@@ -66,8 +67,6 @@ def clean_trip(vehicle: str, label: str, samples: Floats, needs_energy: bool) ->
     trip = Trip(vehicle, label, *_merge_instants(samples))
     if np.isfinite(trip.lat).sum() < 2:
         raise TripRejected("It has fewer than two positions.")
-    if needs_energy and not trip.has_energy:
-        raise TripRejected("Its energy columns are empty.")
     return trip
 
 

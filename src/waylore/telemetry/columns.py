@@ -31,13 +31,6 @@ def _require_columns(table: Table, mapping: LogMapping, needs_energy: bool) -> N
         table.require(*dict.fromkeys([mapping.time.column, *map(mapping.column, ("lat", "lon")), *named]))
     except InputError as error:
         raise InputError(f"{error} A mapping file (--mapping) gives columns other names.") from None
-    *direct, current, voltage = (_has(table, mapping, name) for name in energy)
-    if needs_energy and not (any(direct) or (current and voltage)):
-        found = ", ".join(repr(name[:40]) for name in table.header[:30])
-        raise InputError(
-            f"{table.label} has no energy to learn from. It needs power_kw, energy_kwh, current_a with "
-            f"voltage_v, or soc_percent, or a mapping file (--mapping) that names one. It has: {found}."
-        )
 
 
 def _number_sql(table: Table, mapping: LogMapping, name: str) -> str:
@@ -120,7 +113,7 @@ def load_samples(table: Table, mapping: LogMapping, time_zone: str, needs_energy
         CREATE TEMP TABLE samples AS
         SELECT vehicle, trip, if(time_s BETWEEN {EARLIEST_S} AND {LATEST_S}, time_s, NULL) AS time_s,
             lat, lon, speed_kph, temperature_c, payload_kg,
-            coalesce(power_kw, current_a * voltage_v / 1000) AS power_kw, energy_kwh, soc_percent
+            coalesce(power_kw, current_a * voltage_v / 1000) AS power_kw, energy_kwh, soc_percent, altitude_m
         FROM (SELECT {", ".join(f"{sql} AS {name}" for name, sql in select.items())} FROM source) AS log
         WHERE log.time_s IS NOT NULL OR abs(lat) <= 90 -- A row of totals or a repeated header has neither.
         ORDER BY 1, 2, 3""")

@@ -1,8 +1,8 @@
-"""What a trip brings besides its roads, under the router's names."""
+"""What a trip brings besides its roads."""
 
+import math
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 import numpy as np
 
@@ -12,21 +12,20 @@ from waylore.telemetry.mapping import zone_named
 from waylore.telemetry.trip import Trip
 
 
-def _mean(values: Floats) -> float | None:
+def mean_of(values: Floats) -> float:
+    """NaN if the log has none."""
     known = values[np.isfinite(values)]
-    return float(known.mean()) if len(known) else None
+    return float(known.mean()) if len(known) else math.nan
+
+
+def payload_of(trip: Trip) -> float:
+    payload_kg = mean_of(trip.payload_kg)
+    return 0.0 if payload_kg < 0 else payload_kg  # An empty scale may read below zero.
 
 
 def with_payload(vehicle: Vehicle, payload_kg: float) -> Vehicle:
-    return replace(vehicle, mass_kg=vehicle.mass_kg + payload_kg)
+    return replace(vehicle, mass_kg=vehicle.mass_kg + payload_kg) if payload_kg > 0 else vehicle
 
 
-def conditions_of(trip: Trip, vehicle: Vehicle, time_zone: str) -> dict[str, Any]:
-    """The conditions that `Router.observe` and `Router.predict` take."""
-    return {
-        "vehicle": vehicle,
-        "vehicle_id": trip.vehicle,
-        "payload_kg": max(_mean(trip.payload_kg) or 0.0, 0.0),  # An empty scale may read below zero.
-        "temperature_c": _mean(trip.temperature_c),
-        "departure": datetime.fromtimestamp(trip.start_s, zone_named(time_zone)),
-    }
+def departure_of(trip: Trip, time_zone: str) -> datetime:
+    return datetime.fromtimestamp(trip.start_s, zone_named(time_zone))

@@ -54,6 +54,15 @@ def fresh_fixes(lat: Floats, lon: Floats) -> Ints:
     return rows if len(rows) < 3 else np.delete(rows, _strays(lat[rows], lon[rows]))
 
 
+def track_m(time_s: Floats, lat: Floats, lon: Floats) -> Floats:
+    """Per sample, the length of the track so far, without the receiver's jitter."""
+    if len(rows := fresh_fixes(lat, lon)) < 2:
+        return np.zeros(len(time_s))
+    rows = rows[spaced(lat[rows], lon[rows])]
+    along_m: Floats = np.interp(time_s, time_s[rows], np.append(0.0, steps_m(lat[rows], lon[rows]).cumsum()))
+    return along_m
+
+
 @kernel
 def spaced(lat: Floats, lon: Floats) -> Ints:
     """The first position, each one `SPACING_M` from the one kept before, and the last."""

@@ -1,16 +1,21 @@
 """From a trip to what a router needs to predict it: its path and conditions, and nothing measured."""
 
+import math
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from waylore.arrays import Ints
+from waylore.energy.observation import CHARGING, DRIVING, Spans
 from waylore.energy.physics import potential_wh
 from waylore.energy.vehicle import Vehicle
-from waylore.telemetry.context import conditions_of
+from waylore.telemetry.activity import Activity, activity_of, spans_of
+from waylore.telemetry.context import departure_of, mean_of, payload_of, with_payload
 from waylore.telemetry.matcher import Matcher
-from waylore.telemetry.meter import meter_of
-from waylore.telemetry.trip import Trip, TripRejected
+from waylore.telemetry.meter import combined
+from waylore.telemetry.summaries import match_trip
+from waylore.telemetry.trip import Cause, Trip, TripRejected
 
 LEAST_MATCHED_SHARE = 0.25
 
@@ -55,9 +60,10 @@ class TripPath(NamedTuple):
     ends_sd_wh: float
     """A log may begin and end at speed, and the path does not tell with how much kinetic energy."""
     measured_wh: float | None
-    """The log's own net energy, without parking and charging. It is for comparison only."""
+    """The log's own net energy, with its stops but without charging. It is for comparison only."""
     is_complete: bool
     """Whether `measured_wh` covers the whole path."""
+    spans: Spans
 
     def forecast(self, route: Expected) -> Forecast:
         """The prediction for `edges`, carried over to the whole trip at the same loss per metre."""
@@ -73,25 +79,37 @@ class TripPath(NamedTuple):
         return Forecast(energy_wh, energy_wh - below_wh, energy_wh + above_wh, self.length_m, duration_s)
 
 
-def _measured(trip: Trip, vehicle: Vehicle) -> tuple[float | None, bool]:
+def _activity(trip: Trip, loaded: Vehicle) -> Activity:
+    """A faulty meter does not stand in the way of a prediction."""
     try:
-        meter = meter_of(trip, vehicle)
+        return activity_of(trip, loaded)
     except TripRejected:
-        return None, False
-    return meter.total_wh, not (meter.is_broken & ~meter.is_parked).any()
+        nothing = np.full(len(trip), np.nan)
+        return activity_of(replace(trip, energy_kwh=nothing, soc_percent=nothing), loaded)
 
 
 def itinerary_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: str = "UTC") -> TripPath:
     """The trip's path. Gaps in it are bridged by the shortest way. Raises `TripRejected` if there is none."""
-    match = matcher.match(trip.lat, trip.lon)
+    match = match_trip(trip, matcher)
     if match.matched_share < LEAST_MATCHED_SHARE:
         raise TripRejected(
             f"Only {match.matched_share:.0%} of its {match.length_m / 1000:,.1f} km follow the map's roads. "
-            "Use a map that covers it."
+            "Use a map that covers it.",
+            Cause.OFF_ROAD,
         )
-    parts, conditions = match.parts(), conditions_of(trip, vehicle, time_zone)
+    parts, payload_kg, temperature_c = match.parts(), payload_of(trip), mean_of(trip.temperature_c)
+    conditions = {
+        "vehicle": vehicle,
+        "vehicle_id": trip.vehicle,
+        "payload_kg": None if math.isnan(payload_kg) else payload_kg,
+        "temperature_c": None if math.isnan(temperature_c) else temperature_c,
+        "departure": departure_of(trip, time_zone),
+    }
+    loaded = with_payload(vehicle, payload_kg)
+    activity = _activity(trip, loaded)
+    steps_wh = combined(activity.meters, len(trip) - 1, vehicle.battery_kwh)
     begin_m, end_m = parts.heights_m(matcher.network)
-    mass_kg = vehicle.mass_kg + conditions["payload_kg"]
+    mass_kg = loaded.mass_kg
     return TripPath(
         parts.edges,
         {"fractions": parts.fractions, "starts": parts.starts} | conditions,
@@ -101,5 +119,7 @@ def itinerary_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: str 
         potential_wh(mass_kg, float((end_m - begin_m).sum())),
         potential_wh(mass_kg, float(end_m[-1] - begin_m[0])),
         float(np.sqrt(2)) * mass_kg * _END_SPEED_MPS**2 / 7200,
-        *_measured(trip, vehicle),
+        float(np.nansum(steps_wh[activity.kind != CHARGING])) if activity.meters else None,
+        bool(np.isfinite(steps_wh[activity.kind == DRIVING]).all()),
+        spans_of(trip, activity),
     )

@@ -23,6 +23,7 @@ UNITS: dict[str, dict[str, tuple[float, float]]] = {
     "energy_kwh": {"kWh": (1.0, 0.0), "Wh": (0.001, 0.0), "MJ": (1 / 3.6, 0.0), "J": (1 / 3.6e6, 0.0)},
     "current_a": {"A": (1.0, 0.0), "mA": (0.001, 0.0)},
     "voltage_v": {"V": (1.0, 0.0), "mV": (0.001, 0.0)},
+    "altitude_m": {"m": (1.0, 0.0), "ft": (0.3048, 0.0)},
     "soc_percent": {"%": (1.0, 0.0), "fraction": (100.0, 0.0)},
 }
 NAME_COLUMNS = ("vehicle", "trip")

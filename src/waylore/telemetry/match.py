@@ -1,12 +1,11 @@
 """A track, laid onto the roads."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
+from waylore.kernels.compiled import kernel
 from waylore.roads.geometry import point_at
 from waylore.roads.network import Network
 
@@ -25,7 +24,7 @@ class MatchedParts(NamedTuple):
     length_m: Floats
     first_step: Ints
     piece: Ints
-    """MatchedParts with the same number follow each other without a gap."""
+    """Parts with the same number follow each other without a gap."""
 
     def heights_m(self, network: Network) -> tuple[Floats, Floats]:
         """The height at which each part begins, and that at which it ends."""
@@ -36,50 +35,85 @@ class MatchedParts(NamedTuple):
         return begin_m, end_m
 
 
-@dataclass(frozen=True, eq=False)
-class Match:
-    """A *step* leads from one used fix to the next. Its *legs* are the bits of edges that it covers."""
+class Legs(NamedTuple):
+    """The bits of edges that the steps cover, in order."""
+
+    step: Ints
+    edge: Ints
+    from_m: Floats
+    to_m: Floats
+
+
+@kernel
+def _joined(legs: Legs, groups: Ints, edge_m: Floats) -> MatchedParts:
+    edges, first_step, piece = np.empty((3, len(legs.step)), dtype=np.int64)
+    from_m, to_m, begin_m = np.empty((3, len(legs.step)))
+    run = np.zeros(len(groups), dtype=np.int64)
+    for step in range(1, len(groups)):
+        run[step] = run[step - 1] + (groups[step] != groups[step - 1])
+    count, along_m, last_run, number = 0, 0.0, -1, -1
+    for leg in range(len(legs.step)):
+        step, leg_m = legs.step[leg], legs.to_m[leg] - legs.from_m[leg]
+        if groups[step] and leg_m > 1e-6:
+            is_new = run[step] != last_run
+            number, last_run = number + is_new, run[step]
+            if is_new or edges[count - 1] != legs.edge[leg] or abs(legs.from_m[leg] - to_m[count - 1]) > 1e-3:
+                edges[count], first_step[count], piece[count] = legs.edge[leg], step, number
+                from_m[count], begin_m[count] = legs.from_m[leg], along_m
+                count += 1
+            to_m[count - 1] = legs.to_m[leg]
+        along_m += leg_m
+    whole_m = edge_m[edges[:count]]
+    starts = from_m[:count] / whole_m
+    shares = np.minimum(to_m[:count] / whole_m, 1.0) - starts
+    return MatchedParts(
+        edges[:count], starts, shares, begin_m[:count], shares * whole_m, first_step[:count], piece[:count]
+    )
+
+
+@kernel
+def driven_steps_m(straight_m: Floats, road_m: Floats, on_road: Bools) -> Floats:
+    """Per step, the best guess of the distance driven.
+
+    Where the map lacks a link, the match takes a detour that the vehicle did not. So the roads' length
+    is held to the track's, with more slack the further apart the fixes are.
+    """
+    driven_m = np.empty(len(straight_m))
+    first, allowed_m, track_m = 0, 10.0, 0.0
+    for step in range(len(straight_m)):
+        sparseness = min(max((straight_m[step] - _DENSE_STEP_M) / (_SPARSE_STEP_M - _DENSE_STEP_M), 0.0), 1.0)
+        allowed_m += straight_m[step] * (1.03 + 0.5 * sparseness) * on_road[step]
+        driven_m[step], track_m = straight_m[step] * (1.03 + 0.2 * sparseness), track_m + straight_m[step]
+        is_last = step + 1 == len(straight_m)
+        if is_last or (track_m + straight_m[step + 1]) // _WINDOW_M > track_m // _WINDOW_M:
+            held = min(allowed_m / max(road_m[first : step + 1].sum(), 1e-9), 1.0)
+            for each in range(first, step + 1):
+                if on_road[each]:
+                    driven_m[each] = road_m[each] * held
+            first, allowed_m = step + 1, 10.0
+    return driven_m
+
+
+class Match(NamedTuple):
+    """A *step* leads from one used fix to the next."""
 
     network: Network
     rows: Ints
     """The rows of the track that were used."""
+    legs: Legs
     straight_m: Floats
     """Per step, the distance as the crow flies."""
-    leg_step: Ints
-    leg_edge: Ints
-    leg_from_m: Floats
-    leg_to_m: Floats
+    on_road: Bools
+    road_m: Floats
+    """Per step, the length of its legs."""
+    driven_m: Floats
+    """Per step, the best guess of the distance driven."""
+    is_path_known: bool = True
 
-    @cached_property
-    def on_road(self) -> Bools:
-        """Per step, whether it follows the map's roads."""
-        return np.bincount(self.leg_step, minlength=len(self.straight_m)) > 0
-
-    @cached_property
-    def road_m(self) -> Floats:
-        """Per step, the length of its legs."""
-        legs_m = self.leg_to_m - self.leg_from_m
-        return np.bincount(self.leg_step, legs_m, len(self.straight_m)).astype(np.float64)
-
-    @cached_property
+    @property
     def along_m(self) -> Floats:
         """Per used fix, the length of all legs before it."""
-        return np.concatenate([[0.0], np.cumsum(self.road_m)])
-
-    @cached_property
-    def driven_m(self) -> Floats:
-        """Per step, the best guess of the distance driven.
-
-        Where the map lacks a link, the match takes a detour that the vehicle did not. So the roads' length
-        is held to the track's, with more slack the further apart the fixes are.
-        """
-        sparseness = np.interp(self.straight_m, [_DENSE_STEP_M, _SPARSE_STEP_M], [0, 1])
-        allowed_m = self.straight_m * (1.03 + 0.5 * sparseness) * self.on_road
-        window = (np.cumsum(self.straight_m) // _WINDOW_M).astype(np.int64)
-        window = np.cumsum(np.diff(window, prepend=window[0]) > 0)
-        held = (np.bincount(window, allowed_m) + 10) / np.maximum(np.bincount(window, self.road_m), 1e-9)
-        off_road_m = self.straight_m * (1.03 + 0.2 * sparseness)
-        return np.where(self.on_road, self.road_m * np.minimum(held, 1)[window], off_road_m)
+        return np.concatenate([[0.0], self.road_m.cumsum()])
 
     @property
     def length_m(self) -> float:
@@ -96,25 +130,10 @@ class Match:
         """The edges in driving order. `parts` tells how much of each, and where the gaps are."""
         return self.parts().edges
 
-    def parts(self, steps: Bools | None = None) -> MatchedParts:
-        """The legs of these steps (by default all), joined where they continue along one edge."""
-        steps = self.on_road if steps is None else steps & self.on_road
-        legs_m = self.leg_to_m - self.leg_from_m
-        legs = np.flatnonzero(steps[self.leg_step] & (legs_m > 1e-6))
-        step, edge = self.leg_step[legs], self.leg_edge[legs]
-        from_m, to_m, run = self.leg_from_m[legs], self.leg_to_m[legs], np.cumsum(~steps)[step]
-        is_first, is_last = np.ones((2, len(legs)), dtype=np.bool_)
-        is_last[:-1] = is_first[1:] = (
-            (edge[1:] != edge[:-1]) | (run[1:] != run[:-1]) | (np.abs(from_m[1:] - to_m[:-1]) > 1e-3)
-        )
-        whole_m = self.network.length_m[edge[is_first]]
-        starts, ends = from_m[is_first] / whole_m, np.minimum(to_m[is_last] / whole_m, 1.0)
-        return MatchedParts(
-            edges=edge[is_first],
-            starts=starts,
-            fractions=ends - starts,
-            begin_m=(np.cumsum(legs_m) - legs_m)[legs[is_first]],
-            length_m=(ends - starts) * whole_m,
-            first_step=step[is_first],
-            piece=np.unique(run[is_first], return_inverse=True)[1],
-        )
+    def parts(self, groups: Ints | None = None) -> MatchedParts:
+        """The legs, joined where they continue along one edge.
+
+        `groups` gives each step a number. Steps with 0 are left out, and a new number begins a new piece.
+        """
+        groups = self.on_road.astype(np.int64) if groups is None else groups
+        return _joined(self.legs, groups, self.network.length_m)

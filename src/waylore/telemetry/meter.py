@@ -1,21 +1,23 @@
-"""The energy that had left the battery at each sample, from whichever column a log has."""
+"""The energy that had left the battery at each sample, from each column that a log has."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from waylore.arrays import Bools, Floats
-from waylore.energy.physics import potential_wh
+from waylore.arrays import Bools, Floats, Ints
 from waylore.energy.vehicle import Vehicle
+from waylore.telemetry.fixes import track_m
 from waylore.telemetry.motion import BREAK_S, running_integral, usual_step_s
-from waylore.telemetry.stops import find_stops
-from waylore.telemetry.trip import Trip, TripRejected
+from waylore.telemetry.trip import ENERGY_CHANNELS, Cause, Trip, TripRejected
 
-PARK_S = 180.0
-"""A longer stop is not traffic, so its energy is not the road's."""
+USUAL_WH_PER_KG_M = 1e-4
+"""A rule of thumb, for sharing out a total and for telling the possible from the absurd."""
 
-_SHORTEST_CHARGE_S = 15.0
-_MOST_DRAW_W_PER_KG, _MOST_GAIN_W_PER_KG = 400.0, 150.0
+# A stand-in for the battery's size, so that nothing drawn from a log depends on what the user has set.
+_USUAL_BATTERY_WH_PER_KG = 50_000 / 2400
+_MOST_DRAW_W, _MOST_GAIN_W = 2e6, 1.5e6
+_MOST_FALL_PERCENT_PER_S, _MOST_RISE_PERCENT_PER_S = 1.0, 0.5
+_LONGEST_UNREAD_STOP_S = 1800.0
 _GRIDS = (1.0, 0.5, 0.1, 0.01, 0.001)
 # A trip's own spread of power would not do: readings that happen to be high would count for less.
 _POWER_SD_W_PER_KG, _POWER_MEMORY_S = 6.0, 15.0
@@ -25,113 +27,141 @@ class Meter(NamedTuple):
     column: str
     used_wh: Floats
     """Per sample, the net energy so far."""
+    rows: Ints
+    """The samples at which that was read. Between them it is shared out by `progress`."""
+    progress: Floats
     is_broken: Bools
     """Per interval between samples, whether its energy is unknown."""
-    is_parked: Bools
-    """Per interval, whether it was spent parked or charging."""
-    rounding_wh: float
+    step_s: float
+    """The usual time between readings."""
+    rounding_wh: float = 0.0
     """The size of the steps in which the column moves."""
-    drift_wh2_per_s: float
+    rounding_s: float = 0.0
+    """The time that one such step takes."""
+    drift_wh2_per_s: float = 0.0
     """How fast variance builds up because power is read only now and then."""
-    resolution_s: float
-    """The time over which a difference of `used_wh` begins to mean something."""
+    wh_per_percent: float = 0.0
+    """For a gauge, what its percent were multiplied by."""
 
     @property
-    def is_driving(self) -> Bools:
-        return ~(self.is_broken | self.is_parked)
+    def resolution_s(self) -> float:
+        """The time over which a difference of `used_wh` begins to mean something."""
+        return max(self.step_s, self.rounding_s)
 
-    @property
-    def total_wh(self) -> float:
-        return float(np.diff(self.used_wh)[self.is_driving].sum())
-
-
-def _unread(time_s: Floats, read_s: Floats) -> Bools:
-    """The intervals that no two readings at most `BREAK_S` apart enclose."""
-    spans_s = np.diff(read_s, prepend=-np.inf, append=np.inf)
-    return spans_s[np.searchsorted(read_s, time_s[1:])] > BREAK_S
+    def shared_out(self, values: Floats) -> Floats:
+        """A running total as this meter would have seen it: only at its readings."""
+        return np.interp(self.progress, self.progress[self.rows], values[self.rows])
 
 
 def _rounding(values: Floats) -> float:
     """The usual jump of a column that is held between jumps, or else the last digit that it is given in."""
     steps = np.abs(np.diff(values))
     grid = next(
-        (grid for grid in _GRIDS if np.allclose(values / grid, np.round(values / grid), 0, 1e-3)), 0.0
+        (grid for grid in _GRIDS if np.abs(values / grid - np.round(values / grid)).max() < 1e-3), 0.0
     )
     is_held = 0 < np.count_nonzero(steps) < 0.5 * len(steps)
     return float(np.percentile(steps[steps > 0], 25, method="lower")) if is_held else grid
 
 
-def _from_power(time_s: Floats, read_s: Floats, power_kw: Floats, mass_kg: float) -> Meter:
-    used_wh = running_integral(time_s, np.interp(time_s, read_s, power_kw)) / 3.6
-    step_s, is_broken = usual_step_s(read_s), _unread(time_s, read_s)
+def _from_power(trip: Trip, rows: Ints, mass_kg: float) -> Meter:
+    time_s, read_s = trip.time_s, trip.time_s[rows]
+    used_wh = running_integral(time_s, np.interp(time_s, read_s, trip.power_kw[rows])) / 3.6
+    step_s = usual_step_s(read_s)
+    # Two loggers do not tick together, so the first and the last reading hold for one step more.
+    reach_s = min(step_s, BREAK_S)
+    spans_s = np.diff(read_s, prepend=read_s[0], append=read_s[-1])[np.searchsorted(read_s, time_s[1:])]
+    is_broken = (
+        (spans_s > BREAK_S) | (time_s[:-1] < read_s[0] - reach_s) | (time_s[1:] > read_s[-1] + reach_s)
+    )
     drift = (_POWER_SD_W_PER_KG * mass_kg / 3600) ** 2 * step_s * min(1.0, step_s / _POWER_MEMORY_S)
-    return Meter("power", used_wh, is_broken, np.zeros_like(is_broken), 0.0, drift, step_s)
+    return Meter("power", used_wh, np.arange(len(trip)), time_s, is_broken, step_s, drift_wh2_per_s=drift)
 
 
-def _from_total(
-    column: str, time_s: Floats, read_s: Floats, values: Floats, wh_per_unit: float, mass_kg: float
-) -> Meter:
-    rounding_wh = min(_rounding(values), 2.0) * abs(wh_per_unit)
+def _resets(column: str, read_s: Floats, values: Floats, rounding: float) -> Ints:
+    """The steps between readings that no battery can make."""
+    is_gauge = column == "soc_percent"
+    steps = np.diff(values) * (-1 if is_gauge else 1)
+    jumps = np.flatnonzero(steps)
+    seconds = np.diff(read_s[jumps + 1], prepend=read_s[0])
+    if is_gauge:
+        most = np.where(steps[jumps] > 0, _MOST_FALL_PERCENT_PER_S, _MOST_RISE_PERCENT_PER_S) * seconds
+    else:
+        most = np.where(steps[jumps] > 0, _MOST_DRAW_W, _MOST_GAIN_W) * seconds / 3.6e6
+        # A counter that starts again falls to nothing, however long ago it was read.
+        most[(steps[jumps] < -0.5) & (np.abs(values[jumps + 1]) < 0.1 * values[jumps])] = 0.0
+    resets: Ints = jumps[np.abs(steps[jumps]) > most + 1.5 * rounding]
+    if len(resets) > max(3, 0.2 * len(jumps)) or len(resets) == len(steps):
+        hint = "Check its unit." if is_gauge else "Is it in Wh, not kWh? A mapping file converts units."
+        raise TripRejected(f"{column} changes faster than any battery can. {hint}", Cause.TOO_MUCH)
+    return resets
+
+
+def _from_total(trip: Trip, column: str, rows: Ints, vehicle: Vehicle, is_parked: Bools) -> Meter:
+    """A counter or a gauge gives the total between two readings, however far apart they are."""
+    time_s, values = trip.time_s, getattr(trip, column)[rows]
+    if column == "soc_percent" and values.max() <= 1:
+        reason = 'soc_percent stays below 1. If it is a share, map it with unit = "fraction".'
+        raise TripRejected(reason, Cause.TOO_LITTLE)
+    wh_per_percent = (column == "soc_percent") * _USUAL_BATTERY_WH_PER_KG * vehicle.mass_kg / 100
+    wh_per_unit, rounding = -wh_per_percent or 1000.0, min(_rounding(values), 2.0)
     steps_wh = np.diff(values) * wh_per_unit
-    jumps = np.flatnonzero(steps_wh)
-    hours = np.diff(read_s[jumps + 1], prepend=read_s[0]) / 3600
-    most_w = mass_kg * np.where(steps_wh[jumps] > 0, _MOST_DRAW_W_PER_KG, _MOST_GAIN_W_PER_KG)
-    resets = jumps[np.abs(steps_wh[jumps]) > most_w * hours + 1.5 * rounding_wh]
-    if len(resets) > max(3, 0.2 * len(jumps)):
-        raise TripRejected(
-            f"{column} changes faster than any battery can. Is it in Wh, not kWh? "
-            "A mapping file converts units."
-        )
-    steps_wh[resets] = 0.0
-    is_reset = np.isin(np.searchsorted(read_s, time_s[1:]) - 1, resets)
-    is_broken = _unread(time_s, read_s) | is_reset
-    used_wh = np.interp(time_s, read_s, np.concatenate([[0.0], np.cumsum(steps_wh)]))
-    rate_w = np.abs(np.diff(used_wh)[~is_broken]).sum() / max(np.diff(time_s)[~is_broken].sum(), 1e-9)
-    resolution_s = max(usual_step_s(read_s), rounding_wh / max(rate_w, 1e-9))
-    return Meter(column, used_wh, is_broken, np.zeros_like(is_broken), rounding_wh, 0.0, resolution_s)
+    is_unknown = np.zeros(len(steps_wh), dtype=np.bool_)
+    is_unknown[_resets(column, time_s[rows], values, rounding)] = True
+    steps_wh[is_unknown] = 0.0
+    progress = time_s
+    if len(rows) < len(trip):
+        moved_m = track_m(trip.time_s, trip.lat, trip.lon)
+        standing_wh = (vehicle.auxiliary_w + 1) * (time_s - time_s[0]) / 3600
+        progress = moved_m * USUAL_WH_PER_KG_M * vehicle.mass_kg + standing_wh
+        # A total over both driving and a stop is of no use if the stop may hold a charge.
+        parked_s = np.diff(np.append(0.0, np.cumsum(np.diff(time_s) * is_parked))[rows])
+        may_charge = (parked_s > _LONGEST_UNREAD_STOP_S) | ((parked_s > 0) & (steps_wh < 0))
+        is_unknown |= may_charge & (np.diff(moved_m[rows]) > 300)
+    used_wh = np.interp(progress, progress[rows], np.append(0.0, np.cumsum(steps_wh)))
+    is_broken = np.ones(len(trip) - 1, dtype=np.bool_)
+    is_broken[rows[0] : rows[-1]] = np.repeat(is_unknown, np.diff(rows))
+    rounding_wh = rounding * abs(wh_per_unit)
+    rounding_s = rounding_wh * (time_s[rows[-1]] - time_s[rows[0]]) / max(np.abs(steps_wh).sum(), 1e-9)
+    step_s = usual_step_s(time_s[rows])
+    return Meter(
+        column, used_wh, rows, progress, is_broken, step_s, rounding_wh, rounding_s, 0.0, wh_per_percent
+    )
 
 
-def _meters(trip: Trip, vehicle: Vehicle) -> list[Meter]:
-    """The meters that the trip has. A column that never moves counts only if there is no other."""
-    columns = {name: getattr(trip, name) for name in ("power_kw", "energy_kwh", "soc_percent")}
-    read = {name: np.isfinite(values) for name, values in columns.items()}
-    names = [name for name in columns if read[name].sum() > 1]
-    names = [name for name in names if np.nan_to_num(columns[name]).any()] or names
-    meters = []
+def _doubt_wh2(meter: Meter, trip: Trip, usual_wh: float) -> float:
+    """The variance of the trip's total, with a penalty for a gauge and for not telling where it went."""
+    duration_s = trip.end_s - trip.start_s
+    share = 0.15 * bool(meter.wh_per_percent) + 0.1 * min(1.0, meter.resolution_s / duration_s)
+    return meter.rounding_wh**2 / 6 + meter.drift_wh2_per_s * duration_s + (share * usual_wh) ** 2
+
+
+def meters_of(trip: Trip, vehicle: Vehicle, is_parked: Bools) -> list[Meter]:
+    """The trip's meters, the best first. One that is faulty or never moves counts only if all are so."""
+    columns = {name: getattr(trip, name) for name in ENERGY_CHANNELS}
+    rows = {name: np.flatnonzero(np.isfinite(values)) for name, values in columns.items()}
+    names = [name for name in columns if len(rows[name]) > 1]
+    meters, faults = [], []
     for name in names:
-        read_s, values = trip.time_s[read[name]], columns[name][read[name]]
-        if name == "power_kw":
-            meter = _from_power(trip.time_s, read_s, values, vehicle.mass_kg)
-        else:
-            wh_per_unit = 1000.0 if name == "energy_kwh" else -10.0 * vehicle.battery_kwh
-            meter = _from_total(name, trip.time_s, read_s, values, wh_per_unit, vehicle.mass_kg)
-        meters.append(meter)
-        if meter.resolution_s <= 2 and not meter.is_broken.any():
-            break
-    return meters
+        try:
+            if name == "power_kw":
+                meters.append(_from_power(trip, rows[name], vehicle.mass_kg))
+            else:
+                meters.append(_from_total(trip, name, rows[name], vehicle, is_parked))
+        except TripRejected as fault:
+            faults.append(fault)
+    if faults and not meters:
+        raise faults[0]
+    if len(meters) < 2:
+        return meters
+    meters = [meter for meter in meters if meter.used_wh.any() or meter.wh_per_percent] or meters
+    usual_wh = max(np.ptp(meter.used_wh) for meter in meters)
+    return sorted(meters, key=lambda meter: (not meter.used_wh.any(), _doubt_wh2(meter, trip, usual_wh)))
 
 
-def _doubt_wh2(meter: Meter, time_s: Floats) -> float:
-    """The variance of the trip's total. Charge is doubted most, since it rests on a nominal capacity."""
-    missed = np.diff(time_s)[meter.is_broken].sum() / (time_s[-1] - time_s[0])
-    scale = 0.15 if meter.column == "soc_percent" else 0.0
-    sampling_wh2 = meter.rounding_wh**2 / 6 + meter.drift_wh2_per_s * (time_s[-1] - time_s[0])
-    return float(sampling_wh2 + (scale * meter.total_wh) ** 2 + 1e9 * missed)
-
-
-def meter_of(trip: Trip, vehicle: Vehicle) -> Meter:
-    """The trip's best meter, with the times of parking and charging marked."""
-    meters = _meters(trip, vehicle)
-    if not meters:
-        raise TripRejected("It has fewer than two readings of energy.")
-    meter = min(meters, key=lambda meter: _doubt_wh2(meter, trip.time_s))
-    if meter.column == "soc_percent" and np.nanmax(trip.soc_percent) <= 1:
-        raise TripRejected('soc_percent stays below 1. If it is a share, map it with unit = "fraction".')
-    # Without speeds, a stop takes in the last metres of braking, which also charge the battery.
-    braking_wh = potential_wh(vehicle.mass_kg, 2.0 if np.isfinite(trip.speed_kph).any() else 12.0)
-    for first, last in find_stops(trip.time_s, trip.lat, trip.lon, trip.speed_kph, _SHORTEST_CHARGE_S):
-        gain_wh = meter.used_wh[first] - meter.used_wh[last]
-        if trip.time_s[last] - trip.time_s[first] > PARK_S or gain_wh > braking_wh + 0.9 * meter.rounding_wh:
-            # Power is interpolated, so the interval on either side holds some of the stop's.
-            meter.is_parked[max(first - 1, 0) : last + 1] = True
-    return meter
+def combined(meters: list[Meter], n_intervals: int, battery_kwh: float) -> Floats:
+    """Per interval, the energy by the best meter that knows it, or NaN."""
+    steps_wh = np.full(n_intervals, np.nan)
+    for meter in reversed(meters):
+        scale = 10 * battery_kwh / meter.wh_per_percent if meter.wh_per_percent else 1.0
+        steps_wh = np.where(meter.is_broken, steps_wh, np.diff(meter.used_wh) * scale)
+    return steps_wh

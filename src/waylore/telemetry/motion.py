@@ -77,6 +77,8 @@ def _from_fixes(time_s: Floats, rows: Ints, lat: Floats, lon: Floats) -> Motion:
 
 def motion_of(trip: Trip) -> Motion:
     """From the logged speed, which is finer than the positions; from those if it does not fit them."""
+    if trip.is_summary:
+        return Motion(np.array([0.0, trip.summary_m]), np.zeros(2), trip.end_s - trip.start_s)
     rows = fresh_fixes(trip.lat, trip.lon)
     lat, lon = _without_leaps(trip.time_s[rows], trip.lat[rows], trip.lon[rows])
     if (motion := _from_speeds(trip)) is not None:

@@ -78,9 +78,9 @@ def spread(
     targets: Ints,
     limit_m: float,
 ) -> None:
-    """Label edges by Dijkstra's method, until all `targets` are settled or the cost passes the limit."""
+    """Label edges by Dijkstra's method, up to the limit. With `targets`, stop once they are settled."""
     work.clock[0] += 1
-    size, missing = 0, len(targets)
+    size, missing = 0, len(targets) or len(graph.length_m)
     for target in targets:
         work.wanted[target] = work.clock[0]
     for start in range(len(start_edges)):

@@ -8,6 +8,8 @@ from waylore.arrays import Floats, Ints
 from waylore.kernels.compiled import kernel
 from waylore.roads.geometry import METRES_PER_DEGREE
 
+PARK_S = 180.0
+"""A longer stop is not traffic, so its energy and time are not the road's."""
 STOP_RADIUS_M = 30.0
 _CREEP_KPH = 3.0
 _STRAYS_IN_A_ROW = 2

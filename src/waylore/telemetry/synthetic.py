@@ -115,7 +115,7 @@ def simulate_drive(
     channels = {name: np.full(len(time_s), np.nan) for name in CHANNELS} | {"time_s": start_s + time_s}
     for (channel, decimals), value in zip(_DECIMALS.items(), values, strict=True):
         channels[channel][:] = np.round(value, decimals)
-    return Trip(name, label, **channels)
+    return Trip.of(name, label, channels.values())
 
 
 def simulate_trips(

@@ -87,7 +87,7 @@ def decode(
                 edge = graph.reverse[edge]
                 place_m, cost_m = share * graph.length_m[edge], cost_m + U_TURN_M
             start_edges[start], start_places_m[start], start_costs_m[start] = edge, place_m, cost_m
-        limit_m = (costs[_OFF] + _BEAM) * scale_m if step_m < LONGEST_BRIDGE_M else 0.0
+        limit_m = (costs[_OFF] + _BEAM) * scale_m if count and step_m < LONGEST_BRIDGE_M else 0.0
         spread(graph, work, start_edges[:n_starts], start_places_m, start_costs_m, edges[:count], limit_m)
 
         costs[_OFF] += _OFF_ROAD_COST

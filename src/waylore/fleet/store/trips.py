@@ -1,22 +1,28 @@
 """Trips, and what map matching made of them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from waylore.fleet.store.header import next_revision
 from waylore.fleet.store.schema import observations, trips
-from waylore.telemetry.trip import Trip
+from waylore.telemetry.trip import Cause, Trip
 
 
 class Matched(NamedTuple):
     """A row of `observations`. It has either `arrays` or a `fault`."""
 
     basis: str
-    length_m: float
-    energy_wh: float
-    fault: str | None
-    arrays: bytes | None
+    length_m: float = 0.0
+    energy_wh: float | None = None
+    gauge_percent: float = 0.0
+    arrays: bytes | None = None
+    fault: str | None = None
+    cause: Cause | None = None
+    """The kind of fault, which is not stored."""
+
+    def row(self, trip_id: int) -> dict[str, Any]:
+        return {"trip": trip_id} | {name: value for name, value in self._asdict().items() if name != "cause"}
 
 
 class JournalEntry(NamedTuple):
@@ -49,12 +55,12 @@ def add_trip(connection: sa.Connection, trip: Trip, matched: Matched) -> None:
     row = {"id": trip_id, "vehicle": trip.vehicle, "label": trip.label, "samples": trip.to_bytes()}
     span = {"start_s": trip.start_s, "end_s": trip.end_s, "n_samples": len(trip)}
     connection.execute(trips.insert(), row | span)
-    connection.execute(observations.insert(), {"trip": trip_id, **matched._asdict()})
+    connection.execute(observations.insert(), matched.row(trip_id))
 
 
 def replace_observation(connection: sa.Connection, trip_id: int, matched: Matched) -> None:
     connection.execute(observations.delete().where(observations.c.trip == trip_id))
-    connection.execute(observations.insert(), {"trip": trip_id, **matched._asdict()})
+    connection.execute(observations.insert(), matched.row(trip_id))
 
 
 def read_journal(connection: sa.Connection, after_id: int, limit: int) -> list[JournalEntry]:

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from waylore.arrays import Floats, Ints
+from waylore.energy.observation import Observation
 from waylore.energy.vehicle import Vehicle
 from waylore.roads.geometry import coordinates, point_at
 from waylore.roads.network import Network
 from waylore.telemetry.match import Match
 from waylore.telemetry.matcher import Matcher
-from waylore.telemetry.observation import Observation, observation_of
+from waylore.telemetry.observation import observation_of
+from waylore.telemetry.summaries import match_trip
 from waylore.telemetry.trip import Trip
 
 
@@ -36,24 +38,30 @@ def _lines(match: Match) -> list[list[list[float]]]:
 
 
 def _stretches(observation: Observation) -> list[dict[str, Any]]:
-    values = observation.keywords
-    stretch, duration_s = values["stretch"], values["duration_s"]
-    if len(duration_s) == len(stretch):
-        duration_s = np.bincount(stretch, duration_s)
+    """By energy total, or by time total where the trip has no energy."""
+    parts = observation.parts
+    stretch = parts.energy_stretch if observation.has_energy else parts.time_stretch
+    energy_wh = observation.energies.in_wh(observation.vehicle.battery_kwh)[0][parts.energy_stretch]
+
+    def rounded(value: float, digits: int) -> float | None:
+        return None if np.isnan(value) else round(float(value), digits)
+
     return [
         {
-            "edges": observation.edges[parts].tolist(),
-            "fractions": values["fractions"][parts].round(4).tolist(),
-            "energy_wh": round(float(energy_wh), 3),
-            "duration_s": round(float(time_s), 2),
+            "edges": parts.edges[group].tolist(),
+            "fractions": parts.fractions[group].round(4).tolist(),
+            "energy_wh": rounded(energy_wh[group[0]], 3),
+            "duration_s": rounded(
+                observation.times.duration_s[np.unique(parts.time_stretch[group])].sum(), 2
+            ),
         }
-        for parts, energy_wh, time_s in zip(_groups(stretch), values["energy_wh"], duration_s, strict=True)
+        for group in _groups(stretch)
     ]
 
 
 def trip_feature(trip: Trip, matcher: Matcher, vehicle: Vehicle) -> dict[str, Any]:
-    """A feature with the matched roads, and with energy and time along them where the trip has energy."""
-    match = matcher.match(trip.lat, trip.lon)
+    """A feature with the matched roads, and the energy and time along them."""
+    match = match_trip(trip, matcher)
     parts = match.parts()
     properties = {
         "vehicle": trip.vehicle,
@@ -63,7 +71,7 @@ def trip_feature(trip: Trip, matcher: Matcher, vehicle: Vehicle) -> dict[str, An
         "pieces": int(parts.piece[-1]) + 1,
         "edges": parts.edges.tolist(),
         "fractions": parts.fractions.round(4).tolist(),
-        "stretches": _stretches(observation_of(trip, matcher, vehicle)) if trip.has_energy else [],
+        "stretches": _stretches(observation_of(trip, matcher, vehicle)),
     }
     geometry = {"type": "MultiLineString", "coordinates": _lines(match)}
     return {"type": "Feature", "geometry": geometry, "properties": properties}
