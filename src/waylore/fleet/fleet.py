@@ -11,7 +11,7 @@ import numpy as np
 
 from waylore.charging.stations import Station, map_stations
 from waylore.errors import WayloreError
-from waylore.fleet import charging_reports, edges, forgetting, inventory, results
+from waylore.fleet import charging_reports, edges, forgetting, inventory, results, vehicles
 from waylore.fleet.files import format_of, replacing
 from waylore.fleet.planning import answer
 from waylore.fleet.replica import Replica
@@ -20,7 +20,7 @@ from waylore.fleet.store.address import PathLike, parse_address
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.header import read_revision
 from waylore.fleet.store.versions import require_current
-from waylore.fleet.vehicles import VehicleSource, list_vehicles, set_vehicle
+from waylore.fleet.vehicles import VehicleChange, VehicleSource
 from waylore.roads.network import Network
 from waylore.routing.request import Point, RouteRequest, SurveyRequest, TripOptions
 
@@ -187,18 +187,38 @@ class Fleet:
     def status(self) -> results.Status:
         return inventory.read_status(self._database, self._replica.current())
 
-    def trips(self, *, vehicle: str | None = None) -> list[results.TripInfo]:
-        """The stored trips, in the order in which they were learned."""
-        return inventory.list_trips(self._database, vehicle)
+    def trips(
+        self, *, vehicle: str | None = None, after: int | None = None, limit: int | None = None
+    ) -> list[results.TripInfo]:
+        """The stored trips, in the order in which they were learned. A page starts `after` a trip's id."""
+        return inventory.list_trips(self._database, vehicle, after, limit)
 
-    def vehicles(self) -> list[results.VehicleInfo]:
-        return list_vehicles(self._database)
+    def vehicles(self, *, after: str | None = None, limit: int | None = None) -> list[results.VehicleInfo]:
+        """In the order of their ids. A page starts `after` an id."""
+        state = self._replica.sync()
+        return vehicles.list_vehicles(self._database, state, vehicles.page_of(state, after, limit))
 
     def set_vehicle(
         self, vehicle: str, *, type: VehicleSource | None = None, battery_kwh: float | None = None
     ) -> None:
-        """Add a vehicle or change one. Its stored trips are learned again with the new figures."""
-        set_vehicle(self._database, vehicle, type, battery_kwh)
+        """Add a vehicle or change one. A battery size that is set here outlasts later changes of type."""
+        vehicles.set_vehicle(self._database, vehicle, type, battery_kwh)
+        self._replica.sync()
+
+    def set_vehicles(self, table: PathLike | list[VehicleChange]) -> results.SetVehiclesResult:
+        """Add or change all the vehicles of a table or, if a row is wrong, none."""
+        from waylore.fleet.vehicle_table import read_vehicle_table
+
+        changes, unused = (table, []) if isinstance(table, list) else read_vehicle_table(table)
+        vehicles.set_vehicles(self._database, changes)
+        listed = vehicles.list_vehicles(self._database, self._replica.sync(), [each.id for each in changes])
+        return results.SetVehiclesResult(listed, unused)
+
+    def set_default_vehicle(
+        self, *, type: VehicleSource | None = None, battery_kwh: float | None = None
+    ) -> None:
+        """Change the type of requests that name no vehicle, and of vehicles that were never given one."""
+        vehicles.set_default_vehicle(self._database, type, battery_kwh)
         self._replica.sync()
 
     def stations(self) -> list[results.StationInfo]:

@@ -23,13 +23,17 @@ def trip_filter(vehicle: str | None, label: str | None, trip_id: int | None) -> 
     return sa.and_(sa.true(), *terms)
 
 
-def list_trips(database: Database, vehicle: str | None) -> list[TripInfo]:
+def list_trips(
+    database: Database, vehicle: str | None, after: int | None, limit: int | None
+) -> list[TripInfo]:
     columns = [*trips.c["id", "vehicle", "label", "start_s", "end_s", "n_samples"]]
     query = (
         sa.select(*columns, *observations.c["length_m", "energy_wh", "fault"])
         .select_from(trips.outerjoin(observations))
         .where(trip_filter(vehicle, None, None))
+        .where(trips.c.id > whole_number(after or 0, "after", 0, 2**63 - 1))
         .order_by(trips.c.id)
+        .limit(None if limit is None else whole_number(limit, "limit", 1, 2**31 - 1))
     )
     with database.reading() as connection:
         zone = read_header(connection).timezone

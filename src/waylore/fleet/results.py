@@ -169,6 +169,12 @@ class VehicleInfo:
 
 
 @dataclass(frozen=True)
+class SetVehiclesResult:
+    vehicles: list[VehicleInfo]
+    unused_columns: list[str]
+
+
+@dataclass(frozen=True)
 class TripInfo:
     id: int
     """The store's own number, which no other trip ever has."""

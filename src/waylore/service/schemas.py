@@ -28,6 +28,8 @@ class ReportBody(Body):
     charge_s: float | None = None
     arrival_soc_percent: float | None = None
     """With it, a battery that tapers is not mistaken for a slow station."""
+    departure_soc_percent: float | None = None
+    """With the charge on arrival and `energy_kwh`, it tells the battery's usable size."""
     power_kw: float | None = None
     """The mean that was delivered."""
 

@@ -1,7 +1,5 @@
 """The vehicles of a store."""
 
-from dataclasses import asdict
-
 import sqlalchemy as sa
 
 from waylore.energy.vehicle import Vehicle
@@ -22,10 +20,6 @@ def enrol_vehicle(connection: sa.Connection, vehicle_id: str) -> None:
     if connection.scalar(_KNOWN, {"id": vehicle_id}) is None:
         header = read_header(connection)
         row = {"id": vehicle_id, "type": header.vehicle_type, "parameters": header.vehicle_parameters}
-        connection.execute(vehicles.insert(), row | {"revision": next_revision(connection)})
-
-
-def change_vehicle(connection: sa.Connection, vehicle_id: str, type_name: str, vehicle: Vehicle) -> None:
-    change = vehicles.update().where(vehicles.c.id == vehicle_id)
-    revision = next_revision(connection)
-    connection.execute(change.values(type=type_name, parameters=asdict(vehicle), revision=revision))
+        connection.execute(
+            vehicles.insert(), row | {"follows_default": True, "revision": next_revision(connection)}
+        )
