@@ -17,7 +17,7 @@ import shapely
 from waylore.roads.build import Shapes, build_network
 from waylore.roads.packing import pack_network
 from waylore.roads.ragged import starts
-from waylore.roads.readers.osm_tags import parse_lanes
+from waylore.roads.readers.osm_values import parse_lanes
 from waylore.roads.town import ATTRIBUTION, TOWN_NAME
 
 TABLES = "nrel/routee/compass/resources/downtown_denver_example"

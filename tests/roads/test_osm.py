@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import json
 import lzma
 
 import numpy as np
@@ -40,7 +41,7 @@ def tagged_road(folder, tags):
         *[
             (f"{key}={word}", [])
             for key in ("access", "vehicle", "motor_vehicle", "motorcar")
-            for word in ("no", "private", "agricultural")
+            for word in ("no", "agricultural", "hov", "foot", "minibus", "share_taxi", "emergency_vehicle")
         ],
         ("access=no|motorcar=yes", BOTH),
         ("access=yes|vehicle=no", []),
@@ -48,6 +49,12 @@ def tagged_road(folder, tags):
         ("motor_vehicle=agricultural;forestry", []),
         ("motor_vehicle:forward=no", AGAINST),
         ("service=emergency_access", []),
+        ("hov=designated|access=yes", []),
+        ("smoothness=impassable", []),
+        ("highway=|route=ferry", BOTH),
+        ("highway=|route=ferry|foot=yes", []),
+        ("highway=|route=ferry|foot=yes|motorcar=yes", BOTH),
+        ("highway=|route=shuttle_train|motor_vehicle=yes", BOTH),
     ],
 )
 def test_tags_decide_the_directions(tmp_path, tags, expected):
@@ -55,7 +62,12 @@ def test_tags_decide_the_directions(tmp_path, tags, expected):
 
 
 @pytest.mark.parametrize(
-    "tags", ["access=destination", "motor_vehicle=delivery", "access=no|vehicle=destination"]
+    "tags",
+    [
+        *["access=destination", "motor_vehicle=delivery", "access=no|vehicle=destination"],
+        *["access=private", "motorcar=permit", "access=no|access:conditional=yes @ delivery"],
+        *[f"service={kind}|access=yes" for kind in ("parking_aisle", "driveway", "drive-through")],
+    ],
 )
 def test_destination_roads_are_for_stops_only(tmp_path, tags):
     assert tagged_road(tmp_path, tags).access_only.tolist() == [True, True, False]
@@ -66,6 +78,7 @@ def test_destination_roads_are_for_stops_only(tmp_path, tags):
     [
         *[("30 mph", 48.28), ("30mph", 48.28), ("50 km/h", 50), ("70;50", 50), ("none", 130), ("walk", 7)],
         *[("DE:urban", 50), ("DE:rural", 100), ("DE:zone30", 30)],
+        *[("BE-VLG:rural", 70), ("BE-WAL:rural", 90), ("BE-BRU:urban", 30), ("PL:motorway", 140)],
         *[(unusable, 60) for unusable in ("signals", "0", "fast", "5000")],
     ],
 )
@@ -93,7 +106,8 @@ def test_attributes_follow_the_direction(tmp_path):
         ("barrier=bollard|motor_vehicle=yes", True),
         ("barrier=toll_booth", True),
         ("barrier=gate", True),
-        ("barrier=gate|access=private", False),
+        ("barrier=gate|access=no", False),
+        ("motor_vehicle=no", False),
         ("barrier=gate|locked=yes", False),
     ],
 )
@@ -185,12 +199,17 @@ def test_charging_stations(tmp_path):
         6: (20, 9, f"{station}|bicycle=yes"),
         7: (30, 9, f"{station}|access=private"),
         8: (100, 40),
+        9: (40, 9, f"{station}|access=private|motorcar=yes"),
+        10: (50, 9, f"{station}|access=employees"),
+        11: (60, 9, f"{station}|socket:bosch_3pin=2"),
+        12: (70, 9, f"{station}|scooter=yes|socket:schuko=1"),
+        13: (80, 9, f"{station}|access=customers|bicycle=yes|socket:nacs=4"),
     }
     network = read_osm(tmp_path, nodes, {10: ([1, 2],), 20: ([2, 3, 8, 2], f"highway=|{station}")})
-    assert network.charger_id.tolist() == ["node/4", "node/5", "way/20"]
-    np.testing.assert_array_equal(network.charger_power_kw, [150, 3.7, np.nan])
+    assert network.charger_id.tolist() == ["node/4", "node/5", "node/13", "way/20"]
+    np.testing.assert_array_equal(network.charger_power_kw, [150, 3.7, np.nan, np.nan])
     assert network.charger_name[0] == "Depot"
-    assert (network.charger_lat[2], network.charger_lon[2]) == pytest.approx(degrees(150, 20), abs=1e-6)
+    assert (network.charger_lat[3], network.charger_lon[3]) == pytest.approx(degrees(150, 20), abs=1e-6)
 
 
 @pytest.fixture
@@ -219,6 +238,46 @@ def test_cut_off_files_get_one_message(tmp_path, encodings, share, capfd):
         with pytest.raises(InputError, match=r"Cannot read the map .*download.*(cut off|whole)"):
             read_network(tmp_path / "download")
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_ways_may_carry_their_own_positions(tmp_path, has_ids):
+    def way(number, nodes):
+        places = ((f'ref="{node}"' * has_ids, *degrees(*CROSS[node])) for node in nodes)
+        members = "".join(f'<nd {ref} lat="{lat:.7f}" lon="{lon:.7f}"/>' for ref, lat, lon in places)
+        bounds = '<bounds minlat="45" minlon="9" maxlat="46" maxlon="10"/>'
+        return f'<way id="{number}">{bounds}{members}<tag k="highway" v="primary"/></way>'
+
+    relation = (
+        '<relation id="1"><member type="way" ref="1" role=""><nd lat="45" lon="9"/></member></relation>'
+    )
+    head = '<osm version="0.6"><note>From Overpass.</note><meta osm_base="2025-01-01T00:00:00Z"/>'
+    network = read_text(tmp_path, "query.osm", f"{head}{way(1, [1, 5, 2])}{way(2, [3, 5])}{relation}</osm>")
+    assert (network.n_nodes, network.n_edges) == (4, 6)
+    assert network.length_m == pytest.approx(100, abs=0.1)
+
+
+def test_overpass_json_gives_the_network_of_the_extract(tmp_path):
+    def place(node):
+        return dict(zip(("lat", "lon"), np.round(degrees(*CROSS[node]), 7), strict=True))
+
+    road = {"type": "way", "tags": {"highway": "residential"}}
+    ways = [
+        road | {"id": way, "nodes": ends, "geometry": list(map(place, ends))} for way, (ends,) in ARMS.items()
+    ]
+    parts = (("way", 10, "from"), ("node", 5, "via"), ("way", 30, "to"))
+    members = [dict(zip(("type", "ref", "role"), part, strict=True)) for part in parts]
+    ban = {
+        "type": "relation",
+        "id": 1,
+        "members": members,
+        "tags": {"type": "restriction", "restriction": "no_left_turn"},
+    }
+    answer = {"version": 0.6, "elements": [*ways, ban]}
+    extract = read_osm(tmp_path, CROSS, ARMS, [(10, 5, 30, "restriction=no_left_turn")])
+    assert pack_network(read_text(tmp_path, "answer.json", json.dumps(answer))) == pack_network(extract)
+    with pytest.raises(InputError, match="did not finish"):
+        read_text(tmp_path, "answer.json", json.dumps(answer | {"remark": "runtime error: Query timed out"}))
 
 
 def test_a_map_without_roads_is_refused(tmp_path):

@@ -45,10 +45,11 @@ class Charger(NamedTuple):
 class TimedRule(NamedTuple):
     """An edge, or a turn from one edge to the next, that is forbidden at certain hours."""
 
-    edges: Sequence[int]
+    edges: Sequence[int] | Ints
     hours: Bools
     """One value for each quarter hour of the local week, from Monday 00:00."""
     over_kg: float = 0.0
+    is_access_only: bool = False
 
 
 def _column(values: ArrayLike, name: str, count: int, dtype: type[Any]) -> Array:
@@ -270,12 +271,17 @@ def build_network(
 def with_restrictions(
     network: Network, forbidden: Iterable[Sequence[int]], timed: Sequence[TimedRule], account: Iterable[str]
 ) -> Network:
-    """The network with these forbidden runs of edges, timed rules and account in place of its own."""
+    """The network with these forbidden runs of edges and this account for its own, and more timed rules."""
     sequences = list(forbidden)
     if any(np.shape(rule.hours) != (QUARTERS_PER_WEEK,) for rule in timed):
         raise InputError(
             f"A timed rule needs {QUARTERS_PER_WEEK} hours: one for each quarter hour of a week."
         )
+    own = np.split(network.timed_edges, network.timed_start[1:])[:-1]
+    timed = [
+        *map(TimedRule, own, network.timed_hours, network.timed_over_kg, network.timed_access_only),
+        *timed,
+    ]
     restricted = dataclasses.replace(
         network,
         forbidden_start=starts([len(edges) for edges in sequences]),
@@ -283,6 +289,7 @@ def with_restrictions(
         timed_start=starts([len(rule.edges) for rule in timed]),
         timed_edges=whole_numbers([edge for rule in timed for edge in rule.edges], "timed"),
         timed_over_kg=numbers([rule.over_kg for rule in timed], "over_kg"),
+        timed_access_only=np.array([rule.is_access_only for rule in timed], dtype=np.bool_),
         timed_hours=np.array([rule.hours for rule in timed], dtype=np.bool_).reshape(-1, QUARTERS_PER_WEEK),
         account=tuple(account),
     )

@@ -151,7 +151,7 @@ def with_heights(network: Network, rasters: Sequence[Path]) -> Network:
     edge = profile.edges[owners(profile.start)[first]]
 
     samples = sample_rasters(rasters, lat, lon)
-    gaps = _check_coverage(network, steps, samples)
+    gaps = _check_coverage(network, steps.only(~network.ferry[edge] | network.ferry.all()), samples)
     narrowing = np.cos(np.radians(lat.mean()))
     xy_m = np.column_stack([(lon - lon.mean()) * narrowing, lat - lat.mean()]) * METRES_PER_DEGREE
     max_grade = CLASS_MAX_GRADE[network.road_class[edge]]

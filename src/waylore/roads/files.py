@@ -4,6 +4,7 @@ import bz2
 import contextlib
 import gzip
 import lzma
+import mmap
 import re
 import tempfile
 import zlib
@@ -81,6 +82,13 @@ def damaged(cause: object) -> InputError:
     return InputError(f"It is cut off or damaged ({cause}). Download or export it again.")
 
 
+def _has_way_geometry(path: Path) -> bool:
+    """Whether the first ways list the positions of their nodes, as Overpass does for `out geom`."""
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        first = content.find(b"<nd ")
+        return first >= 0 and re.search(rb"<nd [^<>]{0,80}lat=", content[first : first + 2**16]) is not None
+
+
 def map_format(path: Path) -> str:
     """The format of an unpacked file, whatever its name."""
     start = first_bytes(path, 2**18)
@@ -99,7 +107,7 @@ def map_format(path: Path) -> str:
     if not text:
         raise InputError("It is empty.")
     if text.startswith(("{", "[")):
-        return "geojson"
+        return "overpass json" if re.search(r'"elements"\s*:\s*\[', text[:4096]) else "geojson"
     if re.search(
         r"^\s*<(NUMBER OF (ZONES|NODES|LINKS)|END OF METADATA)>", text[:4096], re.MULTILINE | re.IGNORECASE
     ):
@@ -108,7 +116,7 @@ def map_format(path: Path) -> str:
         root = next((found[1] for found in _XML_ROOT.finditer(text) if found[1]), "")
         if root not in _XML_FORMATS:
             raise InputError(f"It is XML, but <{root[:40]}> is not the start of a map. {KNOWN_FORMATS}")
-        return _XML_FORMATS[root]
+        return "overpass xml" if root == "osm" and _has_way_geometry(path) else _XML_FORMATS[root]
     if path.suffix == ".tntp":
         raise InputError("It is not a TNTP network. Give the file whose name ends in _net.tntp.")
     return "dimacs" if re.search(r"^[ \t]*p[ \t]+\w+[ \t]+\d+[ \t]+\d+", text, re.MULTILINE) else "edge list"

@@ -99,6 +99,8 @@ class Network:
     """Timed rule r forbids `timed_edges[timed_start[r]:timed_start[r + 1]]`: one edge, or two for a turn."""
     timed_over_kg: Floats
     """The rule binds heavier vehicles; 0 binds all."""
+    timed_access_only: Bools
+    """The rule makes its edge `access_only` in those hours, and does not close it."""
     timed_hours: Bools
     """Whether rule r holds in quarter hour q of the local week, counted from Monday 00:00, at `[r, q]`."""
 
@@ -140,5 +142,6 @@ def neutral_fields(n_edges: int) -> dict[str, Array]:
         "timed_start": np.zeros(1, dtype=np.int64),
         "timed_edges": np.empty(0, dtype=np.int64),
         "timed_over_kg": np.empty(0),
+        "timed_access_only": np.empty(0, dtype=np.bool_),
         "timed_hours": np.empty((0, QUARTERS_PER_WEEK), dtype=np.bool_),
     }

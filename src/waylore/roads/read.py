@@ -33,6 +33,8 @@ def _read_file(path: Path, plain: Path) -> Network:
             return unpack_network(plain.read_bytes())
         case "pbf" | "osm":
             network = _reader("osm").read_osm(plain, kind)
+        case "overpass json" | "overpass xml":
+            network = _reader("overpass").read_overpass(plain, kind == "overpass json")
         case "sumo":
             network = _reader("sumo").read_sumo(plain)
         case "graphml":

@@ -24,7 +24,7 @@ _GROUPS = (
     {"forbidden_edges": "i"},
     {"timed_start": "i"},
     {"timed_edges": "i"},
-    {"timed_over_kg": "f"},
+    {"timed_over_kg": "f", "timed_access_only": "b"},
     {"weight": "f"},
 )
 """Arrays of equal length, with the kinds of value that each may hold."""

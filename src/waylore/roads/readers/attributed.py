@@ -17,24 +17,14 @@ from waylore.roads.geometry import on_a_plane
 from waylore.roads.labels import compact_labels, text_labels
 from waylore.roads.network import Network
 from waylore.roads.ragged import runs, starts
-from waylore.roads.readers import osm_tags
-from waylore.roads.readers.osm_tags import Access
+from waylore.roads.readers.osm_access import Permission, Rules
+from waylore.roads.readers.osm_edges import edge_columns
+from waylore.roads.readers.osm_tags import ROAD_KEYS, Direction, directions
 
 Attributes: TypeAlias = Mapping[Any, Any]
 
 _LISTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]]+)""")
-_TAGS = (
-    "highway",
-    "maxspeed",
-    "lanes",
-    "oneway",
-    "name",
-    "osmid",
-    "tunnel",
-    "bridge",
-    "access",
-    *osm_tags.CAR_MODES,
-)
+_KEYS = ROAD_KEYS | {"name", "ref", "osmid", "reversed"}
 
 
 class Link(NamedTuple):
@@ -52,7 +42,8 @@ def _text(value: Any) -> str:
 
 
 def _tags(attributes: Attributes) -> dict[str, str]:
-    texts = ((key, _text(attributes[key])) for key in _TAGS if key in attributes)
+    keys = (key for key in attributes if isinstance(key, str) and key.partition(":")[0] in _KEYS)
+    texts = ((key, _text(attributes[key])) for key in keys)
     return {key: text for key, text in texts if text not in ("", "nan", "None")}
 
 
@@ -117,17 +108,26 @@ def _placement(
     }
 
 
-def _access(tags: Mapping[str, str]) -> Access:
-    """Someone chose these edges, so special roads stay, though not for through routes."""
-    unusual = NOT_ROADS.intersection(tags.get("highway", "").split(";"))
-    if unusual - SPECIAL_ROADS:
-        return Access.CLOSED
-    return min(osm_tags.car_access(tags), Access.STOPS_ONLY if unusual else Access.OPEN)
+def _direction(tags: Mapping[str, str]) -> Direction:
+    """The edge is there, whatever `oneway` says, and only its lanes depend on that."""
+    along, against = directions(tags)
+    is_one_way = Permission.CLOSED in (along.rules.car, against.rules.car)
+    is_against = tags.get("reversed", "").lower() == "true" or tags.get("oneway") == "-1"
+    direction = directions({**tags, "oneway": "-1" if is_against else "yes"})[is_against]
+    if not is_one_way:
+        direction = against if is_against else along
+    if ";" in tags.get("osmid", ""):  # OSMnx marks a merged edge as a bridge if any of its ways is one.
+        direction = direction._replace(off_ground=direction.ferry)
+    # Someone chose these edges, so special roads stay, though not for through routes.
+    if unusual := NOT_ROADS.intersection(tags.get("highway", "").split(";")):
+        permission = Permission.CLOSED if unusual - SPECIAL_ROADS else Permission.STOPS_ONLY
+        direction = direction._replace(rules=direction.rules.with_those_of(Rules(permission, permission)))
+    return direction
 
 
 def from_attributes(nodes: Mapping[Hashable, Attributes], given: Sequence[Link], crs: str) -> Network:
     """Nodes and edges keep their order. The second directions of undirected edges come last."""
-    links = [link for link in given if _access(_tags(link.attributes)) != Access.CLOSED]
+    links = [link for link in given if _direction(_tags(link.attributes)).rules.car != Permission.CLOSED]
     n_dropped = len(given) - len(links)
     if not links:
         raise InputError("It holds no edges that a car may use.")
@@ -145,25 +145,24 @@ def from_attributes(nodes: Mapping[Hashable, Attributes], given: Sequence[Link],
     if not placement and (weight >= 0).all():
         length_m = np.where(np.isnan(length_m), weight, length_m)
     speed_kph = _numbers(rows, "speed_kph")
-    limit_kph = [osm_tags.parse_speed_kph(row.get("maxspeed", "")) for row in tags]
-    shares = [2 if all(osm_tags.open_directions(row)) else 1 for row in tags]
+    kinds: dict[Direction, int] = {}
+    kind = np.array([kinds.setdefault(_direction(row), len(kinds)) for row in tags])
+    columns = edge_columns(list(kinds), kind)
+    columns["speed_kph"] = np.where(speed_kph > 0, speed_kph, columns["speed_kph"])
     elevation_m = _numbers(node_rows, "elevation", "elevation_m")
     n_flat = int(np.isnan(elevation_m).sum())
     return build_network(
         **placement,
+        **columns,
         elevation_m=None if n_flat else elevation_m,
         traffic_signal=["traffic_signals" in str(row.get("highway")) for row in node_rows],
         node_id=compact_labels(text_labels([str(name) for name in nodes])),
         tail=tail,
         head=head,
         length_m=length_m,
-        speed_kph=np.where(speed_kph > 0, speed_kph, limit_kph),
-        highway=_firsts(tags, "highway"),
-        lanes=np.divide([osm_tags.parse_lanes(row.get("lanes", "")) for row in tags], shares),
-        access_only=[_access(row) == Access.STOPS_ONLY for row in tags],
-        off_ground=[osm_tags.is_off_ground(row) for row in tags],
         edge_id=compact_labels(text_labels(ways)) if all(ways := _firsts(tags, "osmid")) else None,
         name=_firsts(tags, "name"),
+        ref=_firsts(tags, "ref"),
         weight=() if np.isnan(weight).all() else np.where(np.isnan(weight), 1.0, weight),
         account=counted(
             ("Dropped {} that cars may not use.", n_dropped, "edge"),

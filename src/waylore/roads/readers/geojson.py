@@ -15,7 +15,8 @@ from waylore.roads.classes import NOT_ROADS
 from waylore.roads.files import check_size, damaged
 from waylore.roads.labels import compact_labels, text_labels
 from waylore.roads.network import Network
-from waylore.roads.readers.lines import Attributes, Points, join_lines
+from waylore.roads.readers.lines import Points, TaggedLines, join_lines
+from waylore.roads.readers.osm_tags import is_crossing
 from waylore.roads.validation import check_positions
 
 MAX_BYTES = 2**29
@@ -79,6 +80,8 @@ def _tags(feature: Any) -> dict[str, str]:
 
 
 def _is_road(tags: dict[str, str]) -> bool:
+    if is_crossing(tags):
+        return True
     if "highway" not in tags:
         return not any(key in tags for key in _OTHER_LINES)
     return tags["highway"].lower() not in NOT_ROADS and tags.get("area") != "yes"
@@ -98,15 +101,15 @@ def _points(lines: list[Floats], crs: str) -> Points:
     return Points(line, place, lat, lon, z if z is not None and z.any() else None)
 
 
-def _drawn_once(points: Points, attributes: Attributes) -> tuple[Points, int]:
+def _drawn_once(points: Points, attributes: TaggedLines) -> tuple[Points, int]:
     """Put gaps where a line repeats a segment of a like line, as exports of both directions do."""
-    numbers = np.nan_to_num(attributes.numbers())
-    kinds: dict[tuple[bytes, str, str], int] = {}
-    keys = zip((row.tobytes() for row in numbers), attributes.highways, attributes.names, strict=True)
+    sides = attributes.sides()
+    kinds: dict[tuple[int, int, str], int] = {}
+    keys = zip(sides[:, 0].tolist(), sides[:, 1].tolist(), attributes.names, strict=True)
     kind = np.array([kinds.setdefault(key, len(kinds)) for key in keys])
     first = np.flatnonzero(points.line[:-1] == points.line[1:])
     line, ends = points.line[first], np.column_stack([points.id[first], points.id[first + 1]])
-    is_symmetric = (numbers[:, 0] == numbers[:, 1]).all(axis=1)[line]
+    is_symmetric = (sides[:, 0] == sides[:, 1])[line]
     ends[is_symmetric] = np.sort(ends[is_symmetric], axis=1)
     gaps = np.delete(first, np.unique(np.column_stack([kind[line], ends]), axis=0, return_index=True)[1]) + 1
     lat, lon, *heights = (np.insert(column, gaps, np.nan) for column in points[2:] if column is not None)
@@ -117,7 +120,7 @@ def _drawn_once(points: Points, attributes: Attributes) -> tuple[Points, int]:
 def read_geojson(path: Path) -> Network:
     """Lines are two-way unless their properties, read as OpenStreetMap tags, say otherwise."""
     features, crs = read_features(path)
-    attributes, n_dropped = Attributes(), 0
+    attributes, n_dropped = TaggedLines(), 0
     lines: list[Floats] = []
     ids: list[str] = []
     for number, feature in enumerate(features):

@@ -14,13 +14,15 @@ from waylore.roads.classes import CLASS_OF_HIGHWAY
 from waylore.roads.files import damaged
 from waylore.roads.network import OSM_CREDIT, Network
 from waylore.roads.ragged import owners
-from waylore.roads.readers import osm_tags
-from waylore.roads.readers.lines import Attributes, Marks, Points, join_lines
-from waylore.roads.readers.osm_restrictions import Restriction, forbidden_runs
-from waylore.roads.readers.osm_tags import Access, Tags
+from waylore.roads.readers.lines import Marks, Points, TaggedLines, join_lines
+from waylore.roads.readers.osm_access import RULE_KEYS, Permission, Rules, Tags, has_unread_condition
+from waylore.roads.readers.osm_chargers import charges_cars, charging_power_kw
+from waylore.roads.readers.osm_restrictions import RELATION_TYPES, Restriction, place_restrictions, turn_rules
+from waylore.roads.readers.osm_tags import CROSSING_KPH, is_crossing, node_rules
 
 _UNITS_PER_DEGREE = 1e7
 _CHARGER = ("amenity", "charging_station")
+_NODE_RULE_KEYS = frozenset(("barrier", *RULE_KEYS, *(f"{key}:conditional" for key in RULE_KEYS)))
 
 
 class _Lines:
@@ -52,30 +54,30 @@ class _Collector:
     """Osmium calls `node`, `way` and `relation` for the elements that pass its filters."""
 
     def __init__(self) -> None:
-        self.roads, self.attributes, self.way_ids = _Lines(), Attributes(), array("q")
-        self.barriers: dict[int, Access] = {}
+        self.roads, self.tagged, self.way_ids = _Lines(), TaggedLines(), array("q")
+        self.node_rules: dict[int, Rules] = {}
         self.signals: dict[str, list[int]] = {"forward": [], "backward": []}
         self.restrictions: list[Restriction] = []
         self.chargers: dict[str, Charger] = {}
         self.charger_outlines = _Lines()
         self.outlined_chargers: list[str] = []
-        self.n_closed = self.n_unbinding = 0
+        self.n_closed = self.n_unbinding = self.n_unread = 0
         self._seen_ways: set[int] = set()
 
     def _add_charger(self, key: str, tags: Tags, lat: float = np.nan, lon: float = np.nan) -> None:
-        self.chargers[key] = Charger(key, lat, lon, osm_tags.charging_power_kw(tags), tags.get("name", ""))
+        self.chargers[key] = Charger(key, lat, lon, charging_power_kw(tags), tags.get("name", ""))
 
     def node(self, node: Any) -> None:
         if node.deleted or not node.location.valid():
             return
         tags = dict(node.tags)
-        if "barrier" in tags:
-            self.barriers[node.id] = osm_tags.barrier_access(tags)
+        if not _NODE_RULE_KEYS.isdisjoint(tags) and (rules := node_rules(tags)) != Rules():
+            self.node_rules[node.id] = rules
         if "traffic_signals" in (tags.get("highway"), tags.get("crossing")):
             facing = tags.get("traffic_signals:direction") or tags.get("direction", "")
             for side in [facing] if facing in self.signals else self.signals:
                 self.signals[side].append(node.id)
-        if _CHARGER in tags.items() and osm_tags.charges_cars(tags):
+        if _CHARGER in tags.items() and charges_cars(tags):
             self._add_charger(f"node/{node.id}", tags, node.lat, node.lon)
 
     def way(self, way: Any) -> None:
@@ -83,27 +85,26 @@ class _Collector:
             return
         self._seen_ways.add(way.id)
         tags = dict(way.tags)
-        if _CHARGER in tags.items() and osm_tags.charges_cars(tags):
+        if _CHARGER in tags.items() and charges_cars(tags):
             self._add_charger(f"way/{way.id}", tags)
             self.outlined_chargers.append(f"way/{way.id}")
             self.charger_outlines.add(way)
-        if tags.get("highway") not in CLASS_OF_HIGHWAY or tags.get("area") == "yes":
+        if not (tags.get("highway") in CLASS_OF_HIGHWAY or is_crossing(tags)) or tags.get("area") == "yes":
             return
-        if self.attributes.add(tags):
+        self.n_unread += has_unread_condition(tags)
+        if self.tagged.add(tags):
             self.way_ids.append(way.id)
             self.roads.add(way)
         else:
             self.n_closed += 1
 
     def relation(self, relation: Any) -> None:
-        rule = "" if relation.deleted else osm_tags.restriction_rule(dict(relation.tags))
-        if not rule:
-            self.n_unbinding += 1
-            return
+        rules = [] if relation.deleted else turn_rules(dict(relation.tags))
+        self.n_unbinding += not rules
         members = [(member.role, member.type, member.ref) for member in relation.members]
         roles = (("from", "w"), ("via", "n"), ("via", "w"), ("to", "w"))
-        ids = ([member[2] for member in members if member[:2] == role] for role in roles)
-        self.restrictions.append(Restriction(rule, *ids))
+        ids = [[member[2] for member in members if member[:2] == role] for role in roles]
+        self.restrictions += [Restriction(rule, *ids) for rule in rules]
 
     def placed_chargers(self, drafts: dict[int, tuple[int, int]]) -> list[Charger]:
         """A station that is drawn as an area stands in the middle of its bounds."""
@@ -121,12 +122,12 @@ def _scan(file: Any, collector: _Collector) -> None:
     kinds, filters = osmium.osm, osmium.filter
     locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
     locations.ignore_errors()
-    marked = filters.KeyFilter("barrier", "highway", "crossing", "amenity")
+    marked = filters.KeyFilter("highway", "crossing", "amenity", *_NODE_RULE_KEYS)
     with osmium.io.Reader(file, kinds.NODE) as reader:
         osmium.apply(reader, locations, marked, collector)
-    roads = filters.TagFilter(_CHARGER, *(("highway", name) for name in CLASS_OF_HIGHWAY))
-    types = ("restriction", *(f"restriction:{mode}" for mode in osm_tags.CAR_MODES))
-    rules = filters.TagFilter(*(("type", name) for name in types))
+    highways, routes = (("highway", name) for name in CLASS_OF_HIGHWAY), (("route", r) for r in CROSSING_KPH)
+    roads = filters.TagFilter(_CHARGER, *highways, *routes)
+    rules = filters.TagFilter(*(("type", name) for name in RELATION_TYPES))
     roads.enable_for(kinds.WAY)
     rules.enable_for(kinds.RELATION)
     with osmium.io.Reader(file, kinds.WAY | kinds.RELATION) as reader:
@@ -149,17 +150,18 @@ def read_osm(path: Path, encoding: str) -> Network:
         raise damaged(error) from None
     points = Points(*found.roads.located(drafts))
     chargers = found.placed_chargers(drafts)
-    marks = Marks(found.barriers, found.signals["forward"], found.signals["backward"])
-    network = join_lines(points, found.attributes, np.array(found.way_ids), marks, chargers)
-    forbidden, n_unplaced = forbidden_runs(network, found.restrictions)
-    shut = [node for node, access in found.barriers.items() if access == Access.CLOSED]
+    marks = Marks(found.node_rules, found.signals["forward"], found.signals["backward"])
+    network = join_lines(points, found.tagged, np.array(found.way_ids), marks, chargers)
+    forbidden, timed, n_unplaced = place_restrictions(network, found.restrictions)
+    shut = [node for node, rules in found.node_rules.items() if rules.car == Permission.CLOSED]
     account = counted(
-        ("Kept {} that cars must obey.", len(found.restrictions) - n_unplaced, "turn restriction"),
+        ("Kept {}.", len(found.restrictions) - n_unplaced, "turn restriction"),
         ("Kept {}.", len(chargers), "charging station"),
         ("Cut roads at {}.", int(np.isin(shut, network.node_id).sum()), "barrier"),
         ("Cut roads at {} that the file lacks.", len(np.unique(points.id[np.isnan(points.lat)])), "node"),
         ("Dropped {} closed to cars.", found.n_closed, "way"),
         ("Dropped {} whose roads are absent, closed or apart.", n_unplaced, "turn restriction"),
-        ("Dropped {} for other vehicles or certain hours.", found.n_unbinding, "turn restriction"),
+        ("Dropped {} for other vehicles, or for certain dates.", found.n_unbinding, "turn restriction"),
+        ("Ignored conditions such as dates or weather on {}.", found.n_unread, "way"),
     )
-    return with_restrictions(network, forbidden, (), [OSM_CREDIT, *account])
+    return with_restrictions(network, forbidden, timed, [OSM_CREDIT, *account])
