@@ -79,7 +79,9 @@ class TripPlanner:
         quickest with stops. Raises `NotEnoughCharge` if there is none at all.
         """
         conditions: Any = {name: options.pop(name) for name in options.keys() & Conditions._fields}
-        return self.answer(RouteRequest.of(origin, destination, **options), conditions)
+        return self.answer(
+            RouteRequest.of(origin, destination, **{"objective": "energy"} | options), conditions
+        )
 
     def answer(self, request: RouteRequest, conditions: ConditionKeywords) -> Plan:
         router, objective, explore = self.router, request.objective, request.explore

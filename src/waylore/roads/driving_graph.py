@@ -27,11 +27,11 @@ def _largest_part(n_nodes: int, tail: Ints, head: Ints) -> tuple[Ints, int]:
     return part, int(np.argmax(np.bincount(part)[part]))
 
 
-def _local_edges(network: Network) -> Bools:
-    """Access-only edges, and the public ones that only they tie to the main network."""
-    tail, head, public = network.tail, network.head, ~network.access_only
+def local_edges(network: Network, access_only: Bools) -> Bools:
+    """The access-only edges, and the public ones that only they tie to the main network."""
+    tail, head, public = network.tail, network.head, ~access_only
     if public.all():
-        return network.access_only
+        return access_only
     public_part, centre = _largest_part(network.n_nodes, tail[public], head[public])
     part = _largest_part(network.n_nodes, tail, head)[0]
     main, tied = public_part == public_part[centre], part == part[centre]
@@ -43,7 +43,7 @@ class _Expansion:
     """Adds states and arcs where the way that a node was reached matters, and only there."""
 
     def __init__(self, network: Network) -> None:
-        self.network, self.local = network, _local_edges(network)
+        self.network, self.local = network, local_edges(network, network.access_only)
         edges = network.forbidden_edges.tolist()
         self.forbidden = {tuple(edges[low:high]) for low, high in pairwise(network.forbidden_start.tolist())}
         self.beginnings = {sequence[:end] for sequence in self.forbidden for end in range(1, len(sequence))}
@@ -82,6 +82,8 @@ class _Expansion:
         for edge in np.flatnonzero(special).tolist():
             arc_head[edge] = self.drive(_THROUGH, (), edge)
             after_edge[edge] = self.drive(_LEAVING, (), edge)
+        for node in np.unique(tail[local]).tolist():  # So that a trip can set out along any local edge.
+            self.number(_State(node, _LEAVING, ()))
         node_start = np.arange(n_nodes)
         for node in np.setdiff1d(tail[local], tail[~local]).tolist():
             node_start[node] = self.number(_State(node, _LEAVING, ()))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Floats
-from waylore.energy.physics import edge_energy_wh, potential_wh
+from waylore.energy.physics import edge_energy_wh, potential_wh, travel_time_s
 from waylore.energy.turns import find_turns
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
@@ -18,8 +18,8 @@ from waylore.roads.network import Network
 from waylore.routing.conditions import Conditions
 from waylore.routing.edge_model import EdgeModel
 from waylore.routing.models import MODELS
-from waylore.routing.observations import NO_FLOATS, Parts, Totals
-from waylore.routing.route import Route
+from waylore.routing.observations import Parts, Totals
+from waylore.routing.route import LEAST_TIME_SHARE
 from waylore.routing.tracing import Tracer
 from waylore.routing.trip_counts import TripCounts
 
@@ -58,7 +58,7 @@ class CostModels:
         """Rises with each update."""
         self.energy = MODELS[model].energy(network, vehicle, self.turns)
         self.trip_counts = TripCounts(network)
-        self._has_times = False
+        self.has_times = False
 
     @cached_property
     def time(self) -> EdgeModel:
@@ -74,12 +74,6 @@ class CostModels:
         twin.version = self.version
         return twin
 
-    def route(self, parts: Parts, conditions: Conditions) -> Route:
-        edges, _, fractions = parts
-        energy = self.energy.expect(edges, fractions, conditions)
-        duration_s = self.time.expect(edges, fractions, conditions)[0] if self._has_times else None
-        return Route(self.tracer, parts, conditions, energy, self.learns_loss, duration_s)
-
     def learn_energy(self, parts: Parts, totals: Totals, conditions: Conditions) -> None:
         if self.learns_loss:
             values, stretch, extra_sd = totals
@@ -94,7 +88,7 @@ class CostModels:
 
     def learn_time(self, parts: Parts, totals: Totals, conditions: Conditions) -> None:
         self.time.learn(parts[0], parts[2], totals, conditions)
-        self._has_times = True
+        self.has_times = True
         self.version += 1
 
     def edge_estimates(self, conditions: Conditions) -> EdgeEstimates:
@@ -102,6 +96,7 @@ class CostModels:
         mean, mean_variance, noise_variance = self.energy.moments(conditions, edges)
         climb_wh = potential_wh(conditions.mass_kg, self.tracer.edge_rise_m)
         energy_wh = mean + climb_wh if self.learns_loss else mean
+        least_s = LEAST_TIME_SHARE * travel_time_s(self._network.length_m, self._network.speed_kph)
         loaded = replace(conditions.vehicle, mass_kg=conditions.mass_kg)
         return EdgeEstimates(
             energy_wh=energy_wh,
@@ -109,7 +104,7 @@ class CostModels:
             noise_sd_wh=np.sqrt(noise_variance),
             loss_wh=energy_wh - climb_wh,
             physics_wh=edge_energy_wh(self._network, loaded),
-            duration_s=self.route((edges, NO_FLOATS, NO_FLOATS), conditions).edge_duration_s,
+            duration_s=np.maximum(self.time.moments(conditions, edges).mean, least_s),
             samples=self.energy.samples.copy(),
         )
 
@@ -122,7 +117,7 @@ class CostModels:
         return np.frombuffer(digest.digest(), dtype=np.uint8)
 
     def snapshot(self) -> dict[str, Array]:
-        models = {"energy": self.energy} | ({"time": self.time} if self._has_times else {})
+        models = {"energy": self.energy} | ({"time": self.time} if self.has_times else {})
         arrays = {f"{name}.{key}": array for name in models for key, array in models[name].snapshot().items()}
         return {"identity": self._identity, "familiarity": self.trip_counts.snapshot(), **arrays}
 
@@ -144,7 +139,7 @@ class CostModels:
         self.version += 1
         self.energy.restore(energy)
         self.trip_counts.restore(snapshot["familiarity"])
-        self._has_times = bool(time)
+        self.has_times = bool(time)
         if time:
             self.time.restore(time)
         else:

@@ -6,13 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats
-from waylore.draws import AT_MEAN, CostTable, all_costs
 from waylore.energy.physics import potential_wh
 from waylore.errors import InputError
-from waylore.routing.conditions import Conditions
-from waylore.routing.cost_models import CostModels
-from waylore.routing.observations import NO_FLOATS
-from waylore.search.finder import PathFinder
+from waylore.routing.costing import Costing
 from waylore.search.graph import Place
 
 MAX_CELLS = 25_000_000
@@ -26,20 +22,13 @@ class RouteMatrix(NamedTuple):
     length_m: Floats
 
 
-def route_matrix(
-    finder: PathFinder,
-    models: CostModels,
-    table: CostTable,
-    conditions: Conditions,
-    starts: Sequence[Place],
-    ends: Sequence[Place],
-) -> RouteMatrix:
+def route_matrix(costing: Costing, starts: Sequence[Place], ends: Sequence[Place]) -> RouteMatrix:
+    finder, models, conditions = costing.roads.finder, costing.models, costing.conditions
     if len(starts) * len(ends) > MAX_CELLS:
         raise InputError(f"A matrix may have {MAX_CELLS:,} cells; ask for fewer origins at a time.")
     tracer, edges = models.tracer, np.arange(len(finder.graph.twin))
-    fixed = finder.fixed(all_costs(table, AT_MEAN))
-    learned_wh = models.energy.expect(edges, NO_FLOATS, conditions)[0]
-    duration_s = models.route((edges, NO_FLOATS, NO_FLOATS), conditions).edge_duration_s
+    fixed = finder.fixed(costing.weights(costing.weighting())[0])
+    learned_wh, duration_s = models.energy.moments(conditions, edges).mean, costing.per_edge()[1]
     totals = fixed.matrix(starts, ends, [learned_wh, duration_s, tracer.network.length_m])
     if models.learns_loss:
         start_m, end_m = (

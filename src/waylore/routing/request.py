@@ -13,7 +13,8 @@ Point: TypeAlias = tuple[float, float]
 
 MAX_VIA = 100
 CONFIDENCE: dict[str, Any] = {"metavar": "P", "between": (0.5, 0.9999), "form": ", as a share such as 0.95,"}
-OBJECTIVES = ("energy", "time", "distance", "bottleneck")
+AVOIDABLE = ("toll", "ferry", "motorway")
+OBJECTIVES = ("balanced", "energy", "time", "distance", "bottleneck")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +40,18 @@ class TripOptions(Options):
 class CostOptions(TripOptions):
     """What makes one route better than another."""
 
-    objective: str = option("energy", "What to save.", metavar="NAME", choices=OBJECTIVES)
+    objective: str = option(
+        "balanced",
+        "What to save: balanced is energy, within the delay allowed.",
+        metavar="NAME",
+        choices=OBJECTIVES,
+    )
+    max_delay_percent: float = option(
+        10.0,
+        "How much slower than the fastest a balanced route may be. A minute always is.",
+        between=(0, 1000),
+    )
+    avoid: Sequence[str] = option((), "Roads not to use.", metavar="KIND", choices=AVOIDABLE, most=10)
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,9 @@ class RouteRequest(CostOptions):
     _: KW_ONLY
     via: Sequence[Point] = option((), "Places to visit on the way, in this order.", most=MAX_VIA)
     round_trip: bool = option(False, "Return to the start at the end.")
+    heading_deg: float | None = option(
+        None, "The way that a moving vehicle faces, clockwise from north.", metavar="DEG", between=(0, 360)
+    )
     explore: bool = option(True, "Try promising roads, to learn about them. It never risks the reserve.")
     max_extra_percent: float = option(
         5.0, "The most that exploring may add to the expected cost.", between=(0, 1000)

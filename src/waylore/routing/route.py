@@ -7,6 +7,7 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.energy.physics import potential_wh, travel_time_s
 from waylore.routing.conditions import Conditions
+from waylore.routing.edge_costs import LEAST_LOSS_SHARE
 from waylore.routing.observations import Parts
 from waylore.routing.tracing import Tracer
 
@@ -14,8 +15,6 @@ INTERVAL_SCORE = 1.6448536269514722
 """A normal variable stays within this many deviations 90% of the time."""
 LEAST_TIME_SHARE = 0.25
 """Of the time at the speed limit. A linear model can expect less than nothing of a short edge."""
-LEAST_LOSS_SHARE = 0.3
-"""Of the expected loss. Loss is heat, so no trip gets by with next to none."""
 
 
 class Bottleneck(NamedTuple):
@@ -37,6 +36,8 @@ class Route:
     bottleneck: Bottleneck | None = None
     place: tuple[int, float] | None = None
     """Where a route without edges stands."""
+    shut_part: int | None = None
+    """The first of `edges` that a closure or a timed rule has shut when the vehicle gets there."""
 
     def __init__(
         self,
@@ -78,10 +79,12 @@ class Route:
 
     @property
     def edge_duration_s(self) -> Floats:
-        at_limit_s = travel_time_s(self.edge_length_m, self.tracer.network.speed_kph[self.edges])
-        if self._duration_s is None:
-            return at_limit_s
-        return np.maximum(self._duration_s, LEAST_TIME_SHARE * at_limit_s)
+        if self._duration_s is not None:
+            return self._duration_s
+        speed_kph = np.minimum(
+            self.tracer.network.speed_kph[self.edges], self.conditions.vehicle.physics.top_speed_kph
+        )
+        return travel_time_s(self.edge_length_m, speed_kph)
 
     @property
     def energy_wh(self) -> float:

@@ -1,41 +1,55 @@
 """Routes on a road network that learn from driven trips."""
 
+import copy
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from waylore.arrays import Array, Bools, Ints
-from waylore.checks import number_between, positive, unknown_name
+from waylore.checks import finite_vector, indices, number_between, numbers, positive, unknown_name
+from waylore.draws import AT_MEAN
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
+from waylore.options import checked_option, options_of
 from waylore.policies.base import DrawPolicy, Policy
 from waylore.policies.registry import make_policy
-from waylore.roads.driving_graph import driving_graph
 from waylore.roads.network import Network
+from waylore.routing.astar import ANY_EDGE
+from waylore.routing.bound_cache import BoundCache
 from waylore.routing.conditions import ConditionKeywords, Conditions
 from waylore.routing.cost_models import CostModels, EdgeEstimates
+from waylore.routing.costing import Costing
+from waylore.routing.exploring import Explorer
+from waylore.routing.journey import Journey
 from waylore.routing.matrix import RouteMatrix, route_matrix
 from waylore.routing.models import DEFAULT_MODEL, MODELS
 from waylore.routing.observations import Parts, are_edges, checked_parts, checked_totals
-from waylore.routing.places import End, Ends, Locator
-from waylore.routing.planning import Planner
+from waylore.routing.places import End, Ends, Locator, unboxed
 from waylore.routing.profile import Profile, route_profile
+from waylore.routing.request import OBJECTIVES, CostOptions, RouteRequest
+from waylore.routing.road_graph import RoadGraph
 from waylore.routing.route import Route
+from waylore.routing.route_search import RouteSearch, plain_parts
+from waylore.routing.timetable import make_timetable
+from waylore.routing.traffic import NO_TRAFFIC, Traffic
 from waylore.search.finder import PathFinder
 from waylore.search.graph import Place
 
 if TYPE_CHECKING:
     from waylore.roads.snapping import Snapper
 
+_USUAL_OPTIONS = {objective: CostOptions(objective=objective) for objective in OBJECTIVES}
+_COST_OPTIONS = ("max_delay_percent", "avoid")
+
 
 class Router:
     """Plans routes, and learns each road's energy and time from the trips that it is told about.
 
     `max_extra_percent` caps exploring: a route is then expected to cost at most that much more than the
-    best known one. A router is not safe to share between threads without a lock.
+    best known one. Threads may share a router while none of them changes it.
     """
 
     def __init__(
@@ -63,13 +77,39 @@ class Router:
             max_extra_percent = number_between(max_extra_percent, "max_extra_percent", 0, math.inf)
         self.network, self.vehicle = network, vehicle
         self.max_extra_percent = max_extra_percent
-        self.graph = driving_graph(network)
-        self.finder = PathFinder(self.graph)
-        self._locator = Locator(network, self.graph)
         self._models = CostModels(network, vehicle, self.model)
+        self.roads = RoadGraph(network, self._models.turns)
+        self.graph = self.roads.graph
+        self.locator = Locator(network, self.graph)
+        self.explorer = Explorer(chosen, self.locator, seed)
         self._usual = Conditions(vehicle)
-        self._planner = Planner(network, self.finder, self._locator, self._models, chosen, seed)
         self._n_edges = network.n_edges
+        self.set_traffic(NO_TRAFFIC)
+
+    def copy(self) -> "Router":
+        """A router that learns apart from this one. They share all that depends only on the map."""
+        twin = copy.copy(self)
+        twin._models, twin._bounds, twin._plain = self._models.copy(), self._bounds.copy(), {}
+        return twin
+
+    def set_traffic(self, traffic: Traffic) -> None:
+        """Replace the closures and live speeds. They apply to requests that have a departure."""
+        edges = indices(traffic.edge, "edge", self._n_edges)
+        speed_kph = positive(
+            finite_vector(traffic.speed_kph, "speed_kph", len(edges)), "speed_kph", or_zero=True
+        )
+        start_s, end_s = numbers(traffic.start_s, "start_s"), numbers(traffic.end_s, "end_s")
+        if not start_s.shape == end_s.shape == edges.shape or not (start_s <= end_s).all():
+            raise InputError("Each edge needs a start_s, and an end_s that is no earlier.")
+        self._timetable = make_timetable(self.network, Traffic(edges, speed_kph, start_s, end_s))
+        self._bounds = BoundCache(self.roads)  # A live speed may undercut any bound.
+        self._plain: dict[str, Costing] = {}
+
+    def conditions(self, keywords: ConditionKeywords) -> Conditions:
+        return self._usual.changed(keywords) if keywords else self._usual
+
+    def costing(self, conditions: Conditions, options: CostOptions) -> Costing:
+        return Costing(self.roads, self._models, self._timetable, self._bounds, conditions, options)
 
     def route(
         self,
@@ -78,15 +118,17 @@ class Router:
         *,
         objective: str = "energy",
         explore: bool = True,
-        **conditions: Unpack[ConditionKeywords],
+        heading_deg: float | None = None,
+        **options: Any,
     ) -> Route:
         """A route between two ends, each a (lat, lon) pair or a node index.
 
-        With `explore=False` it is the route of least expected cost.
+        With `explore=False` it is the route of least expected cost. The other options are `avoid`,
+        `max_delay_percent`, and the conditions: `vehicle`, `payload_kg`, `temperature_c` and so on.
         """
-        trip = self._usual.changed(conditions) if conditions else self._usual
-        start, end = self._locator.locate_pair(origin, destination)
-        return self._planner.route((objective, explore, self.max_extra_percent, trip), start, end)
+        if heading_deg is not None:
+            heading_deg = checked_option("heading_deg", heading_deg, options_of(RouteRequest)["heading_deg"])
+        return self._route(self._costing(objective, options), origin, destination, explore, heading_deg)
 
     def route_many(
         self,
@@ -95,30 +137,59 @@ class Router:
         *,
         objective: str = "energy",
         explore: bool = True,
-        **conditions: Unpack[ConditionKeywords],
+        **options: Any,
     ) -> list[Route]:
         """Routes for a fleet that sets out together. Each has a draw of its own."""
-        trip = self._usual.changed(conditions)
-        starts, ends = self._locator.locate_pairs(origins, destinations)
-        return self._planner.routes((objective, explore, self.max_extra_percent, trip), starts, ends)
+        if len(origins) != len(destinations):
+            raise InputError(
+                f"{len(origins)} origins but {len(destinations)} destinations; give one of each."
+            )
+        costing, pairs = (
+            self._costing(objective, options),
+            zip(unboxed(origins), unboxed(destinations), strict=True),
+        )
+        return [self._route(costing, origin, destination, explore, None) for origin, destination in pairs]
 
     def route_matrix(
-        self,
-        origins: Ends,
-        destinations: Ends,
-        *,
-        objective: str = "energy",
-        **conditions: Unpack[ConditionKeywords],
+        self, origins: Ends, destinations: Ends, *, objective: str = "energy", **options: Any
     ) -> RouteMatrix:
         """What the best known route from each origin to each destination is expected to cost."""
         if objective == "bottleneck":
-            raise InputError('A matrix takes the objective "energy", "time" or "distance".')
-        trip = self._usual.changed(conditions)
+            raise InputError('A matrix takes the objective "balanced", "energy", "time" or "distance".')
         starts = [self.locate(end, f"origins[{index}]") for index, end in enumerate(origins)]
         ends = [self.locate(end, f"destinations[{index}]") for index, end in enumerate(destinations)]
-        return route_matrix(
-            self.finder, self._models, self._planner.table(objective, trip), trip, starts, ends
+        return route_matrix(self._costing(objective, options), starts, ends)
+
+    def _costing(self, objective: str, keywords: Any) -> Costing:
+        if not keywords and (costing := self._plain.get(objective)):
+            return costing
+        given = {name: keywords.pop(name) for name in _COST_OPTIONS if name in keywords}
+        options = None if given or not isinstance(objective, str) else _USUAL_OPTIONS.get(objective)
+        costing = self.costing(
+            self.conditions(keywords), options or CostOptions(objective=objective, **given)
         )
+        if costing.is_plain and not (given or keywords):  # Its tables follow the model as that learns.
+            self._plain[objective] = costing
+        return costing
+
+    def _route(
+        self, costing: Costing, origin: End, destination: End, explore: bool, heading_deg: float | None
+    ) -> Route:
+        places, facing = self.locator.nodes(origin, destination), ANY_EDGE
+        if places is None or heading_deg is not None:
+            first, last = self.locator.locate_pair(origin, destination, costing.clearance, heading_deg)
+            places, facing = (first.place, last.place), ANY_EDGE if heading_deg is None else first.edge
+        start, end = places
+        draw, pick = self.explorer.next_draw(costing, start, end) if explore else (AT_MEAN, None)
+        is_simple = (
+            costing.is_plain and pick is None and heading_deg is None and self.max_extra_percent is None
+        )
+        if is_simple and (parts := plain_parts(costing, draw, start, end)):
+            route = costing.route(parts)
+            route.place = start
+            return route
+        journey = Journey(places, (origin, destination), (0.0,), (costing.conditions.payload_kg,), facing)
+        return self.explorer.routes(RouteSearch(costing, journey), draw, pick, self.max_extra_percent)[0]
 
     def observe(
         self,
@@ -150,7 +221,7 @@ class Router:
             self._models.learn_energy(parts, energies, trip)
         if times is not None:
             self._models.learn_time(parts, times, trip)
-        if self._planner.counts_repeats:
+        if self.explorer.counts_repeats:
             self._models.trip_counts.note(parts)
 
     def predict(
@@ -163,7 +234,7 @@ class Router:
     ) -> Route:
         """What a route or a list of edges is expected to cost now."""
         (edges, entries, shares), trip = self._driven(route, fractions, starts, conditions)
-        return self._models.route((edges.copy(), entries, shares), trip)
+        return self.costing(trip, _USUAL_OPTIONS["energy"]).route((edges.copy(), entries, shares))
 
     def profile(self, route: Route) -> Profile:
         """Height, energy with its deviation, and time at each of the route's points."""
@@ -181,28 +252,33 @@ class Router:
     def restore(self, snapshot: Mapping[str, Array], *, take_over: bool = False) -> None:
         """With `take_over`, the router saves a copy by keeping the arrays, and will change them."""
         self._models.restore(snapshot, take_over)
+        self._plain = {}
 
     def locate(self, end: End, name: str = "point") -> Place:
         """Where a route from or to this end would start or stop."""
-        return self._locator.locate(end, name)
+        return Place(*self.locator.locate(end, name).place)
+
+    @property
+    def finder(self) -> PathFinder:
+        return self.roads.finder
 
     @property
     def policy(self) -> DrawPolicy:
-        return self._planner.policy
+        return self.explorer.policy
 
     @property
     def snapper(self) -> "Snapper":
-        return self._locator.snapper
+        return self.locator.snapper
 
     @property
     def connected(self) -> Bools:
         """Per edge, whether it lies in the main part of the map."""
-        return self._locator.connected[self.network.n_nodes :]
+        return self.locator.connected[self.network.n_nodes :]
 
     @property
     def connected_nodes(self) -> Ints:
         """The nodes of the map's main part, which all reach each other. A map without any loop gives all."""
-        return np.flatnonzero(self._locator.connected[: self.network.n_nodes])
+        return np.flatnonzero(self.locator.connected[: self.network.n_nodes])
 
     def _driven(
         self,

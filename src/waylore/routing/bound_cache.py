@@ -1,0 +1,69 @@
+"""When a lower bound pays. Work is counted, never timed, so that the same requests give the same routes.
+
+A bound is built once searches have wasted as much work as building it takes. The unit is one label.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+from waylore.arrays import Bools
+from waylore.routing.edge_costs import EdgeCosts
+from waylore.routing.lower_bound import LowerBound, make_bound
+from waylore.routing.road_graph import RoadGraph
+
+_LOADING, _HIERARCHY_PER_TURN = 500_000, 15
+_CALLS, _BOUND_PER_TURN = 5_000, 2
+_PATIENCE = 6
+"""A bound that is merely loose waits this many times as long: the next requests may differ again."""
+_TIGHT = 0.95
+_KEPT_FAMILIES = 6
+
+
+@dataclass
+class _Entry:
+    bound: LowerBound | None = None
+    version: int = -1
+    wasted: float = 0.0
+
+
+class BoundCache:
+    """One bound for each *family* of searches, such as those of one type of vehicle."""
+
+    def __init__(self, roads: RoadGraph) -> None:
+        self._roads = roads
+        self._entries: dict[Hashable, _Entry] = {}
+
+    def copy(self) -> "BoundCache":
+        twin = BoundCache(self._roads)
+        twin._entries = {family: replace(entry) for family, entry in self._entries.items()}
+        return twin
+
+    def bound(self, family: Hashable, version: int, is_draw: bool) -> LowerBound | None:
+        """A bound from before the last update may hide a road that has become cheap, so only draws use it."""
+        entry = self._entries.get(family)
+        return entry.bound if entry and (is_draw or entry.version == version) else None
+
+    def has_earned_new(
+        self, family: Hashable, version: int, n_labels: int, tightness: float | None, is_draw: bool
+    ) -> bool:
+        """Count a search's work. `tightness` is None if it had no bound."""
+        if (entry := self._entries.get(family)) is None:
+            entry = _Entry()
+            self._entries = dict([*self._entries.items(), (family, entry)][-_KEPT_FAMILIES:])
+        if tightness is None:
+            entry.wasted += n_labels
+        elif entry.version != version or (tightness < _TIGHT and not is_draw):
+            entry.wasted += n_labels / _PATIENCE
+        n_turns = len(self._roads.turn_graph.onto)
+        price = _CALLS + _BOUND_PER_TURN * n_turns
+        if not self._roads.has_hierarchy:
+            price += _LOADING + _HIERARCHY_PER_TURN * n_turns
+        if is_earned := entry.wasted > price:
+            entry.wasted = 0.0  # Other threads carry on meanwhile, and must not build it too.
+        return is_earned
+
+    def build(self, family: Hashable, version: int, costs: EdgeCosts, usable: Bools) -> None:
+        if len(self._roads.turn_graph.onto):
+            bound = make_bound(self._roads.hierarchy, self._roads.turn_graph, costs, usable)
+            others = [item for item in self._entries.items() if item[0] != family]
+            self._entries = dict([*others, (family, _Entry(bound, version))][-_KEPT_FAMILIES:])

@@ -1,0 +1,201 @@
+"""The costing of one request: which edges and turns may be used, and what each takes at a moment.
+
+Routes, matrices, charging plans and surveys all ask it, so they agree.
+"""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from waylore.arrays import Bools, Floats, Ints
+from waylore.draws import AT_MEAN, MEAN, Draw, FixedCosts
+from waylore.energy.turns import N_TURN_KINDS
+from waylore.routing.access import Clearance
+from waylore.routing.bound_cache import BoundCache
+from waylore.routing.conditions import Conditions
+from waylore.routing.cost_models import CostModels
+from waylore.routing.edge_costs import (
+    ENTRY_S,
+    EXTRA_AMOUNT,
+    SECONDS,
+    Draws,
+    EdgeCosts,
+    Pace,
+    at_departure,
+    follow,
+    mark_shut,
+)
+from waylore.routing.observations import Parts
+from waylore.routing.per_edge import PerEdgeModel
+from waylore.routing.request import CostOptions
+from waylore.routing.road_graph import RoadGraph
+from waylore.routing.route import Route
+from waylore.routing.timetable import WHOLE_EDGE, Timetable, clock_at
+from waylore.routing.turn_graph import turn_origins
+
+USUAL_PRICE_W_PER_KG = 8.0
+"""What time is worth where one price must serve all trips, as in a matrix: about 20 kW for a van."""
+LEAST_DELAY_S = 60.0
+"""A balanced route may always be this much slower than the fastest."""
+_TIE_WH = 1e-9
+_FREE_TURNS = np.zeros(N_TURN_KINDS)
+
+
+class Weighting(NamedTuple):
+    """What one search minimises: `per_amount` times the amount, plus `per_s` times the seconds."""
+
+    costs: EdgeCosts
+    per_amount: float
+    per_s: float
+    draws: Draws
+    amount_name: str | None
+    """Searches on amounts of one name share their lower bounds. None is for amounts that serve once."""
+
+    @property
+    def is_draw(self) -> bool:
+        return self.draws.amount.kind != MEAN or self.draws.time.kind != MEAN
+
+
+class Costing:
+    """Serves one thread. `at_s` and the like are seconds after the departure."""
+
+    def __init__(
+        self,
+        roads: RoadGraph,
+        models: CostModels,
+        timetable: Timetable,
+        bounds: BoundCache,
+        conditions: Conditions,
+        options: CostOptions,
+    ) -> None:
+        self.roads, self.models, self.bounds, self._timetable = roads, models, bounds, timetable
+        self.conditions, self.options = conditions, options
+        self._clearance: Clearance | None = None
+        self.has_events = conditions.departure is not None and timetable.has_rows
+        self.is_plain = isinstance(models.energy, PerEdgeModel) and not self.has_events
+        """Whether costs depend on neither the turn nor the moment."""
+        self._costs: EdgeCosts | None = None
+
+    @property
+    def clearance(self) -> Clearance:
+        """Asked for only by searches: a trip that was driven can be predicted on any map."""
+        if self._clearance is None:
+            self._clearance = self.clearance_with(self.conditions.payload_kg)
+        return self._clearance
+
+    def clearance_with(self, payload_kg: float) -> Clearance:
+        vehicle = self.conditions.vehicle
+        return self.roads.access.clearance(
+            vehicle.size, vehicle.mass_kg + payload_kg, tuple(self.options.avoid)
+        )
+
+    @property
+    def costs(self) -> EdgeCosts:
+        if self._costs is None:
+            conditions, energy, time = self.conditions, self.models.energy, self.models.time
+            physics = conditions.vehicle.physics
+            drag_wh = physics.loss_factor * physics.drag_n_per_squared_mps / physics.drive_efficiency / 3600
+            self._costs = EdgeCosts(
+                energy.table(conditions),
+                time.table(conditions),
+                energy.turn_costs(conditions),
+                time.turn_costs(conditions),
+                self.roads.least_s,
+                self.roads.network.length_m,
+                self._timetable,
+                clock_at(conditions.departure),
+                Pace(physics.top_speed_kph, drag_wh, physics.auxiliary_w / 3600),
+            )
+        return self._costs
+
+    def longest_s(self, fastest_s: float) -> float:
+        """How long a balanced route may take."""
+        return fastest_s + max(fastest_s * self.options.max_delay_percent / 100, LEAST_DELAY_S)
+
+    def by_price(self, wh_per_s: float, draw: Draw = AT_MEAN) -> Weighting:
+        """Energy, plus time at a price."""
+        return Weighting(self.costs, 1.0, wh_per_s, Draws(draw, AT_MEAN), "loss")
+
+    def by_time(self, draw: Draw = AT_MEAN, *, counts_energy: bool = False) -> Weighting:
+        return Weighting(self.costs, _TIE_WH * counts_energy, 1.0, Draws(AT_MEAN, draw), "loss")
+
+    def by_amounts(
+        self, amounts: Floats, turn_amount: Floats = _FREE_TURNS, name: str | None = None
+    ) -> Weighting:
+        """Given costs per edge and per kind of turn. The clock still decides what is open."""
+        pace = Pace(self.costs.pace.top_speed_kph, 0.0, 0.0)
+        costs = self.costs._replace(amounts=FixedCosts(amounts), turn_amount=turn_amount, pace=pace)
+        return Weighting(costs, 1.0, 0.0, Draws(AT_MEAN, AT_MEAN), name)
+
+    def weighting(self, draw: Draw = AT_MEAN) -> Weighting:
+        """That of the objective, where one search must do: balanced takes the usual price of time."""
+        match self.options.objective:
+            case "energy":
+                return self.by_price(0.0, draw)
+            case "balanced":
+                return self.by_price(USUAL_PRICE_W_PER_KG * self.conditions.vehicle.mass_kg / 3600, draw)
+            case "distance":
+                return self.by_amounts(self.roads.network.length_m, name="length")
+        return self.by_time(draw)
+
+    def family(self, weighting: Weighting) -> Hashable:
+        return weighting.amount_name, self.conditions.vehicle.physics, self.clearance_with(0.0)
+
+    def prepare(self, weighting: Weighting) -> None:
+        """Build the lower bound for searches like this one."""
+        usable = self.clearance_with(0.0).usable
+        self.bounds.build(self.family(weighting), self.models.version, weighting.costs, usable)
+
+    def per_edge(self) -> tuple[Floats, Floats]:
+        """Each edge's loss and seconds at the departure, without its turns, as searches see them."""
+        loss_wh, seconds = at_departure(self.costs, False).T
+        return loss_wh, seconds
+
+    def weights(self, weighting: Weighting) -> tuple[Floats, Floats]:
+        """The mean weight of each edge at the departure, and of each kind of turn."""
+        costs, mix = weighting.costs, np.array([weighting.per_amount, weighting.per_s])
+        return at_departure(costs, False) @ mix, np.column_stack([costs.turn_amount, costs.turn_s]) @ mix
+
+    def open_roads(self, until_s: float = 0.0, payload_kg: float | None = None) -> tuple[Bools, Bools]:
+        """The edges, and the turn graph's turns, that stay open from the departure until then.
+
+        Roads closed to heavy through traffic count as open: see `Clearance.between`.
+        """
+        payload_kg = self.conditions.payload_kg if payload_kg is None else payload_kg
+        graph, mass_kg = self.roads.turn_graph, self.conditions.vehicle.mass_kg + payload_kg
+        shut_edges = ~self.clearance_with(payload_kg).usable
+        before, after = (
+            graph.edge[turn_origins(graph)].astype(np.int64),
+            graph.edge[graph.onto].astype(np.int64),
+        )
+        if self.has_events:
+            edges = np.arange(len(shut_edges))
+            mark_shut(self.costs, mass_kg, edges, np.full_like(edges, WHOLE_EDGE), 0.0, until_s, shut_edges)
+        shut_turns = shut_edges[before] | shut_edges[after]
+        if self.has_events:
+            mark_shut(self.costs, mass_kg, before, after, 0.0, until_s, shut_turns)
+        return ~shut_edges, ~shut_turns
+
+    def route(self, parts: Parts, at_s: float = 0.0, payload_kg: float | None = None) -> Route:
+        """What these parts are expected to take, setting out at that moment with that load."""
+        models, conditions, (edges, _, fractions) = self.models, self.conditions, parts
+        if payload_kg is not None and payload_kg != conditions.payload_kg:
+            conditions = conditions._replace(payload_kg=payload_kg)
+        if self.is_plain:
+            energy = models.energy.expect(edges, fractions, conditions)
+            seconds = models.time.expect(edges, fractions, conditions)[0] if models.has_times else None
+            return Route(models.tracer, parts, conditions, energy, models.learns_loss, seconds)
+        timing, shut = self._follow(edges, fractions, at_s, conditions.mass_kg)
+        means, variance = models.energy.expect(edges, fractions, conditions, timing[ENTRY_S])
+        energy = means + timing[EXTRA_AMOUNT], variance
+        route = Route(models.tracer, parts, conditions, energy, models.learns_loss, timing[SECONDS])
+        route.shut_part = shut
+        return route
+
+    def _follow(
+        self, edges: Ints, fractions: Floats, at_s: float, mass_kg: float
+    ) -> tuple[Floats, int | None]:
+        timing, roads = np.empty((3, len(edges))), self.roads
+        shut = follow(self.costs, roads.turns, roads.network.reverse, mass_kg, edges, fractions, at_s, timing)
+        return timing, None if shut < 0 else shut

@@ -1,0 +1,132 @@
+"""Lower bounds on what is left of a trip, which steer the A* search (Strasser and Zeitz, 2021).
+
+The hierarchy gives exact distances under the costs of some earlier request, the *reference*. A search's own
+weights differ by its vehicle, weather, hour and draw. So it compares the two on a sample of turns, the
+*witnesses*, and scales the reference until it lies under all of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from waylore.arrays import Array, Bools, Floats, Ints
+from waylore.draws import MEAN
+from waylore.energy.turns import N_MANOEUVRES, U_TURN
+from waylore.kernels.compiled import inlined, lean_kernel
+from waylore.routing.edge_costs import Draws, EdgeCosts, at_departure, has_events, in_traffic, usual
+from waylore.routing.turn_graph import TurnGraph, turn_origins
+from waylore.search.hierarchy import Hierarchy
+from waylore.search.metric import Metric, customise_bounds
+
+N_WITNESSES = 64
+_PRICES = (0.5, 1.6)
+"""Prices of time with metrics of their own, in units of the mean amount per second."""
+_KNOT_S = 1800.0
+_DRAW_RANK = 8
+"""A draw is scaled to its eighth lowest witness: over a route, the luck of single edges evens out."""
+
+
+class LowerBound(NamedTuple):
+    """The metric's columns are the amount, the amount plus time at two `prices`, and the time."""
+
+    metric: Metric
+    prices: Floats
+    reference: Floats
+    """Rows of each edge's amount and seconds."""
+    witness_edge: Ints
+    witness_kind: Ints
+    witness_reference: Floats
+
+
+def make_bound(hierarchy: Hierarchy, graph: TurnGraph, costs: EdgeCosts, usable: Bools) -> LowerBound:
+    reference, edge = at_departure(costs, True), graph.edge[turn_origins(graph)]
+    turns = reference[edge] + np.column_stack([costs.turn_amount, costs.turn_s])[graph.kind]
+    is_plain = usable[edge] & (graph.kind % N_MANOEUVRES != U_TURN)
+    # Routes spend most of their length on the few fast roads, so those get more witnesses.
+    length_m = costs.length_m[edge]
+    importance = np.cumsum(is_plain * length_m * (length_m / turns[:, 1]) ** 2)
+    witnesses = np.searchsorted(importance, (np.arange(N_WITNESSES) + 0.5) / N_WITNESSES * importance[-1])
+    live = np.flatnonzero(np.isin(edge, costs.timetable.traffic.edge[costs.timetable.traffic.speed_kph > 0]))
+    witnesses = np.append(witnesses, live[:: len(live) // (N_WITNESSES // 4) + 1])
+    amount, seconds = turns[witnesses].sum(axis=0)
+    prices = np.array(_PRICES) * max(amount / seconds, 1e-9)
+    weights = (turns @ _mixes(prices)).astype(np.float32)
+    weights[~usable[edge]] = np.inf
+    return LowerBound(
+        metric=customise_bounds(hierarchy, weights),
+        prices=prices,
+        reference=reference,
+        witness_edge=edge[witnesses].astype(np.int64),
+        witness_kind=graph.kind[witnesses].astype(np.int64),
+        witness_reference=turns[witnesses],
+    )
+
+
+def _mixes(prices: Floats) -> Floats:
+    return np.array([[1.0, 1.0, 1.0, 0.0], [0.0, *prices, 1.0]])
+
+
+@inlined
+def left_on_edge(bound: LowerBound, edge: int, share: float, row: Floats) -> None:
+    """What a share of an edge costs in each column."""
+    amount, seconds = share * bound.reference[edge, 0], share * bound.reference[edge, 1]
+    row[0], row[3] = amount, seconds
+    row[1], row[2] = amount + bound.prices[0] * seconds, amount + bound.prices[1] * seconds
+
+
+@lean_kernel
+def fit_bound(
+    bound: LowerBound,
+    costs: EdgeCosts,
+    draws: Draws,
+    per_amount: float,
+    per_s: float,
+    from_s: float,
+    span_s: float,
+    ratios: Array,
+) -> tuple[float, float, float, float, float]:
+    """The factor for each column, and then how near the bound comes to the true weights, up to 1."""
+    count, reference = len(bound.witness_edge), bound.witness_reference
+    n_knots = 2 + int(span_s / _KNOT_S) if costs.clock.is_set else 1
+    aa = at = tt = a1 = t1 = 0.0
+    for witness in range(count):
+        edge, kind, weight = bound.witness_edge[witness], bound.witness_kind[witness], np.inf
+        for knot in range(n_knots):
+            at_s = from_s + span_s * knot / max(n_knots - 1, 1)
+            amount, seconds = usual(costs, draws, edge, at_s, per_amount > 0)
+            if has_events(costs, edge):
+                amount, seconds = in_traffic(costs, edge, 1.0, at_s, amount, seconds)
+            weight = min(weight, per_amount * amount + per_s * seconds)
+        ratios[witness] = weight = weight + per_amount * costs.turn_amount[kind] + per_s * costs.turn_s[kind]
+        if weight > 0:
+            a, t = reference[witness, 0] / weight, reference[witness, 1] / weight
+            aa, at, tt, a1, t1 = aa + a * a, at + a * t, tt + t * t, a1 + a, t1 + t
+
+    # Least squares finds the mix: a heater, for one, adds to the loss in proportion to the time.
+    alpha, beta, determinant = per_amount, per_s, aa * tt - at * at
+    if determinant > 1e-6 * aa * tt:
+        fitted = (a1 * tt - t1 * at) / determinant, (t1 * aa - a1 * at) / determinant
+        alpha, beta = fitted if min(fitted) >= 0 else (1.0, 0.0) if fitted[0] > 0 else (0.0, 1.0)
+    total = fitted_total = 0.0
+    for witness in range(count):
+        mix = alpha * reference[witness, 0] + beta * reference[witness, 1]
+        total, fitted_total = total + ratios[witness], fitted_total + mix
+        ratios[witness] = ratios[witness] / mix if mix > 0 else np.inf
+    scale = np.inf
+    for _ in range(1 if draws.amount.kind == draws.time.kind == MEAN else _DRAW_RANK):
+        lowest = 0
+        for witness in range(count):
+            lowest = witness if ratios[witness] < ratios[lowest] else lowest
+        scale, ratios[lowest] = ratios[lowest], np.inf
+    if not scale < np.inf:
+        return 0.0, 0.0, 0.0, 0.0, 0.0
+    alpha, beta, tightness = scale * alpha, scale * beta, scale * fitted_total / total
+
+    # Distance is concave in the price, so the chord between two columns lies under it.
+    low, high = bound.prices[0], bound.prices[1]
+    if beta >= high * alpha:
+        return 0.0, 0.0, alpha, beta - high * alpha, tightness
+    if beta >= low * alpha:
+        upper = (beta - low * alpha) / (high - low)
+        return 0.0, alpha - upper, upper, 0.0, tightness
+    return alpha - beta / low, beta / low, 0.0, 0.0, tightness

@@ -1,0 +1,88 @@
+"""All that searches need of a map. It depends on nothing that is learned, so copies of a router share it."""
+
+import threading
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from waylore.arrays import Array
+from waylore.energy.physics import travel_time_s
+from waylore.energy.turns import Turns
+from waylore.roads.driving_graph import driving_graph
+from waylore.roads.network import Network
+from waylore.routing.access import Access
+from waylore.routing.astar import LegSpace, make_space
+from waylore.routing.route import LEAST_TIME_SHARE
+from waylore.routing.turn_graph import TurnGraph, turn_graph
+from waylore.search.finder import PathFinder
+
+if TYPE_CHECKING:
+    from waylore.search.hierarchy import Hierarchy
+    from waylore.search.potentials import Potentials
+
+
+class _Workspaces(threading.local):
+    """Each thread searches in room of its own."""
+
+    finder: PathFinder | None = None
+    space: LegSpace | None = None
+    potentials: "Potentials | None" = None
+    aimed_at: tuple[Any, Any] = None, None
+    """The bound and the destination that the potentials hold."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Workspaces, ()
+
+
+class RoadGraph:
+    """Each part is built when it is first needed."""
+
+    def __init__(self, network: Network, turns: Turns) -> None:
+        self.network, self.turns = network, turns
+        self.graph = driving_graph(network)
+        self.access = Access(network)
+        self.workspaces = _Workspaces()
+
+    @cached_property
+    def turn_graph(self) -> TurnGraph:
+        return turn_graph(self.graph, self.turns)
+
+    @cached_property
+    def least_s(self) -> Array:
+        at_limit_s = travel_time_s(self.network.length_m, self.network.speed_kph)
+        return (LEAST_TIME_SHARE * at_limit_s).astype(np.float32)
+
+    @cached_property
+    def hierarchy(self) -> "Hierarchy":
+        from waylore.search.dissection import dissection_order
+        from waylore.search.hierarchy import contract
+
+        network, graph = self.network, self.turn_graph
+        order = dissection_order(network.n_nodes, network.tail[graph.edge], network.head[graph.edge])
+        return contract(graph.first, graph.onto, order)
+
+    @property
+    def has_hierarchy(self) -> bool:
+        return "hierarchy" in vars(self)
+
+    @property
+    def finder(self) -> PathFinder:
+        """This thread's search for costs that know neither turns nor a clock."""
+        if (finder := self.workspaces.finder) is None:
+            finder = self.workspaces.finder = PathFinder(self.graph)
+        return finder
+
+    @property
+    def space(self) -> LegSpace:
+        if (space := self.workspaces.space) is None:
+            space = self.workspaces.space = make_space(self.turn_graph)
+        return space
+
+    @property
+    def potentials(self) -> "Potentials":
+        if (potentials := self.workspaces.potentials) is None:
+            from waylore.search.potentials import make_potentials
+
+            potentials = self.workspaces.potentials = make_potentials(self.hierarchy)
+        return potentials
