@@ -41,6 +41,7 @@ from .experiments.worlds import town_world as town_world
 from .fleet.errors import StoreError as StoreError
 from .fleet.fleet import Fleet as Fleet
 from .fleet.requests import ChargingReport as ChargingReport
+from .fleet.traffic.entries import TrafficEntry as TrafficEntry
 from .highs import Cut as Cut
 from .highs import Formulation as Formulation
 from .learner import Learner as Learner

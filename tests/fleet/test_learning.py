@@ -126,7 +126,7 @@ def test_workers_give_the_same_belief(file_fleet, log, tmp_path, monkeypatch):
 
 
 def test_a_small_archive_starts_no_workers(file_fleet, log, monkeypatch):
-    monkeypatch.setattr("waylore.fleet.match_pool.Workers", None)
+    monkeypatch.setattr("waylore.executors.Workers", None)
     assert counts(file_fleet.learn(log(*town_trips()), workers=2)) == (8, 0, 0)
 
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from tests.fleet.stores import postgres_database, run_sql
 from tests.fleet.town import EAST, MORNING, WEST, belief, belief_after, town_trips
-from waylore.fleet import learning, replica
+from waylore.fleet import learning, replay, replica
 from waylore.fleet.errors import StoreError
 from waylore.fleet.fleet import Fleet
 from waylore.fleet.requests import ChargingReport
@@ -26,7 +26,7 @@ def wait_for(condition):
 
 def test_writers_at_once_store_each_trip_once_and_agree(db, fleet, log, tmp_path, monkeypatch):
     monkeypatch.setattr(learning, "BATCH_TRIPS", 1)
-    monkeypatch.setattr(replica, "PAGE_TRIPS", 3)
+    monkeypatch.setattr(replay, "PAGE_TRIPS", 3)
     files = [log(trip) for trip in town_trips()]
     with Fleet(db) as second, Fleet(db) as third, ThreadPoolExecutor(4) as pool:
         writers = [fleet, fleet, second, third]

@@ -1,6 +1,8 @@
 """The `waylore` command. Each subcommand is a thin module that imports its heavy parts when it runs."""
 
 import importlib
+import io
+import os
 import sys
 
 import typer
@@ -11,7 +13,7 @@ from waylore.errors import WayloreError
 # Each name is a module of this package with a function called `command`.
 COMMANDS = (
     "demo", "run", "init", "learn", "route", "predict", "status", "trips", "vehicles", "stations",
-    "report_charging", "forget", "export", "survey", "update_map", "match", "serve",
+    "report_charging", "traffic", "forget", "export", "survey", "update_map", "match", "serve",
 )  # fmt: skip
 
 
@@ -30,6 +32,11 @@ def build_app() -> typer.Typer:
 
 @passwords_masked()
 def main() -> None:
+    # Windows would write to a pipe or a file in a code page that lacks most of the world's letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_chosen = "PYTHONIOENCODING" in os.environ or stream.isatty()
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
     try:
         build_app()(prog_name="waylore")
     except WayloreError as error:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from waylore.cli.options import AsJson, Db, open_fleet
+from waylore.cli.options import AsJson, Db, open_fleet, parse_time
 from waylore.cli.output import counted, print_json, say
 
 
@@ -15,11 +15,16 @@ def command(
     trip_id: Annotated[
         int | None, Option("--id", metavar="N", help="One trip, by its id in `trips`.")
     ] = None,
+    before: Annotated[
+        str | None, Option(metavar="DATE", help="All trips and charging reports that began earlier.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Erase a trip or a vehicle for good, and unlearn it."""
+    """Erase a trip, a vehicle or all older trips for good, and unlearn it."""
     with open_fleet(db) as fleet:
-        result = fleet.forget(vehicle=vehicle, trip=trip, trip_id=trip_id)
+        result = fleet.forget(
+            vehicle=vehicle, trip=trip, trip_id=trip_id, before=parse_time(before, "--before")
+        )
     if as_json:
         print_json(result)
     else:

@@ -1,9 +1,12 @@
 """Printing results. Names come from users' files, so none may send codes to the terminal."""
 
+import itertools
 import json
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+_ROWS_MEASURED = 5000
 
 
 def print_json(result: Any) -> None:
@@ -11,6 +14,17 @@ def print_json(result: Any) -> None:
     from waylore.fleet.results import document
 
     print(json.dumps(result, default=document))
+
+
+def print_json_list(key: str, results: Iterable[Any]) -> None:
+    """Print `{key: [...]}` as the results come. Nothing is printed if the first fails."""
+    from waylore.fleet.results import document
+
+    opening = before = f"{{{json.dumps(key)}: ["
+    for result in results:
+        sys.stdout.write(before + json.dumps(document(result)))
+        before = ", "
+    print(opening * (before is opening) + "]}")
 
 
 def printable(text: str) -> str:
@@ -26,10 +40,14 @@ def warn(text: str) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1) -> None:
-    """The first `text_columns` are aligned left, and the figures after them right."""
-    lines = [list(header), *([printable(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
+    """The first `text_columns` are aligned left, and the figures after them right.
+
+    The first rows set the widths, so that a long table is printed as it comes.
+    """
+    lines = ([printable(cell) for cell in row] for row in itertools.chain([header], rows))
+    first = list(itertools.islice(lines, _ROWS_MEASURED))
+    widths = [max(map(len, column)) for column in zip(*first, strict=True)]
+    for line in itertools.chain(first, lines):
         cells = (
             cell.ljust(width) if index < text_columns else cell.rjust(width)
             for index, (cell, width) in enumerate(zip(line, widths, strict=True))

@@ -12,7 +12,14 @@ from waylore.cli.output import printable
 from waylore.errors import InputError, WayloreError
 
 LOOPBACK = "127.0.0.1"
-_EXTRA_MODULES = ("fastapi", "fastapi_offline", "uvicorn", "xstatic", "xstatic.pkg.leaflet")
+_EXTRA_MODULES = (
+    "fastapi",
+    "fastapi_offline",
+    "prometheus_client",
+    "uvicorn",
+    "xstatic",
+    "xstatic.pkg.leaflet",
+)
 
 
 def command(

@@ -8,21 +8,25 @@ from pathlib import Path
 import numpy as np
 import sqlalchemy as sa
 
+from waylore.charging.planner import TripPlanner
 from waylore.charging.stations import Station, map_stations, read_stations
+from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.fleet.clock import nearest_zone
 from waylore.fleet.errors import StoreError
 from waylore.fleet.store import schema
 from waylore.fleet.store.address import PathLike
 from waylore.fleet.store.database import Database
-from waylore.fleet.store.header import Header, next_epoch
-from waylore.fleet.store.stations import has_own_stations, replace_stations
+from waylore.fleet.store.header import Header, next_epoch, next_stations_revision, read_header
+from waylore.fleet.store.stations import has_own_stations, read_station_rows, replace_stations
 from waylore.fleet.store.versions import migrate, require_vacant
+from waylore.fleet.traffic.changes import move_traffic
 from waylore.fleet.vehicles import VehicleSource, load_type
 from waylore.options import checked_name
 from waylore.roads.network import Network
 from waylore.roads.packing import pack_network
 from waylore.roads.read import read_network
+from waylore.routing.router import Router
 from waylore.telemetry.mapping import zone_named
 
 MAX_MAP_BYTES = 900_000_000  # SQLite and PostgreSQL both stop at about 1 GB for one value.
@@ -57,7 +61,8 @@ def create_store(
         vehicle_parameters=asdict(default),
         needs_scrub=False,
     )
-    packed = _packed(network)
+    packed, stations = _packed(network), map_stations(network) if own_stations is None else own_stations
+    _check_stations(Router(network, default), stations)
     if path:
         _make_file(database, path)
     with database.changing_schema() as connection:
@@ -65,7 +70,6 @@ def create_store(
         migrate(connection)
         connection.execute(schema.store.insert(), {"id": 1, **header._asdict()})
         connection.execute(schema.maps.insert(), {"revision": 0, "network": packed})
-        stations = map_stations(network) if own_stations is None else own_stations
         replace_stations(connection, stations, from_map=own_stations is None)
 
 
@@ -75,7 +79,12 @@ def replace_map(
     """The trips stay as they are, so a wrong map is undone by giving the right one."""
     network = load_map(source, elevation, flat)
     packed = _packed(network)
+    with database.reading() as connection:
+        default = Vehicle(**read_header(connection).vehicle_parameters)
+        stations = read_station_rows(connection) if has_own_stations(connection) else map_stations(network)
+    _check_stations(Router(network, default), stations)
     with database.writing() as connection:
+        move_traffic(connection, network)
         revision = next_epoch(connection, map_name=_map_name(source))
         connection.execute(sa.update(schema.store).values(map_revision=revision))
         connection.execute(sa.update(schema.maps).values(revision=revision, network=packed))
@@ -83,14 +92,23 @@ def replace_map(
             replace_stations(connection, map_stations(network), from_map=True)
 
 
-def set_stations(database: Database, stations: Sequence[Station], *, from_map: bool) -> None:
+def set_stations(database: Database, router: Router, source: PathLike | Sequence[Station] | None) -> None:
+    stations = map_stations(router.network) if source is None else load_stations(source)
+    _check_stations(router, stations)
     with database.writing() as connection:
-        next_epoch(connection)
-        replace_stations(connection, stations, from_map=from_map)
+        next_stations_revision(connection)
+        replace_stations(connection, stations, from_map=source is None)
+
+
+def _check_stations(router: Router, stations: Sequence[Station]) -> None:
+    """What a planner would refuse must not get into the store, where it would fail every later command."""
+    TripPlanner(router, stations).station_estimates()
 
 
 def load_stations(source: PathLike | Sequence[Station]) -> list[Station]:
     stations = read_stations(source) if isinstance(source, str | os.PathLike) else list(source)
+    if not all(isinstance(station, Station) for station in stations):
+        raise InputError("The stations must be a file, or Station objects.")
     if len({checked_name(station.id, "A station's id") for station in stations}) < len(stations):
         raise InputError("Two stations share an id. Give each its own.")
     return stations

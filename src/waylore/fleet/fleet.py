@@ -4,22 +4,29 @@ What `route` does not need is imported on first use, so that a process that only
 """
 
 import contextlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import itertools
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from waylore.charging.stations import Station, map_stations
+from waylore.cancellation import check_cancelled
+from waylore.charging.stations import Station
+from waylore.checks import whole_number
 from waylore.errors import WayloreError
 from waylore.fleet import charging_reports, edges, forgetting, inventory, results, vehicles
 from waylore.fleet.files import format_of, replacing
+from waylore.fleet.match_pool import MatchPool
 from waylore.fleet.planning import answer
 from waylore.fleet.replica import Replica
 from waylore.fleet.requests import ChargingReport
 from waylore.fleet.store.address import PathLike, parse_address
 from waylore.fleet.store.database import Database
-from waylore.fleet.store.header import read_revision
 from waylore.fleet.store.versions import require_current
+from waylore.fleet.traffic import changes as traffic_changes
+from waylore.fleet.traffic.entries import TrafficEntry, TrafficInfo, TrafficResult
 from waylore.fleet.vehicles import VehicleChange, VehicleSource
 from waylore.roads.network import Network
 from waylore.routing.request import Point, RouteRequest, SurveyRequest, TripOptions
@@ -95,8 +102,12 @@ class Fleet:
 
     def ping(self) -> None:
         """Raise `StoreError` unless the database answers."""
-        with self._database.statement() as connection:
-            read_revision(connection)
+        self._database.revision()
+
+    @property
+    def lag_s(self) -> float:
+        """How long ago this process last knew that it had all of the store's changes."""
+        return time.monotonic() - self._replica.synced_s
 
     @property
     def label(self) -> str:
@@ -128,6 +139,7 @@ class Fleet:
         state = self._replica.current()
         answers: list[results.RouteResult | WayloreError] = []
         for request in requests:
+            check_cancelled()
             try:
                 answers.append(answer(state, request))
             except WayloreError as error:
@@ -147,7 +159,6 @@ class Fleet:
         """Store and learn the trips in files or folders. `label` stands for the file's name in messages."""
         from waylore.fleet.learning import Intake
         from waylore.fleet.logs import LogOptions, log_files
-        from waylore.fleet.match_pool import MatchPool
         from waylore.telemetry.mapping import load_mapping
 
         files, columns = log_files(logs), load_mapping(mapping)
@@ -190,8 +201,13 @@ class Fleet:
     def trips(
         self, *, vehicle: str | None = None, after: int | None = None, limit: int | None = None
     ) -> list[results.TripInfo]:
-        """The stored trips, in the order in which they were learned. A page starts `after` a trip's id."""
-        return inventory.list_trips(self._database, vehicle, after, limit)
+        """The stored trips whose id is above `after`, in the order in which they were learned."""
+        limit = None if limit is None else whole_number(limit, "limit", 1, 2**31 - 1)
+        return list(itertools.islice(inventory.stream_trips(self._database, vehicle, after or 0), limit))
+
+    def iter_trips(self, *, vehicle: str | None = None) -> Iterator[results.TripInfo]:
+        """The same, read a page at a time."""
+        return inventory.stream_trips(self._database, vehicle, 0)
 
     def vehicles(self, *, after: str | None = None, limit: int | None = None) -> list[results.VehicleInfo]:
         """In the order of their ids. A page starts `after` an id."""
@@ -232,10 +248,9 @@ class Fleet:
 
     def set_stations(self, chargers: PathLike | Sequence[Station] | None) -> None:
         """Replace the stations; None goes back to the map's. Reports follow their station's id."""
-        from waylore.fleet.create import load_stations, set_stations
+        from waylore.fleet.create import set_stations
 
-        stations = map_stations(self._replica.sync().network) if chargers is None else load_stations(chargers)
-        set_stations(self._database, stations, from_map=chargers is None)
+        set_stations(self._database, self._replica.sync().router, chargers)
         self._replica.sync()
 
     def report_charging(self, reports: Sequence[ChargingReport]) -> results.ReportResult:
@@ -243,6 +258,37 @@ class Fleet:
         result = charging_reports.store_reports(self._database, self._replica.sync(), reports)
         self._replica.sync()
         return result
+
+    def traffic(self) -> list[TrafficInfo]:
+        """The closures and live speeds that have not ended."""
+        return traffic_changes.list_traffic(self._database, self._replica)
+
+    def add_traffic(
+        self,
+        entries: PathLike | Sequence[TrafficEntry],
+        *,
+        replace_speeds: bool = False,
+        skip_unknown: bool = False,
+        label: str | None = None,
+    ) -> TrafficResult:
+        """Store closures and live speeds, from a table or a list: all of them or, if one is wrong, none.
+
+        `replace_speeds` removes the other live speeds. `skip_unknown` leaves out roads that the map lacks.
+        """
+        return traffic_changes.add_traffic(
+            self._database,
+            self._replica,
+            entries,
+            replace_speeds=replace_speeds,
+            skip_unknown=skip_unknown,
+            label=label,
+        )
+
+    def remove_traffic(self, ids: Iterable[int]) -> TrafficResult:
+        return traffic_changes.remove_traffic(self._database, self._replica, list(ids))
+
+    def clear_traffic(self) -> TrafficResult:
+        return traffic_changes.remove_traffic(self._database, self._replica, None)
 
     def edges(self, **conditions: Any) -> edges.LearnedEdges:
         """What each edge costs, for a `vehicle`, `payload_kg`, `temperature_c` and `departure`."""
@@ -267,10 +313,18 @@ class Fleet:
         write_tracks(result, path)
 
     def forget(
-        self, *, vehicle: str | None = None, trip: str | None = None, trip_id: int | None = None
+        self,
+        *,
+        vehicle: str | None = None,
+        trip: str | None = None,
+        trip_id: int | None = None,
+        before: date | None = None,
     ) -> results.ForgetResult:
-        """Erase one trip, by its label or id, or else the whole vehicle, and unlearn what it taught."""
-        result = forgetting.forget(self._database, vehicle, trip, trip_id)
+        """Erase one trip by its label or id, all that began `before` a date, or else the whole vehicle.
+
+        What they taught is unlearned. With a trip or a date, `vehicle` narrows the choice.
+        """
+        result = forgetting.forget(self._database, vehicle, trip, trip_id, before)
         self._replica.sync()
         return result
 
@@ -284,7 +338,6 @@ class Fleet:
     ) -> results.Status:
         """Move to another map, and learn the stored trips again on it."""
         from waylore.fleet.create import replace_map
-        from waylore.fleet.match_pool import MatchPool
 
         with MatchPool(workers) as pool:
             replace_map(self._database, map, elevation, flat)

@@ -1,5 +1,7 @@
 """What a store holds."""
 
+from collections.abc import Iterator
+
 import sqlalchemy as sa
 
 from waylore.checks import whole_number
@@ -8,8 +10,11 @@ from waylore.fleet.results import Status, TripInfo
 from waylore.fleet.state import State
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.header import read_header
-from waylore.fleet.store.schema import charging_reports, observations, trips, vehicles
+from waylore.fleet.store.schema import IS_DRIVE, charging_reports, observations, trips, vehicles
+from waylore.fleet.store.vehicles import read_vehicles
 from waylore.options import checked_name
+
+PAGE_TRIPS = 5000
 
 
 def trip_filter(vehicle: str | None, label: str | None, trip_id: int | None) -> sa.ColumnElement[bool]:
@@ -23,34 +28,34 @@ def trip_filter(vehicle: str | None, label: str | None, trip_id: int | None) -> 
     return sa.and_(sa.true(), *terms)
 
 
-def list_trips(
-    database: Database, vehicle: str | None, after: int | None, limit: int | None
-) -> list[TripInfo]:
-    columns = [*trips.c["id", "vehicle", "label", "start_s", "end_s", "n_samples"]]
+def stream_trips(database: Database, vehicle: str | None, after: int) -> Iterator[TripInfo]:
+    """Each page has a transaction of its own, so that a slow consumer holds up no `forget`."""
+    seen = observations.c
     query = (
-        sa.select(*columns, *observations.c["length_m", "energy_wh", "fault"])
+        sa.select(*trips.c["id", "vehicle", "label", "start_s", "end_s", "n_samples"])
+        .add_columns(seen.length_m, seen.energy_wh, seen.gauge_percent, seen.fault)
         .select_from(trips.outerjoin(observations))
-        .where(trip_filter(vehicle, None, None))
-        .where(trips.c.id > whole_number(after or 0, "after", 0, 2**63 - 1))
+        .where(trip_filter(vehicle, None, None), trips.c.id > sa.bindparam("after"))
+        # As an expression, which no index serves: the database then walks the ids, and sorts nothing.
+        .where(trips.c.kind + "" == "trip")
         .order_by(trips.c.id)
-        .limit(None if limit is None else whole_number(limit, "limit", 1, 2**31 - 1))
+        .limit(PAGE_TRIPS)
     )
-    with database.reading() as connection:
-        zone = read_header(connection).timezone
-        return [
-            TripInfo(
-                id=row.id,
-                vehicle=row.vehicle,
-                trip=row.label,
-                start=time_text(row.start_s, zone),
-                end=time_text(row.end_s, zone),
-                samples=row.n_samples,
-                length_m=None if row.fault else row.length_m,
-                energy_wh=None if row.fault else row.energy_wh,
-                fault=row.fault,
-            )
-            for row in connection.execute(query)
-        ]
+    after = whole_number(after, "after", 0, 2**63 - 1)
+    while True:
+        with database.reading() as connection:
+            zone, known = read_header(connection).timezone, read_vehicles(connection, -1)
+            page = connection.execute(query, {"after": after}).all()
+        for number, name, label, start_s, end_s, n_samples, length_m, energy_wh, percent, fault in page:
+            if energy_wh is not None:
+                energy_wh += 10 * percent * known[name].battery_kwh
+            times = time_text(start_s, zone), time_text(end_s, zone)
+            if fault:
+                length_m = energy_wh = None
+            yield TripInfo(number, name, label, *times, n_samples, length_m, energy_wh, fault)
+        if len(page) < PAGE_TRIPS:
+            return
+        after = page[-1].id
 
 
 def read_status(database: Database, state: State) -> Status:
@@ -60,10 +65,12 @@ def read_status(database: Database, state: State) -> Status:
         n_trips, n_samples, first_s, last_s = connection.execute(
             sa.select(
                 count(), total(trips.c.n_samples), sa.func.min(trips.c.start_s), sa.func.max(trips.c.end_s)
-            )
+            ).where(IS_DRIVE)
         ).one()
         n_unmatched, length_m = connection.execute(
-            sa.select(count(observations.c.fault), total(observations.c.length_m))
+            sa.select(count(observations.c.fault), total(observations.c.length_m)).where(
+                observations.c.trip.in_(sa.select(trips.c.id).where(IS_DRIVE))
+            )
         ).one()
         n_vehicles = connection.execute(sa.select(count()).select_from(vehicles)).scalar_one()
         n_reports = connection.execute(sa.select(count()).select_from(charging_reports)).scalar_one()
@@ -81,7 +88,7 @@ def read_status(database: Database, state: State) -> Status:
         last_trip=time_text(last_s, header.timezone) if n_trips else None,
         nodes=network.n_nodes,
         edges=network.n_edges,
-        edges_driven=state.edges_driven(),
+        edges_driven=state.edges_driven,
         stations=n_stations,
         charging_reports=n_reports,
         timezone=header.timezone,

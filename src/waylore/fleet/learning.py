@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from waylore.cancellation import check_cancelled
 from waylore.errors import InputError
 from waylore.fleet.clock import time_text
 from waylore.fleet.errors import StoreError
@@ -63,6 +64,7 @@ class Intake:
                 if self.progress:
                     counts = self.learned, self.duplicates, len(self.rejections)
                     self.progress(LearnProgress(self._files_read, len(files), *counts))
+            self.replica.sync(self.pool)
         except StoreError as error:
             raise StoreError(f"{error}{self._kept()}") from None
         if self._file_faults:
@@ -90,8 +92,9 @@ class Intake:
     def _pending(self, batches: Iterable[Sequence[_Arrival]]) -> Iterator[_Pending]:
         """With workers, one batch behind: they match the next while this one is stored and learned."""
         waiting: deque[_Pending] = deque()
+        state = self.replica.sync(self.pool)
         for batch in batches:
-            state = self.replica.sync(self.pool)
+            check_cancelled()
             with self.database.reading() as connection:
                 judged = [(arrival, self._new_parts(connection, state, arrival)) for arrival in batch]
             fresh = [(arrival, parts) for arrival, parts in judged if parts]
@@ -112,7 +115,7 @@ class Intake:
                 for arrival, parts in fresh
             )
         self.learned += stored
-        self.replica.sync(self.pool)
+        self.replica.refresh()
 
     def _new_parts(self, connection: sa.Connection, state: State, arrival: _Arrival) -> list[Trip]:
         """Counts the trip as a duplicate or a clash if it has none."""

@@ -11,6 +11,7 @@ from waylore.service.faults import Refusal
 
 TOKEN_VARIABLE = "WAYLORE_API_TOKEN"
 HEALTH_PATH = "/v1/health"
+METRICS_PATH = "/metrics"
 
 _TOKEN = re.compile(r"[!-~]{16,512}")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::\d{1,5})?", re.ASCII)
@@ -53,7 +54,7 @@ class Access:
             raise Refusal(
                 400, "unknown_host", "The Host header names another server. Add the name with --allow-host."
             )
-        is_data = path.startswith("/v1/")
+        is_data = path.startswith(("/v1/", METRICS_PATH))
         # A link from elsewhere may open the page, which holds no data.
         is_link = method == "GET" and not is_data and headers.get("sec-fetch-dest") == "document"
         if not is_link and _is_foreign(host, headers):

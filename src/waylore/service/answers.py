@@ -11,7 +11,7 @@ from waylore.fleet import results
 from waylore.fleet.edges import LearnedEdges
 from waylore.roads.network import ROAD_CLASSES, Network
 from waylore.roads.ragged import runs, starts
-from waylore.service.faults import Fault
+from waylore.service.faults import ErrorBody
 from waylore.service.schemas import EdgesQuery
 
 _UNITS_PER_DEGREE = 1_000_000
@@ -30,10 +30,10 @@ class Health:
 
 
 @dataclass(frozen=True)
-class Batch:
+class RouteBatch:
     """In the order of the request. An entry that failed has the key `error`."""
 
-    routes: list[results.RouteResult | Fault]
+    routes: list[results.RouteResult | ErrorBody]
 
 
 @dataclass(frozen=True)

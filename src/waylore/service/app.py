@@ -1,5 +1,6 @@
 """The ASGI application: the API, its docs and the page, on one `Fleet`."""
 
+import mimetypes
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,22 @@ from starlette.staticfiles import StaticFiles
 from xstatic.pkg import leaflet
 
 from waylore.fleet.fleet import Fleet
-from waylore.service.access import Access
+from waylore.service.access import METRICS_PATH, Access
 from waylore.service.faults import EXPECTED_ERRORS, documented, fault_response
 from waylore.service.gate import Gate
+from waylore.service.lanes import Lanes
 from waylore.service.learning_api import add_learning_paths
+from waylore.service.metrics import Metrics
 from waylore.service.routing_api import add_routing_paths
 from waylore.service.store_api import add_store_paths
+from waylore.service.traffic_api import add_traffic_paths
 from waylore.telemetry.mapping import LogMapping
 
 _PAGE = Path(__file__).parent / "page"
 # Above any single route, which is sent sooner than it is packed.
 _COMPRESS_FROM_BYTES = 2**18
+# Python takes these from the Windows registry, where they can be text/plain, which browsers refuse.
+_PAGE_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 
 
 def create_app(
@@ -43,20 +49,26 @@ def create_app(
         favicon_url="page/icon.svg",
         swagger_ui_parameters={"validatorUrl": None},
         redirect_slashes=False,
-        responses=documented(400, 401, 403, 413, 415, 422, 503),
+        responses=documented(400, 401, 403, 413, 415, 422, 429, 503),
         generate_unique_id_function=lambda route: route.name,
         # Spans and log records would carry URLs and error messages, and with them positions.
         telemetry={"tracing": False, "logs": False},
         **options,
     )
-    add_routing_paths(app.router, fleet)
-    add_learning_paths(app.router, fleet, mapping)
-    add_store_paths(app.router, fleet)
+    app.state.lanes = lanes = Lanes()
+    metrics = Metrics(fleet)
+    add_routing_paths(app.router, fleet, lanes)
+    add_learning_paths(app.router, fleet, lanes, metrics, mapping)
+    add_traffic_paths(app.router, fleet, lanes)
+    add_store_paths(app.router, fleet, lanes)
+    app.add_api_route(METRICS_PATH, metrics.exposition, include_in_schema=False)
 
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(_PAGE / "index.html")
 
+    for ending, media_type in _PAGE_TYPES.items():
+        mimetypes.add_type(media_type, ending)
     app.mount("/page", StaticFiles(directory=_PAGE))
     app.mount("/leaflet", StaticFiles(directory=leaflet.BASE_DIR))
 
@@ -66,7 +78,7 @@ def create_app(
     for kind in EXPECTED_ERRORS:
         app.add_exception_handler(kind, answer_fault)
     app.add_middleware(GZipMiddleware, minimum_size=_COMPRESS_FROM_BYTES, compresslevel=1)
-    app.add_middleware(Gate, access=access, access_log=access_log)
+    app.add_middleware(Gate, access=access, metrics=metrics, access_log=access_log)
     if access.token:
         _document_token(app)
     return app

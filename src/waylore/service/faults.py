@@ -29,7 +29,7 @@ _DETAILS = {
 }
 
 
-class Fault(BaseModel):
+class ErrorBody(BaseModel):
     error: str = Field(description="A fixed code, such as `bad_input`, `no_route` or `not_enough_charge`.")
     detail: str = Field(description="The cause and the remedy, naming the field at fault.")
     missing_kwh: float | None = Field(None, description="With `not_enough_charge`: the shortfall.")
@@ -45,11 +45,11 @@ class Refusal(HTTPException):
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    return {status: {"model": Fault, "description": HTTPStatus(status).phrase} for status in statuses}
+    return {status: {"model": ErrorBody, "description": HTTPStatus(status).phrase} for status in statuses}
 
 
 def describe(error: Exception) -> tuple[int, dict[str, Any]]:
-    """The status and the `Fault` of an expected error."""
+    """The status and the `ErrorBody` of an expected error."""
     status, code, detail, more = 422, "bad_input", str(error), {}
     match error:
         case Refusal():

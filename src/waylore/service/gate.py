@@ -1,4 +1,4 @@
-"""What every request passes through: the access rules, the limits on its body, and the log."""
+"""What every request passes through: the access rules, the limits on its body, the metrics and the log."""
 
 import asyncio
 import contextlib
@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from waylore.service import limits
 from waylore.service.access import Access
 from waylore.service.faults import Refusal, fault_response
+from waylore.service.metrics import Metrics
 
 JSON_TYPE = "application/json"
 LOG_TYPES = (
@@ -21,7 +22,8 @@ LOG_TYPES = (
 )  # fmt: skip
 """None is a type that a foreign page may post without asking first. The content decides how it is read."""
 
-_LOG_PATHS = ("/v1/trips", "/v1/predictions")
+_LOG_PATHS = ("/v1/trips", "/v1/predictions", "/v1/traffic")
+_CLIENT_LEFT = 499  # As nginx logs it.
 _POLICY = b"default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 _DOCS_POLICY = _POLICY + b"; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
 _HEADERS = (
@@ -40,8 +42,8 @@ def media_type(headers: Mapping[str, str]) -> str:
 class Gate:
     """ASGI middleware. It logs no URL, body or error message, since any of them may hold a position."""
 
-    def __init__(self, app: ASGIApp, access: Access, access_log: bool) -> None:
-        self._app, self._access, self._access_log = app, access, access_log
+    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics, access_log: bool) -> None:
+        self._app, self._access, self._metrics, self._access_log = app, access, metrics, access_log
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -76,8 +78,14 @@ class Gate:
                 error = Refusal(500, "internal", "The service failed. Its log says where; please report it.")
             if not status:
                 await fault_response(error)(scope, receive, send_guarded)
+        endpoint, status, duration_s = (
+            _route_name(scope),
+            status or _CLIENT_LEFT,
+            time.perf_counter() - start_s,
+        )
+        self._metrics.note_request(endpoint, status, duration_s)
         if self._access_log:
-            _log.info("%s %d %.1f ms", _route_name(scope), status, 1000 * (time.perf_counter() - start_s))
+            _log.info("%s %d %.1f ms", endpoint, status, 1000 * duration_s)
         return None
 
 
@@ -110,10 +118,12 @@ def _body_limit(path: str, headers: Mapping[str, str]) -> int:
 
 def _limited(receive: Receive, path: str, headers: Mapping[str, str]) -> Receive:
     """Checks only when the body is wanted, so that a wrong path or method is reported as that."""
-    received = 0
+    received, is_whole = 0, False
 
     async def receive_limited() -> Message:
-        nonlocal received
+        nonlocal received, is_whole
+        if is_whole:  # All that can still come is the news that the client has left.
+            return await receive()
         max_bytes = _body_limit(path, headers)
         _require_room(int(headers.get("content-length", 0)), max_bytes)
         try:
@@ -123,6 +133,7 @@ def _limited(receive: Receive, path: str, headers: Mapping[str, str]) -> Receive
             detail = f"The body stalled for {limits.BODY_SILENCE_S} s. Send it again."
             raise Refusal(408, "timeout", detail, {"Connection": "close"}) from None
         received += len(message.get("body", b""))
+        is_whole = not message.get("more_body")
         _require_room(received, max_bytes)
         return message
 

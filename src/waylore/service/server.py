@@ -8,7 +8,7 @@ import multiprocessing
 import os
 import signal
 import socket
-import sys
+import tempfile
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, field
@@ -22,11 +22,12 @@ from waylore.errors import InputError
 from waylore.fleet.fleet import Fleet
 from waylore.service.access import Access
 from waylore.service.app import create_app
+from waylore.service.metrics import SHARED_FOLDER_VARIABLE
+from waylore.service.protocol import ON_SHUTDOWN, TimedProtocol
 from waylore.telemetry.mapping import LogMapping
 
-# By default, a route would wait 5 ms each time that it needs the interpreter back from a learning thread.
-_SWITCH_INTERVAL_S = 0.0003
-_SHUTDOWN_S = 30
+_SHUTDOWN_S = 10
+_CLOSING_S = 10
 # Compiling on a first start may keep a worker from answering its supervisor.
 _WORKER_SILENCE_S = 300
 
@@ -46,14 +47,16 @@ class Service:
         fleet = Fleet(self.db, seed=self.seed)
 
         @contextlib.asynccontextmanager
-        async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-            with fleet:
-                yield
+        async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
+            yield {ON_SHUTDOWN: app.state.lanes.stop}
+            # Closing only saves a cache, which is not worth waiting for a database that hangs.
+            closing = threading.Thread(target=fleet.close, daemon=True)
+            closing.start()
+            closing.join(_CLOSING_S)
 
         app = create_app(
             fleet, self.access, mapping=self.mapping, access_log=self.access_log, lifespan=lifespan
         )
-        sys.setswitchinterval(_SWITCH_INTERVAL_S)
         # A full collection over the modules and the compiler's objects would stall every route.
         gc.collect()
         gc.freeze()
@@ -82,6 +85,7 @@ def serve(service: Service, listener: socket.socket, workers: int, on_ready: Cal
     settings: dict[str, Any] = {
         "access_log": False,
         "log_level": "warning",
+        "http": TimedProtocol,
         "ws": "none",
         "server_header": False,
         "proxy_headers": False,
@@ -97,8 +101,10 @@ def serve(service: Service, listener: socket.socket, workers: int, on_ready: Cal
     with Fleet(service.db) as fleet:
         fleet.follow()  # Compiles once for all workers, and refuses a bad store with one message.
     supervisor = Multiprocess(uvicorn.Config(service.open_in_worker, factory=True, **settings), [listener])
-    on_ready(_url(listener))
-    supervisor.run()
+    with tempfile.TemporaryDirectory(prefix="waylore-") as folder:
+        os.environ[SHARED_FOLDER_VARIABLE] = folder
+        on_ready(_url(listener))
+        supervisor.run()
 
 
 @contextlib.contextmanager

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 
 from waylore.errors import WayloreError
 from waylore.fleet.fleet import Fleet
@@ -11,6 +11,7 @@ from waylore.roads.network import Network
 from waylore.service import answers
 from waylore.service.access import HEALTH_PATH
 from waylore.service.answers import Answer
+from waylore.service.lanes import Lanes
 from waylore.service.schemas import EdgesQuery, TripQuery
 
 
@@ -20,37 +21,39 @@ def _credit(network: Network, map_name: str) -> str:
     return "© OpenStreetMap contributors" if is_osm else ""
 
 
-def add_store_paths(api: APIRouter, fleet: Fleet) -> None:
+def add_store_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
     @api.get("/v1/edges", response_model=answers.EdgePage, tags=["Store"])
-    def learned_edges(query: Annotated[EdgesQuery, Query()]) -> Answer:
+    async def learned_edges(query: Annotated[EdgesQuery, Query()], request: Request) -> Answer:
         """What each directed edge is believed to cost, beside what the physics says."""
         conditions = {name: getattr(query, name) for name in TripQuery.model_fields}
-        return Answer(answers.edge_page(fleet.edges(**conditions), query))
+        return await lanes.short.answer(request, lambda: answers.edge_page(fleet.edges(**conditions), query))
 
     @api.get("/v1/roads", response_model=answers.Roads, tags=["Store"])
-    def road_shapes() -> Answer:
+    async def road_shapes(request: Request) -> Answer:
         """The map, for drawing. It changes only with the status's `map_revision`."""
         network = fleet.network
-        return Answer(answers.road_shapes(network, _credit(network, fleet.status().map)))
+        return await lanes.store.answer(
+            request, lambda: answers.road_shapes(network, _credit(network, fleet.status().map))
+        )
 
     @api.get("/v1/stations", response_model=answers.Stations, tags=["Store"])
-    def stations() -> Answer:
+    async def stations(request: Request) -> Answer:
         """The charging stations, with the queue and power to expect."""
-        return Answer(answers.Stations(fleet.stations()))
+        return await lanes.short.answer(request, lambda: answers.Stations(fleet.stations()))
 
     @api.get("/v1/vehicles", response_model=answers.Vehicles, tags=["Store"])
-    def vehicles() -> Answer:
-        return Answer(answers.Vehicles(fleet.vehicles()))
+    async def vehicles(request: Request) -> Answer:
+        return await lanes.store.answer(request, lambda: answers.Vehicles(fleet.vehicles()))
 
     @api.get("/v1/status", response_model=Status, tags=["Store"])
-    def status() -> Answer:
-        return Answer(fleet.status())
+    async def status(request: Request) -> Answer:
+        return await lanes.store.answer(request, fleet.status)
 
     @api.get(HEALTH_PATH, response_model=answers.Health, tags=["Store"], openapi_extra={"security": []})
-    def health() -> Answer:
+    async def health(request: Request) -> Answer:
         """200 if the database answers, and 503 if not. It needs no token."""
         try:
-            fleet.ping()
+            await lanes.health.answer(request, fleet.ping)
         except WayloreError:  # Its message names the database, which a caller without a token must not see.
             raise WayloreError("The store does not answer.") from None
         return Answer(answers.Health("ok"))

@@ -23,7 +23,7 @@ class Header(NamedTuple):
 
 _HEADER = sa.select(*(store.c[name] for name in Header._fields))
 _REVISION = sa.select(store.c.revision)
-_ADVANCE = sa.update(store).values(revision=store.c.revision + 1)
+_ADVANCE = sa.update(store).values(revision=store.c.revision + sa.bindparam("count"))
 
 
 def read_header(connection: sa.Connection) -> Header:
@@ -35,9 +35,9 @@ def read_revision(connection: sa.Connection) -> int:
     return revision
 
 
-def next_revision(connection: sa.Connection) -> int:
-    """Tell other processes that something has changed. The number is unique."""
-    connection.execute(_ADVANCE)
+def next_revision(connection: sa.Connection, count: int = 1) -> int:
+    """Tell other processes that something has changed. The last `count` numbers up to the result are new."""
+    connection.execute(_ADVANCE, {"count": count})
     return read_revision(connection)
 
 
@@ -46,3 +46,8 @@ def next_epoch(connection: sa.Connection, **settings: Any) -> int:
     revision = next_revision(connection)
     connection.execute(sa.update(store).values(epoch=revision, **settings))
     return revision
+
+
+def next_stations_revision(connection: sa.Connection) -> None:
+    """Tell every process to learn the stations afresh from their reports."""
+    connection.execute(sa.update(store).values(stations_revision=next_revision(connection)))

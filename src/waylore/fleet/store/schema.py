@@ -48,8 +48,6 @@ vehicles = sa.Table(
     sa.Column("set_battery_kwh", sa.Double),
     # True until the user gives it a type of its own.
     sa.Column("follows_default", sa.Boolean, nullable=False, server_default=sa.false()),
-    # What was wrong throughout its latest log, if anything.
-    sa.Column("verdict", sa.Text),
 )
 
 trips = sa.Table(
@@ -65,7 +63,10 @@ trips = sa.Table(
     # Samples that are no drive, such as those of a lone stop, have other kinds. Lists leave them out.
     sa.Column("kind", sa.Text, nullable=False, server_default="trip"),
     sa.Index("trips_by_vehicle_and_end", "vehicle", "end_s", "start_s"),
+    # With this, counting and summing never read the samples' pages.
+    sa.Index("trips_by_kind", "kind", "vehicle", "start_s", "end_s", "n_samples"),
 )
+IS_DRIVE = trips.c.kind == "trip"
 
 # A cache of map matching. A row whose basis is not today's is worked out again from the trip.
 observations = sa.Table(

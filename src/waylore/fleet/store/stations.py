@@ -1,7 +1,8 @@
 """Charging stations, and the stops reported at them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -13,6 +14,13 @@ from waylore.fleet.store.vehicles import enrol_vehicle
 
 _STATION_FIELDS = [field.name for field in fields(Station)]
 _REPORT_FIELDS = [field.name for field in fields(ChargeReport)]
+
+
+class StoredReport(NamedTuple):
+    id: int
+    vehicle: str
+    time_s: float
+    report: ChargeReport
 
 
 def read_station_rows(connection: sa.Connection) -> list[Station]:
@@ -32,14 +40,13 @@ def replace_stations(connection: sa.Connection, new: Sequence[Station], *, from_
         connection.execute(stations.insert(), rows)
 
 
-def read_reports(connection: sa.Connection, after_id: int) -> list[tuple[str, ChargeReport]]:
-    """The later reports, each with its vehicle."""
+def read_reports(connection: sa.Connection, after_id: int, last_id: int) -> Iterator[StoredReport]:
     columns = charging_reports.c
-    query = sa.select(charging_reports).where(columns.id > after_id).order_by(columns.id)
-    return [
-        (row["vehicle"], ChargeReport(**{name: row[name] for name in _REPORT_FIELDS}))
-        for row in connection.execute(query).mappings()
-    ]
+    query = sa.select(columns.id, columns.vehicle, columns.time_s, *columns[tuple(_REPORT_FIELDS)])
+    for row in connection.execute(
+        query.where(columns.id.between(after_id + 1, last_id)).order_by(columns.id)
+    ):
+        yield StoredReport(row.id, row.vehicle, row.time_s, ChargeReport(*row[3:]))
 
 
 def find_report(connection: sa.Connection, station: str, vehicle: str, time_s: float) -> ChargeReport | None:

@@ -25,13 +25,6 @@ class Matched(NamedTuple):
         return {"trip": trip_id} | {name: value for name, value in self._asdict().items() if name != "cause"}
 
 
-class JournalEntry(NamedTuple):
-    trip_id: int
-    vehicle: str
-    basis: str | None
-    arrays: bytes | None
-
-
 _SAMPLES = sa.select(trips.c.vehicle, trips.c.label, trips.c.samples)
 _OVERLAPPING = _SAMPLES.where(
     trips.c.vehicle == sa.bindparam("vehicle"),
@@ -46,10 +39,6 @@ def overlapping_trips(connection: sa.Connection, trip: Trip) -> list[Trip]:
     return [Trip.from_bytes(*row) for row in connection.execute(_OVERLAPPING, span)]
 
 
-def read_trip(connection: sa.Connection, trip_id: int) -> Trip:
-    return Trip.from_bytes(*connection.execute(_SAMPLES.where(trips.c.id == trip_id)).one())
-
-
 def add_trip(connection: sa.Connection, trip: Trip, matched: Matched) -> None:
     trip_id = next_revision(connection)
     row = {"id": trip_id, "vehicle": trip.vehicle, "label": trip.label, "samples": trip.to_bytes()}
@@ -61,15 +50,3 @@ def add_trip(connection: sa.Connection, trip: Trip, matched: Matched) -> None:
 def replace_observation(connection: sa.Connection, trip_id: int, matched: Matched) -> None:
     connection.execute(observations.delete().where(observations.c.trip == trip_id))
     connection.execute(observations.insert(), matched.row(trip_id))
-
-
-def read_journal(connection: sa.Connection, after_id: int, limit: int) -> list[JournalEntry]:
-    """The next trips, in the order in which every process applies them."""
-    query = (
-        sa.select(trips.c.id, trips.c.vehicle, observations.c.basis, observations.c.arrays)
-        .select_from(trips.outerjoin(observations))
-        .where(trips.c.id > after_id)
-        .order_by(trips.c.id)
-        .limit(limit)
-    )
-    return [JournalEntry(*row) for row in connection.execute(query)]

@@ -5,6 +5,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from waylore.errors import InputError
+from waylore.fleet.errors import StoreError
 from waylore.fleet.store import schema
 from waylore.fleet.store.database import Database
 
@@ -51,5 +52,8 @@ def require_current(database: Database) -> None:
             f"{address.label} was written by a newer waylore (schema {version}; this one knows up to "
             f"{schema.VERSION}), and was left untouched. Upgrade waylore to open it."
         )
-    with database.changing_schema() as connection:
-        migrate(connection)
+    try:
+        with database.changing_schema() as connection:
+            migrate(connection)
+    except StoreError as error:
+        raise StoreError(f"The store is of an older release, and must be upgraded once. {error}") from None
