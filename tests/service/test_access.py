@@ -102,9 +102,14 @@ def test_a_token_guards_all_data(town_db):
         client = server.client
         schema = client.get("/openapi.json").json()
         assert schema["security"] == [{"token": []}]
-        for path in schema["paths"].keys() - {"/v1/health"}:
+        guarded = [
+            (method, path)
+            for path in schema["paths"]
+            if path != "/v1/health"
+            for method in schema["paths"][path]
+        ]
+        for method, path in [*guarded, ("get", "/metrics")]:
             for header in ("", TOKEN, f"Bearer {TOKEN}x", f"Basic {TOKEN}", b"Bearer \xff"):
-                (method,) = schema["paths"][path]
                 assert client.request(method, path, headers={"Authorization": header}).status_code == 401
         for path in ("//v1/status", "/%761/status", "/page/%2e%2e/v1/status", "/page/%2e%2e/app.py"):
             assert client.get(server.url + path).status_code in (401, 404)

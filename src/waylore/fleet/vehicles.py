@@ -15,7 +15,8 @@ from waylore.fleet.state import State
 from waylore.fleet.store.address import PathLike
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.header import next_epoch, next_revision, read_header
-from waylore.fleet.store.schema import charging_reports, trips, vehicles
+from waylore.fleet.store.journal import note_vehicle_change
+from waylore.fleet.store.schema import trips, vehicles
 from waylore.fleet.store.vehicles import enrol_vehicle
 from waylore.options import checked_name
 
@@ -85,13 +86,10 @@ def set_vehicle(
 def set_vehicles(database: Database, changes: Sequence[VehicleChange]) -> None:
     """All of them or none, and one relearning for all."""
     with database.writing() as connection:
-        must_relearn = False
         for change in changes:
             enrol_vehicle(connection, change.id)
             row = connection.execute(sa.select(vehicles).where(vehicles.c.id == change.id)).one()
-            must_relearn |= _change(connection, row, change, row.follows_default and change.type is None)
-        if must_relearn:
-            next_epoch(connection)
+            _change(connection, row, change, row.follows_default and change.type is None)
 
 
 def set_default_vehicle(database: Database, source: VehicleSource | None, battery_kwh: float | None) -> None:
@@ -111,8 +109,7 @@ def set_default_vehicle(database: Database, source: VehicleSource | None, batter
 
 def _change(
     connection: sa.Connection, row: sa.Row[Any], change: VehicleChange, follows_default: bool
-) -> bool:
-    """True if what the vehicle has taught must be learned again."""
+) -> None:
     before = Vehicle(**row.parameters)
     name, vehicle = change.type or (row.type, before)
     set_kwh = change.battery_kwh or row.set_battery_kwh
@@ -120,5 +117,4 @@ def _change(
     values = {"type": name, "parameters": asdict(vehicle), "revision": next_revision(connection)}
     values |= {"set_battery_kwh": set_kwh, "follows_default": follows_default}
     connection.execute(vehicles.update().where(vehicles.c.id == row.id).values(values))
-    has_taught = sa.or_(*(sa.exists().where(t.c.vehicle == row.id) for t in (trips, charging_reports)))
-    return vehicle != before and bool(connection.scalar(sa.select(has_taught)))
+    note_vehicle_change(connection, row.id, before, vehicle)

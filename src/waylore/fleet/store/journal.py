@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from waylore.energy.vehicle import Vehicle
 from waylore.fleet.store.header import next_epoch, next_stations_revision
 from waylore.fleet.store.schema import charging_reports, observations, trips
 
@@ -35,10 +36,18 @@ def read_samples(connection: sa.Connection, trip_ids: Sequence[int]) -> list[tup
     return [(row.id, row.vehicle, row.label, row.samples) for row in connection.execute(query)]
 
 
-def note_battery_change(connection: sa.Connection, vehicle_id: str) -> None:
-    """Have every process work out again what depends on the vehicle's battery, and nothing else."""
-    by_gauge = sa.select(trips.c.id).join(observations).where(observations.c.gauge_percent != 0)
-    if connection.scalar(sa.select(by_gauge.where(trips.c.vehicle == vehicle_id).exists())):
+def note_vehicle_change(connection: sa.Connection, vehicle_id: str, before: Vehicle, after: Vehicle) -> None:
+    """Have every process work out again what depends on the change, and nothing else."""
+    driven = sa.select(trips.c.id).where(trips.c.vehicle == vehicle_id)
+    by_gauge = driven.join(observations).where(observations.c.gauge_percent != 0)
+    reported = sa.select(charging_reports.c.id).where(charging_reports.c.vehicle == vehicle_id)
+
+    def any_in(query: sa.Select[int]) -> bool:
+        return bool(connection.scalar(sa.select(query.exists())))
+
+    if (before.physics != after.physics and any_in(driven)) or (
+        before.battery_kwh != after.battery_kwh and any_in(by_gauge)
+    ):
         next_epoch(connection)
-    elif connection.scalar(sa.select(sa.exists().where(charging_reports.c.vehicle == vehicle_id))):
+    elif before != after and any_in(reported):
         next_stations_revision(connection)
