@@ -153,7 +153,7 @@ def test_a_crash_is_logged_without_its_message(town_db, monkeypatch, caplog):
 
     # Playwright may be running an event loop in this thread.
     with Fleet(town_db) as fleet, ThreadPoolExecutor(1) as pool:
-        monkeypatch.setattr(fleet, "route", crash)
+        monkeypatch.setattr(fleet, "answer", crash)
         response = pool.submit(asyncio.run, post(create_app(fleet))).result()
     assert (response.status_code, response.json()["error"]) == (500, "internal")
     assert "KeyError in POST /v1/routes" in caplog.text

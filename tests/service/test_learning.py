@@ -93,10 +93,10 @@ def test_uploads_past_the_limit_wait_and_broken_ones_free_their_place(server):
         b"POST /v1/trips HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/csv\r\nContent-Length: 99\r\n\r\n"
     )
     with ExitStack() as connections:
-        for _ in range(limits.OPEN_UPLOADS):
+        for _ in range(limits.UPLOADS.open):
             address = "127.0.0.1", server.client.base_url.port
             connections.enter_context(socket.create_connection(address)).sendall(head + b"time")
-        wait_for(lambda: len(list(server.temporary_folder.iterdir())) == limits.OPEN_UPLOADS)
+        wait_for(lambda: len(list(server.temporary_folder.iterdir())) == limits.UPLOADS.open)
         assert upload(server.client, b"time").status_code == 429
     wait_for(lambda: not list(server.temporary_folder.iterdir()))
     assert counts(upload(server.client, log_of("patient"))) == (1, 0, 0)
