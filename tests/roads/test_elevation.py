@@ -1,8 +1,10 @@
 import gzip
+import shutil
 import socket
 import zipfile
 
 import numpy as np
+import pyproj
 import pytest
 import rasterio
 from rasterio import warp
@@ -171,6 +173,56 @@ def test_broken_rasters_get_one_message(tmp_path, capfd):
         with pytest.raises(InputError, match=f"Cannot read .*{name} as an elevation raster"):
             read_osm(tmp_path, NODES, ROAD, elevation=tmp_path / name)
     assert capfd.readouterr().err == ""
+
+
+FEET_GRID = "+proj=tmerc +lat_0=45.5 +lon_0=9.5 +datum=WGS84 +units=us-ft"
+
+
+def in_feet(path, crs="EPSG:4326", band_unit=None, **profile):
+    """A plateau at 1,000 feet, which covers the roads whether its grid is in degrees or in feet."""
+    west, north, step = (-3000, 3000, 200) if pyproj.CRS(crs).is_projected else (9.49, 45.51, 0.001)
+    grid = rasterio.Affine(step, 0, west, 0, -step, north)
+    write_grid(path, np.full((40, 80), 1000), crs=crs, transform=grid, **profile)
+    if band_unit:
+        with rasterio.open(path, "r+") as raster:
+            raster.units = [band_unit]
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *[("a.tif", {"band_unit": unit}) for unit in ("ft", "ftUS", "Foot_US", "us-ft", "US survey foot")],
+        ("a.tif", {"crs": "EPSG:4326+6360"}),
+        ("a.tif", {"crs": "EPSG:4326+6360", "GEOTIFF_VERSION": "1.0"}),
+        ("a.bil", {"crs": "EPSG:4326+6360", "driver": "EHdr"}),
+        ("a.tif", {"crs": FEET_GRID, "band_unit": "feet"}),
+    ],
+)
+def test_heights_in_feet_become_metres(tmp_path, name, options):
+    network = read_osm(tmp_path, NODES, ROAD, elevation=in_feet(tmp_path / name, **options))
+    assert network.elevation_m == pytest.approx(304.8, abs=0.01)
+
+
+def test_a_grid_in_feet_must_be_told_the_unit_of_its_heights(tmp_path):
+    raster = in_feet(tmp_path / "a.tif", FEET_GRID)
+    with pytest.raises(InputError, match="--elevation-unit"):
+        read_osm(tmp_path, NODES, ROAD, elevation=raster)
+    with pytest.raises(InputError, match="not 'yards'"):
+        read_osm(tmp_path, NODES, ROAD, elevation=raster, elevation_unit="yards")
+    for unit, expected_m in (("ft", 304.8), ("m", 1000)):
+        network = read_osm(tmp_path, NODES, ROAD, elevation=raster, elevation_unit=unit)
+        assert network.elevation_m == pytest.approx(expected_m)
+
+
+@pytest.mark.parametrize("packing", ["folder", "zip", "tar"])
+def test_masks_beside_the_heights_are_passed_over(tmp_path, packing):
+    download = tmp_path / "download"
+    for part in ("AUXFILES/Tile_EDM", "AUXFILES/Tile_HEM", "AUXFILES/Tile_WBM", "DEM/Tile_DEM"):
+        (download / part).parent.mkdir(parents=True, exist_ok=True)
+        write_raster(download / f"{part}.tif", slope if part.endswith("_DEM") else lambda *_: 2)
+    source = download if packing == "folder" else shutil.make_archive(download, packing, download)
+    assert_on_slope(read_osm(tmp_path, NODES, ROAD, elevation=source))
 
 
 def mosaic_of(raster_path, source):

@@ -205,6 +205,32 @@ def test_tntp(tmp_path):
     assert read_network(tmp_path).lon.tolist() == [9.5, 9.5, 9.51]
 
 
+def links(header, *rows):
+    size = f"<NUMBER OF NODES> 2\n<NUMBER OF LINKS> {len(rows)}\n<END OF METADATA>\n"
+    return size + f"~ {header}\n" + "".join(f"1 2 4000 {row} ;\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "expected_m", "expected_kph"),
+    [
+        ("length (miles), time (hours)", "10 0.2", 16093.44, 80.47),
+        ("length (miles)", "10 0.2", 16093.44, 80.47),
+        ("length (km)", "10 12", 10000, 50),
+        ("time (s)", "5000 360", 5000, 50),
+        ("", "800 1", 800, 48),
+    ],
+)
+def test_tntp_units(tmp_path, header, row, expected_m, expected_kph):
+    network = read_text(tmp_path, "a_net.tntp", links(header, "1 inf", row))
+    assert (network.length_m[0], network.speed_kph[0]) == pytest.approx((expected_m, expected_kph), abs=0.01)
+    assert network.edge_id.tolist() == [1]
+
+
+def test_tntp_in_doubtful_units_asks_for_them(tmp_path):
+    with pytest.raises(InputError, match=r"units are unclear.*time \(hours\)"):
+        read_text(tmp_path, "a_net.tntp", links("", "10 0.2"))
+
+
 def test_dimacs(tmp_path):
     text = "c roads\np sp 3 2\nc arcs\na 3 1 110\nc more\na 1 2 90\n"
     network = read_text(tmp_path, "a.gr", text)

@@ -14,7 +14,7 @@ from waylore.errors import InputError
 from waylore.roads.geometry import METRES_PER_DEGREE, road_edges
 from waylore.roads.network import Network
 from waylore.roads.ragged import owners, runs, starts
-from waylore.roads.rasters import Samples, sample_rasters
+from waylore.roads.rasters import GroundHeights, sample_rasters
 from waylore.roads.smoothing import Steps, limit_grades, open_portals, smooth, span_gaps
 from waylore.roads.validation import MAX_ELEVATION_M, MIN_ELEVATION_M, validate
 
@@ -62,7 +62,7 @@ def _densify(network: Network) -> _Profile:
     return _Profile(edges, dense_start[start], *columns)
 
 
-def _check_coverage(network: Network, steps: Steps, samples: Samples) -> list[str]:
+def _check_coverage(network: Network, steps: Steps, samples: GroundHeights) -> list[str]:
     """Refuse rasters that miss much of the map, and say what smaller gaps there are."""
     road_m = steps.total(steps.length_m)
     is_missing = np.isnan(samples.elevation_m)
@@ -91,7 +91,7 @@ def _check_coverage(network: Network, steps: Steps, samples: Samples) -> list[st
 
 
 def _road_heights(
-    steps: Steps, xy_m: Floats, samples: Samples, off_ground: Bools, max_grade: Floats
+    steps: Steps, xy_m: Floats, samples: GroundHeights, off_ground: Bools, max_grade: Floats
 ) -> Floats:
     ground_m, on_ground = samples.elevation_m, steps.only(~off_ground)
     is_hidden = (on_ground.total(on_ground.length_m) == 0) & (steps.total(steps.length_m) > 0)
@@ -129,7 +129,7 @@ def _with_profile(network: Network, profile: _Profile, heights_m: Floats) -> Net
     )
 
 
-def with_heights(network: Network, rasters: Sequence[Path]) -> Network:
+def with_heights(network: Network, rasters: Sequence[Path], unit: str | None = None) -> Network:
     """The network with smoothed heights from the rasters, and shapes dense enough to hold them."""
     if not network.has_positions:
         raise InputError("This network has no latitudes and longitudes, so a raster cannot give it heights.")
@@ -150,7 +150,7 @@ def with_heights(network: Network, rasters: Sequence[Path]) -> Network:
     steps = Steps(len(lat), point[first], point[first + 1], np.diff(profile.distance_m)[first].clip(min=0.01))
     edge = profile.edges[owners(profile.start)[first]]
 
-    samples = sample_rasters(rasters, lat, lon)
+    samples = sample_rasters(rasters, lat, lon, unit)
     gaps = _check_coverage(network, steps.only(~network.ferry[edge] | network.ferry.all()), samples)
     narrowing = np.cos(np.radians(lat.mean()))
     xy_m = np.column_stack([(lon - lon.mean()) * narrowing, lat - lat.mean()]) * METRES_PER_DEGREE

@@ -27,8 +27,8 @@ _OPENERS: dict[bytes, Callable[[Path], Any]] = {
 _XML_FORMATS = {"osm": "osm", "net": "sumo", "graphml": "graphml"}
 _XML_ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:\w+:)?([A-Za-z][\w.-]*)", re.DOTALL)
 KNOWN_FORMATS = (
-    "Give OpenStreetMap (.osm.pbf, .osm), SUMO (.net.xml), GraphML, GeoJSON, TNTP, DIMACS, "
-    "an edge list, or a folder with nodes.csv and edges.csv."
+    "Give OpenStreetMap (.osm.pbf, .osm), SUMO (.net.xml), GraphML, GeoJSON, a Shapefile, a GeoPackage, "
+    "TNTP, DIMACS, an edge list, or a folder with nodes.csv and edges.csv."
 )
 
 
@@ -89,6 +89,13 @@ def _has_way_geometry(path: Path) -> bool:
         return first >= 0 and re.search(rb"<nd [^<>]{0,80}lat=", content[first : first + 2**16]) is not None
 
 
+def gis_format(start: bytes) -> str | None:
+    """The kind of GIS file that starts so, if any."""
+    if start.startswith(b"\0\0\x27\x0a"):
+        return "shapefile"
+    return "geopackage" if start.startswith(b"SQLite format 3") and start[68:70] == b"GP" else None
+
+
 def map_format(path: Path) -> str:
     """The format of an unpacked file, whatever its name."""
     start = first_bytes(path, 2**18)
@@ -96,6 +103,10 @@ def map_format(path: Path) -> str:
         return "pbf"
     if start.startswith(b"PK") and b"waylore-network" in start[:60]:
         return "packed"
+    if start.startswith(b"PK\x03\x04"):
+        return "zip"
+    if layers := gis_format(start):
+        return layers
     if start.startswith(b"PAR1"):
         return "edge list"
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):

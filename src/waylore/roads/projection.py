@@ -1,49 +1,52 @@
 """Between degrees of WGS 84 and the coordinates of other reference systems."""
 
-from typing import Any
-
 import numpy as np
-import rasterio
-from rasterio import warp
-from rasterio._err import CPLE_BaseError
-from rasterio.crs import CRS
-from rasterio.errors import CRSError, RasterioError
+from pyproj import CRS, Transformer
+from pyproj.exceptions import ProjError
 
 from waylore.arrays import Floats
 from waylore.errors import InputError
 
-GDAL_ERRORS = (RasterioError, CPLE_BaseError, CRSError)
-
 _DEGREES = "EPSG:4326"
 
 
-def from_degrees(crs: Any, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
-    """x and y in that system; NaN if it cannot express these places, as on another continent."""
-    if crs == _DEGREES or len(lat) == 0:
-        return lon, lat
+def parse_crs(name: str) -> CRS:
+    """An EPSG code in any common spelling, a PROJ string or WKT. PROJ itself would guess at names."""
+    text = name.strip()
     try:
-        x, y = np.array(warp.transform(_DEGREES, crs, lon, lat))
-    except CPLE_BaseError:
+        if text.startswith("+") and "+init=" not in text.lower():
+            return CRS.from_proj4(text)
+        if "[" in text:
+            return CRS.from_wkt(text)
+        code = text.replace("/", ":").split()[0].rpartition(":")[2] if text else ""
+        return CRS.from_epsg(4326 if code.upper() == "CRS84" else code)
+    except (ProjError, ValueError) as error:
+        raise _unusable(name, error) from None
+
+
+def _unusable(name: str, cause: object) -> InputError:
+    return InputError(f"Its projection {name[:80]!r} is unusable ({str(cause)[-200:]}). Export it in WGS 84.")
+
+
+def height_unit_m(crs: CRS) -> float | None:
+    """The unit of heights, if the system has an axis for them."""
+    return next((axis.unit_conversion_factor for axis in crs.axis_info if axis.direction == "up"), None)
+
+
+def from_degrees(crs: CRS, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
+    """x and y in that system; NaN where it cannot express a place, as on another continent."""
+    try:
+        x, y = Transformer.from_crs(_DEGREES, crs.to_2d(), always_xy=True).transform(lon, lat)
+    except ProjError:
         return np.full_like(lon, np.nan), np.full_like(lat, np.nan)
     return np.where(np.isfinite(x), x, np.nan), np.where(np.isfinite(y), y, np.nan)
 
 
-def _parse_crs(name: str) -> Any:
-    """Only codes and inline definitions: GDAL's general parser would also open files and addresses."""
-    text = name.strip()
-    if text.startswith("+") and "+init=" not in text.lower():
-        return CRS.from_proj4(text)
-    if "[" in text:
-        return CRS.from_wkt(text)
-    code = text.replace("/", ":").split()[0].rpartition(":")[2] if text else ""
-    return CRS.from_epsg(4326 if code.upper() == "CRS84" else int(code))
-
-
 def to_degrees(crs: str, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Latitudes and longitudes. `crs` is an EPSG code in any common spelling, a PROJ string or WKT."""
+    """Latitudes and longitudes. `crs` is as for `parse_crs`."""
     try:
-        with rasterio.Env():
-            lon, lat = np.array(warp.transform(_parse_crs(crs), _DEGREES, x, y))
-    except (*GDAL_ERRORS, ValueError) as error:
-        raise InputError(f"Its projection {crs[:80]!r} is unusable ({error}). Export it in WGS 84.") from None
+        transformer = Transformer.from_crs(parse_crs(crs).to_2d(), _DEGREES, always_xy=True)
+        lon, lat = transformer.transform(x, y, errcheck=True)
+    except ProjError as error:
+        raise _unusable(crs, error) from None
     return lat, lon

@@ -41,6 +41,10 @@ def _read_file(path: Path, plain: Path) -> Network:
             network = _reader("graphml").read_graphml(plain)
         case "geojson":
             network = _reader("geojson").read_geojson(plain)
+        case "shapefile" | "geopackage":
+            network = _reader("gis_layers").read_layers(plain)
+        case "zip":
+            network = _reader("gis_layers").read_zipped_layers(plain)
         case "tntp":
             network = _reader("tntp").read_tntp(path, plain)
         case "dimacs":
@@ -64,6 +68,8 @@ def _read_path(path: Path) -> Network:
         if str(path) == "demo" and not path.is_file() and not any(path.glob("[Nn][Oo][Dd][Ee][Ss].*")):
             return demo_town()
         path = _main_path(path)
+        if (shapefile := next(path.glob("*.[Ss][Hh][Pp]"), None)) and not sibling(shapefile, "nodes.csv"):
+            return _summarised(_reader("gis_layers").read_layer_folder(path))
         if path.is_dir():
             return _summarised(_reader("csv_folder").read_csv_folder(path))
         with unpacked(path) as plain:
@@ -75,10 +81,16 @@ def _read_path(path: Path) -> Network:
         raise InputError(str(error) if names_file else f"Cannot read the map {path}. {error}") from None
 
 
-def read_network(source: FilePath | Any, *, elevation: FilePath | Iterable[FilePath] = ()) -> Network:
+def read_network(
+    source: FilePath | Any,
+    *,
+    elevation: FilePath | Iterable[FilePath] = (),
+    elevation_unit: str | None = None,
+) -> Network:
     """The road network in a file, a folder or a NetworkX graph; "demo" is the embedded town.
 
-    `elevation` names rasters, or folders of them, whose heights replace the map's own.
+    `elevation` names rasters, or folders of them, whose heights replace the map's own. `elevation_unit` ("m",
+    "ft" or "us-ft") is the unit of heights in rasters that name none.
     """
     if isinstance(source, str | PathLike):
         network = _read_path(Path(source))
@@ -93,5 +105,5 @@ def read_network(source: FilePath | Any, *, elevation: FilePath | Iterable[FileP
     if rasters:
         from waylore.roads.elevation import with_heights
 
-        network = with_heights(network, rasters)
+        network = with_heights(network, rasters, elevation_unit)
     return network

@@ -14,6 +14,7 @@ from waylore.roads.network import Network
 from waylore.roads.ragged import runs, starts
 from waylore.roads.readers.osm_access import Permission, Rules, Tags
 from waylore.roads.readers.osm_edges import edge_columns
+from waylore.roads.readers.osm_nodes import Marks
 from waylore.roads.readers.osm_tags import Direction, directions
 
 STUB_M = 1.0
@@ -64,14 +65,6 @@ class Points(NamedTuple):
     def take(self, which: Bools | Ints) -> "Points":
         heights = None if self.elevation_m is None else self.elevation_m[which]
         return Points(self.line[which], self.id[which], self.lat[which], self.lon[which], heights)
-
-
-class Marks(NamedTuple):
-    """Ids of points with something on them."""
-
-    rules: Mapping[int, Rules] = {}
-    forward_signals: Sequence[int] = ()
-    backward_signals: Sequence[int] = ()
 
 
 def _without_gaps(points: Points) -> tuple[Points, Bools]:
@@ -140,8 +133,8 @@ def join_lines(
     points: Points,
     lines: TaggedLines,
     line_id: Array,
-    marks: Marks = Marks(),  # noqa: B008
-    chargers: Sequence[Charger] = (),
+    marks: Marks,
+    chargers: Sequence[Charger],
     account: Iterable[str] = (),
 ) -> Network:
     """Cut the lines wherever they meet or a node has rules, and make an edge of each open direction."""
@@ -151,7 +144,7 @@ def join_lines(
     points, begins, is_added = _with_stubs(points, begins, lines, marks.rules)
     ends = np.roll(begins, -1)
     _, place, uses = np.unique(points.id, return_inverse=True, return_counts=True)
-    is_shut = np.isin(points.id, [id_ for id_, rule in marks.rules.items() if not rule.car])
+    is_shut = np.isin(points.id, marks.shut())
     is_cut = begins | ends | (uses[place] > 1) | is_shut
     first, last = np.flatnonzero(is_cut & ~ends), np.flatnonzero(is_cut & ~begins)
 
@@ -177,7 +170,7 @@ def join_lines(
         columns["speed_kph"][is_timed] = _crossing_kph(points, begins, line[is_timed], duration_s[is_timed])
 
     shape = runs(np.where(back, last, first), last - first + 1, 1 - 2 * back)
-    forward_signal, backward_signal = (np.isin(points.id, ids) & ~is_added for ids in marks[1:])
+    forward_signal, backward_signal = (np.isin(points.id, ids) & ~is_added for ids in marks.signals.values())
     heights = points.elevation_m
     return build_network(
         **columns,

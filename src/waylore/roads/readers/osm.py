@@ -14,15 +14,14 @@ from waylore.roads.classes import CLASS_OF_HIGHWAY
 from waylore.roads.files import damaged
 from waylore.roads.network import OSM_CREDIT, Network
 from waylore.roads.ragged import owners
-from waylore.roads.readers.lines import Marks, Points, TaggedLines, join_lines
-from waylore.roads.readers.osm_access import RULE_KEYS, Permission, Rules, Tags, has_unread_condition
-from waylore.roads.readers.osm_chargers import charges_cars, charging_power_kw
+from waylore.roads.readers.lines import Points, TaggedLines, join_lines
+from waylore.roads.readers.osm_access import has_unread_condition
+from waylore.roads.readers.osm_chargers import CHARGER_TAG, map_charger
+from waylore.roads.readers.osm_nodes import NODE_RULE_KEYS, Marks
 from waylore.roads.readers.osm_restrictions import RELATION_TYPES, Restriction, place_restrictions, turn_rules
-from waylore.roads.readers.osm_tags import CROSSING_KPH, is_crossing, node_rules
+from waylore.roads.readers.osm_tags import CROSSING_KPH, is_road
 
 _UNITS_PER_DEGREE = 1e7
-_CHARGER = ("amenity", "charging_station")
-_NODE_RULE_KEYS = frozenset(("barrier", *RULE_KEYS, *(f"{key}:conditional" for key in RULE_KEYS)))
 
 
 class _Lines:
@@ -55,8 +54,7 @@ class _Collector:
 
     def __init__(self) -> None:
         self.roads, self.tagged, self.way_ids = _Lines(), TaggedLines(), array("q")
-        self.node_rules: dict[int, Rules] = {}
-        self.signals: dict[str, list[int]] = {"forward": [], "backward": []}
+        self.marks = Marks()
         self.restrictions: list[Restriction] = []
         self.chargers: dict[str, Charger] = {}
         self.charger_outlines = _Lines()
@@ -64,32 +62,24 @@ class _Collector:
         self.n_closed = self.n_unbinding = self.n_unread = 0
         self._seen_ways: set[int] = set()
 
-    def _add_charger(self, key: str, tags: Tags, lat: float = np.nan, lon: float = np.nan) -> None:
-        self.chargers[key] = Charger(key, lat, lon, charging_power_kw(tags), tags.get("name", ""))
-
     def node(self, node: Any) -> None:
         if node.deleted or not node.location.valid():
             return
         tags = dict(node.tags)
-        if not _NODE_RULE_KEYS.isdisjoint(tags) and (rules := node_rules(tags)) != Rules():
-            self.node_rules[node.id] = rules
-        if "traffic_signals" in (tags.get("highway"), tags.get("crossing")):
-            facing = tags.get("traffic_signals:direction") or tags.get("direction", "")
-            for side in [facing] if facing in self.signals else self.signals:
-                self.signals[side].append(node.id)
-        if _CHARGER in tags.items() and charges_cars(tags):
-            self._add_charger(f"node/{node.id}", tags, node.lat, node.lon)
+        self.marks.add(node.id, tags)
+        if charger := map_charger(f"node/{node.id}", tags, node.lat, node.lon):
+            self.chargers[charger.id] = charger
 
     def way(self, way: Any) -> None:
         if way.deleted or way.id in self._seen_ways:  # Merged extracts repeat the ways on their border.
             return
         self._seen_ways.add(way.id)
         tags = dict(way.tags)
-        if _CHARGER in tags.items() and charges_cars(tags):
-            self._add_charger(f"way/{way.id}", tags)
-            self.outlined_chargers.append(f"way/{way.id}")
+        if charger := map_charger(f"way/{way.id}", tags):
+            self.chargers[charger.id] = charger
+            self.outlined_chargers.append(charger.id)
             self.charger_outlines.add(way)
-        if not (tags.get("highway") in CLASS_OF_HIGHWAY or is_crossing(tags)) or tags.get("area") == "yes":
+        if not is_road(tags):
             return
         self.n_unread += has_unread_condition(tags)
         if self.tagged.add(tags):
@@ -122,11 +112,11 @@ def _scan(file: Any, collector: _Collector) -> None:
     kinds, filters = osmium.osm, osmium.filter
     locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
     locations.ignore_errors()
-    marked = filters.KeyFilter("highway", "crossing", "amenity", *_NODE_RULE_KEYS)
+    marked = filters.KeyFilter("highway", "crossing", "amenity", *NODE_RULE_KEYS)
     with osmium.io.Reader(file, kinds.NODE) as reader:
         osmium.apply(reader, locations, marked, collector)
     highways, routes = (("highway", name) for name in CLASS_OF_HIGHWAY), (("route", r) for r in CROSSING_KPH)
-    roads = filters.TagFilter(_CHARGER, *highways, *routes)
+    roads = filters.TagFilter(CHARGER_TAG, *highways, *routes)
     rules = filters.TagFilter(*(("type", name) for name in RELATION_TYPES))
     roads.enable_for(kinds.WAY)
     rules.enable_for(kinds.RELATION)
@@ -150,14 +140,12 @@ def read_osm(path: Path, encoding: str) -> Network:
         raise damaged(error) from None
     points = Points(*found.roads.located(drafts))
     chargers = found.placed_chargers(drafts)
-    marks = Marks(found.node_rules, found.signals["forward"], found.signals["backward"])
-    network = join_lines(points, found.tagged, np.array(found.way_ids), marks, chargers)
+    network = join_lines(points, found.tagged, np.array(found.way_ids), found.marks, chargers)
     forbidden, timed, n_unplaced = place_restrictions(network, found.restrictions)
-    shut = [node for node, rules in found.node_rules.items() if rules.car == Permission.CLOSED]
     account = counted(
         ("Kept {}.", len(found.restrictions) - n_unplaced, "turn restriction"),
         ("Kept {}.", len(chargers), "charging station"),
-        ("Cut roads at {}.", int(np.isin(shut, network.node_id).sum()), "barrier"),
+        ("Cut roads at {}.", int(np.isin(found.marks.shut(), network.node_id).sum()), "barrier"),
         ("Cut roads at {} that the file lacks.", len(np.unique(points.id[np.isnan(points.lat)])), "node"),
         ("Dropped {} closed to cars.", found.n_closed, "way"),
         ("Dropped {} whose roads are absent, closed or apart.", n_unplaced, "turn restriction"),

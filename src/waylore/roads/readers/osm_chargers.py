@@ -3,8 +3,11 @@
 import math
 import re
 
+from waylore.roads.build import MAX_NAME_CHARACTERS, Charger
 from waylore.roads.readers.osm_access import CAR_MODES, Permission, Tags, read_rules, word
 from waylore.roads.readers.osm_values import parse_power_kw
+
+CHARGER_TAG = ("amenity", "charging_station")
 
 _NOT_PUBLIC = frozenset(("no", "private", "employees", "staff", "permit", "residents", "delivery"))
 _CAR_SOCKETS = ("type1", "type2", "type3", "chademo", "tesla", "nacs", "mcs", "ccs", "gb_", "chaoji")
@@ -17,7 +20,7 @@ def _is_meant_for(tags: Tags, modes: tuple[str, ...]) -> bool:
     return any(word(tags, mode) in ("yes", "designated") for mode in modes)
 
 
-def charges_cars(tags: Tags) -> bool:
+def _charges_cars(tags: Tags) -> bool:
     """Whether anybody may charge a car there. `motorcar=yes` tells what fits, not who is let in."""
     if any(set(word(tags, key).split(";")) <= _NOT_PUBLIC for key in ("access", "motorcar")):
         return False
@@ -30,7 +33,12 @@ def charges_cars(tags: Tags) -> bool:
     return is_for_cars or not _is_meant_for(tags, _TWO_WHEELERS)
 
 
-def charging_power_kw(tags: Tags) -> float:
-    """The strongest socket's power, or NaN."""
+def map_charger(label: str, tags: Tags, lat: float = math.nan, lon: float = math.nan) -> Charger | None:
+    """The station with its strongest socket's power, if these tags are those of one for cars."""
+    if CHARGER_TAG not in tags.items() or not _charges_cars(tags):
+        return None
     powers = (parse_power_kw(value) for key, value in tags.items() if _POWER_KEY.fullmatch(key))
-    return max((power for power in powers if power > 0), default=math.nan)
+    power_kw = max((power for power in powers if power > 0), default=math.nan)
+    return Charger(
+        label[:MAX_NAME_CHARACTERS], lat, lon, power_kw, tags.get("name", "")[:MAX_NAME_CHARACTERS]
+    )

@@ -1,9 +1,10 @@
-"""What OpenStreetMap's tags say about a road, and about a node on it."""
+"""What OpenStreetMap's tags say about a road."""
 
 import functools
 import math
 from typing import NamedTuple
 
+from waylore.roads.classes import CLASS_OF_HIGHWAY
 from waylore.roads.readers.osm_access import (
     CAR_MODES,
     RULE_KEYS,
@@ -25,10 +26,6 @@ SIDES = (":forward", ":backward")
 
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0")
 _LOCAL_SERVICES = ("parking_aisle", "parking", "driveway", "drive-through", "drive_through", "bus", "busbay")
-_PASSABLE_BARRIERS = frozenset(
-    """no toll_booth border_control cattle_grid entrance arch sally_port height_restrictor kerb speed_bump
-    gate lift_gate swing_gate sliding_gate bump_gate""".split()  # noqa: SIM905
-)
 _ONEWAY_KEYS = ("oneway", *(f"oneway:{mode}" for mode in reversed(CAR_MODES)))
 _ONEWAY = (
     dict.fromkeys(_YES, (True, False))
@@ -66,11 +63,15 @@ def is_crossing(tags: Tags) -> bool:
     return word(tags, "route") in CROSSING_KPH
 
 
+def is_road(tags: Tags) -> bool:
+    return (tags.get("highway") in CLASS_OF_HIGHWAY or is_crossing(tags)) and tags.get("area") != "yes"
+
+
 def _is_roundabout(tags: Tags) -> bool:
     return word(tags, "junction") in ("roundabout", "circular")
 
 
-def open_minutes(tags: Tags) -> tuple[int, int]:
+def _open_minutes(tags: Tags) -> tuple[int, int]:
     """When one-way rules let cars go along the line, and against it."""
     is_implied = _is_roundabout(tags) or word(tags, "highway") == "motorway"
     said = (clause for key in _ONEWAY_KEYS for clause in clauses(tags, key) if not clause.is_local)
@@ -114,7 +115,7 @@ def _direction(tags: Tags, side: str, minutes: int, is_two_way: bool) -> Directi
 @functools.lru_cache(maxsize=2**14)
 def _directions(items: tuple[tuple[str, str], ...]) -> tuple[Direction, Direction]:
     tags = dict(items)
-    along, against = open_minutes(tags)
+    along, against = _open_minutes(tags)
     is_two_way = bool(along & against)
     return _direction(tags, SIDES[0], along, is_two_way), _direction(tags, SIDES[1], against, is_two_way)
 
@@ -124,16 +125,3 @@ def directions(tags: Tags) -> tuple[Direction, Direction]:
     # Few roads differ in the keys that matter, so most are answered from the cache.
     read = (item for item in tags.items() if item[0].partition(":")[0] in ROAD_KEYS or item[0] in _SPEED_KEYS)
     return _directions(tuple(read))
-
-
-def node_rules(tags: Tags) -> Rules:
-    """Who passes a node."""
-    barrier = word(tags, "barrier")
-    is_shut = word(tags, "locked") == "yes" or word(tags, "kerb") == "raised"
-    is_blocked = barrier != "" and (is_shut or barrier not in _PASSABLE_BARRIERS)
-    if not barrier and ("highway" in tags or "crossing" in tags):  # Its width is that of the footpath.
-        tags = {key: value for key, value in tags.items() if key != "width"}
-    rules = read_rules(tags, default=Permission.CLOSED if is_blocked else Permission.OPEN)
-    if barrier == "height_restrictor" and rules.max_height_m == math.inf:
-        return rules._replace(hgv=Permission.CLOSED)
-    return rules

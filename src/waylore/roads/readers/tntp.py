@@ -1,5 +1,6 @@
 """The TNTP format of Transportation Networks for Research."""
 
+import itertools
 import re
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from waylore.arrays import Floats, Ints
 from waylore.errors import InputError
+from waylore.roads.account import counted
 from waylore.roads.build import MIN_LENGTH_M, build_network
 from waylore.roads.files import check_size, damaged, sibling, unpacked
 from waylore.roads.geometry import distance_m, on_a_plane
@@ -19,8 +21,16 @@ from waylore.roads.turns import turns_at
 MAX_BYTES = 2**28
 
 _UNIT_M = {"miles": 1609.344, "kilometres": 1000.0, "feet": 0.3048, "metres": 1.0}
-_UNIT_NAMES = {"miles": "mi|miles?", "kilometres": "km", "feet": "ft|feet", "metres": "m|meters?|metres?"}
-_MAX_USUAL_KPH = 130
+_LENGTH_NAMES = {
+    "miles": "mi|miles?",
+    "kilometres": "km|kilomet\\w+",
+    "feet": "ft|feet",
+    "metres": "m|meters?|metres?",
+}
+_UNIT_S = {"minutes": 60.0, "hours": 3600.0, "seconds": 1.0}
+_TIME_NAMES = {"minutes": "mins?|minutes?", "hours": "h|hrs?|hours?", "seconds": "s|secs?|seconds?"}
+_USUAL_KPH = ((20, 130), (10, 200))
+"""Ranges for the median speed, the likelier first."""
 
 
 def _text(path: Path) -> str:
@@ -39,8 +49,8 @@ def _rows(text: str, n_columns: int) -> Floats:
         )
     except ValueError as error:
         raise damaged(error) from None
-    if not np.isfinite(rows).all():
-        raise damaged("a number is not finite")
+    if np.isnan(rows).any():
+        raise damaged("a number is missing")
     return rows
 
 
@@ -49,14 +59,31 @@ def _metadata(text: str, name: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _length_unit(text: str, length: Floats, minutes: Floats) -> str:
-    """The unit that the header names, or else the first that gives the speeds of a road."""
-    for unit, names in _UNIT_NAMES.items():
-        if re.search(rf"length\s*[(\[](?:{names})[)\]]", text[:4096], re.IGNORECASE):
-            return unit
-    pace = np.median(length[minutes > 0] / minutes[minutes > 0]) if minutes.any() else 1.0
-    return next(
-        (unit for unit, metres in _UNIT_M.items() if pace * metres * 0.06 <= _MAX_USUAL_KPH), "metres"
+def _named(header: str, quantity: str, spellings: dict[str, str]) -> list[str]:
+    """The unit that the header gives in brackets after the quantity."""
+    patterns = {unit: rf"{quantity}\s*[(\[](?:{names})[)\]]" for unit, names in spellings.items()}
+    return [unit for unit, pattern in patterns.items() if re.search(pattern, header, re.IGNORECASE)][:1]
+
+
+def _units(header: str, length: Floats, time: Floats) -> tuple[str, str]:
+    """Those that the header names. The others must follow from the speeds that roads have.
+
+    Hours are considered only beside a named length, since miles an hour look like metres in a few seconds.
+    """
+    lengths, times = _named(header, "length", _LENGTH_NAMES), _named(header, "(?:time|fftt)", _TIME_NAMES)
+    is_timed = (time > 0) & (length > 0)
+    pairs = list(itertools.product(lengths or _UNIT_M, times or (_UNIT_S if lengths else ["minutes"])))
+    if len(pairs) == 1 or not is_timed.any():
+        return pairs[0]
+    pace = np.median(length[is_timed] / time[is_timed])
+    for low_kph, high_kph in _USUAL_KPH:
+        for length_unit, time_unit in pairs:
+            if low_kph <= 3.6 * pace * _UNIT_M[length_unit] / _UNIT_S[time_unit] <= high_kph:
+                return length_unit, time_unit
+    raise InputError(
+        f"Its units are unclear: a typical link covers {pace:.3g} units of length in one unit of time. "
+        "State them in a line above the links, such as '~ length (miles), time (hours)'. "
+        "Lengths may be in miles, km, ft or m, and times in min, hours or s."
     )
 
 
@@ -89,9 +116,9 @@ def _placement(path: Path, node_id: Ints, tail: Ints, head: Ints, length_m: Floa
     xy = np.full((len(node_id), 2), np.nan)
     rows = rows[np.isin(rows[:, 0], node_id)]
     xy[np.searchsorted(node_id, rows[:, 0])] = rows[:, 1:]
-    if np.isnan(xy[tail]).any() or np.isnan(xy[head]).any():
+    if not np.isfinite(xy[np.append(tail, head)]).all():
         raise InputError(f"The node file {file.name} beside it lacks some of its nodes.")
-    xy[np.isnan(xy[:, 0])] = xy[tail[0]]
+    xy[~np.isfinite(xy).all(axis=1)] = xy[tail[0]]
     x, y = xy.T
     if (np.abs(xy) <= [180, 90]).all() and np.median(
         distance_m(y[tail], x[tail], y[head], x[head]) / length_m
@@ -110,11 +137,15 @@ def read_tntp(path: Path, plain: Path) -> Network:
         raise InputError("It is not a TNTP network. Give the file whose name ends in _net.tntp.")
     rows = _rows(text, 5)
     node_id, tail, head = numbered_nodes(rows[:, :2], n_nodes, n_links)
-    minutes = rows[:, 4] * (60 if re.search(r"time\s*\((h|hr|hours?)\)", text[:4096], re.IGNORECASE) else 1)
     if (rows[:, 3:] < 0).any():
         raise InputError("A link has a negative length or free-flow time.")
-    unit = _length_unit(text, rows[:, 3], minutes)
-    length_m = np.maximum(rows[:, 3] * _UNIT_M[unit], MIN_LENGTH_M)
+    link = np.flatnonzero(np.isfinite(rows[:, 3:]).all(axis=1))
+    if len(link) == 0:
+        raise InputError("It has no link with a finite length and time.")
+    tail, head, (length, time) = tail[link], head[link], rows[link, 3:].T
+    length_unit, time_unit = _units(text[:4096], length, time)
+    length_m = np.maximum(length * _UNIT_M[length_unit], MIN_LENGTH_M)
+    minutes = time * (_UNIT_S[time_unit] / 60)
     is_zone = node_id < (_metadata(text, "FIRST THRU NODE") or 1)
     return build_network(
         **_placement(path, node_id, tail, head, length_m),
@@ -123,10 +154,12 @@ def read_tntp(path: Path, plain: Path) -> Network:
         head=head,
         length_m=length_m,
         speed_kph=0.06 * length_m / np.where(minutes > 0, minutes, np.nan),
+        edge_id=link,
         weight=minutes,
         forbidden=turns_at(tail, head, is_zone).tolist(),
         account=[
-            f"Took lengths as {unit}.",
+            f"Took lengths as {length_unit} and times as {time_unit}.",
+            *counted(("Dropped {} with an infinite time or length.", n_links - len(link), "link")),
             *[f"No route passes through the {is_zone.sum():,} zones."] * int(is_zone.any()),
         ],
     )
