@@ -14,7 +14,6 @@ from sqlalchemy import make_url
 from tests.fleet.stores import postgres_database, run_sql
 from tests.fleet.town import belief, town_trips
 from waylore.errors import InputError, WayloreError
-from waylore.fleet.clock import nearest_zone
 from waylore.fleet.errors import StoreError
 from waylore.fleet.fleet import Fleet
 from waylore.fleet.store import schema, versions
@@ -169,7 +168,12 @@ def test_an_open_store_does_not_show_its_password():
             assert parsed.database in fleet.label
 
 
-def test_the_time_zone_is_judged_from_the_map():
-    assert nearest_zone(42.28, -83.74) == "America/Detroit"
-    assert nearest_zone(43.73, 7.42) == "Europe/Monaco"
-    assert nearest_zone(-33.9, 151.0) == "Australia/Sydney"
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [({}, ("Europe/London", True)), ({"timezone": "UTC", "driving_side": "right"}, ("UTC", False))],
+)
+def test_the_zone_and_the_side_follow_the_place_unless_given(tmp_path, given, expected):
+    london = build_network(lat=[51.5, 51.501], lon=[-0.1, -0.1], tail=[0, 1], head=[1, 0])
+    with Fleet.create(tmp_path / "a.db", london, flat=True, **given) as fleet:
+        assert (fleet.status().timezone, fleet.network.drives_left) == expected
+        assert (fleet.update_map(london, flat=True).timezone, fleet.network.drives_left) == expected

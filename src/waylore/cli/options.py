@@ -17,6 +17,9 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON document and noth
 
 Map = Annotated[str, Argument(metavar="MAP", help="A road map in any supported format, or 'demo'.")]
 Elevation = Annotated[list[Path] | None, Option(metavar="FILE", help="A raster of heights. Repeat for more.")]
+ElevationUnit = Annotated[
+    str | None, Option(metavar="UNIT", help="m, ft or us-ft: the unit of heights in rasters that name none.")
+]
 Flat = Annotated[bool, Option("--flat", help="Accept a map without heights.")]
 Chargers = Annotated[
     Path | None,

@@ -1,7 +1,7 @@
 """`waylore update-map`."""
 
 from waylore.cli.init import describe_import, silence_import
-from waylore.cli.options import AsJson, Db, Elevation, Flat, Map, Workers, open_fleet
+from waylore.cli.options import AsJson, Db, Elevation, ElevationUnit, Flat, Map, Workers, open_fleet
 from waylore.cli.output import counted, print_json, say, warn
 
 
@@ -9,6 +9,7 @@ def command(
     db: Db,
     map: Map,
     elevation: Elevation = None,
+    elevation_unit: ElevationUnit = None,
     flat: Flat = False,
     workers: Workers = None,
     as_json: AsJson = False,
@@ -16,7 +17,9 @@ def command(
     """Move to a newer map and relearn the stored trips."""
     silence_import()
     with open_fleet(db) as fleet:
-        status = fleet.update_map(map, elevation=elevation or (), flat=flat, workers=workers)
+        status = fleet.update_map(
+            map, elevation=elevation or (), elevation_unit=elevation_unit, flat=flat, workers=workers
+        )
         describe_import(fleet)
     if status.trips_unmatched:
         warn(

@@ -5,14 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
 import sqlalchemy as sa
 
 from waylore.charging.planner import TripPlanner
 from waylore.charging.stations import Station, map_stations, read_stations
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
-from waylore.fleet.clock import nearest_zone
 from waylore.fleet.errors import StoreError
 from waylore.fleet.store import schema
 from waylore.fleet.store.address import PathLike
@@ -25,6 +23,7 @@ from waylore.fleet.vehicles import VehicleSource, load_type
 from waylore.options import checked_name
 from waylore.roads.network import Network
 from waylore.roads.packing import pack_network
+from waylore.roads.place import with_driving_side, zone_of
 from waylore.roads.read import read_network
 from waylore.routing.router import Router
 from waylore.telemetry.mapping import zone_named
@@ -37,10 +36,12 @@ def create_store(
     source: PathLike | Network,
     *,
     elevation: PathLike | Iterable[PathLike],
+    elevation_unit: str | None,
     flat: bool,
     vehicle: VehicleSource,
     chargers: PathLike | Sequence[Station] | None,
     timezone: str | None,
+    driving_side: str | None,
 ) -> None:
     """All is checked before anything is written, and the quick checks come before the map is read."""
     path = database.address.path
@@ -48,18 +49,21 @@ def create_store(
         with database.reading() as connection:
             require_vacant(database, connection)
     timezone = None if timezone is None else zone_named(timezone).key
+    if driving_side not in (None, "left", "right"):
+        raise InputError(f"The driving side must be left or right, not {driving_side!r}.")
     type_name, default = load_type(vehicle)
     own_stations = None if chargers is None else load_stations(chargers)
-    network = load_map(source, elevation, flat)
+    network = load_map(source, elevation, elevation_unit, flat)
     header = Header(
         revision=0,
         epoch=0,
         map_revision=0,
         map_name=_map_name(source),
-        timezone=timezone or nearest_zone(float(np.median(network.lat)), float(np.median(network.lon))),
+        timezone=timezone or zone_of(network),
         vehicle_type=type_name,
         vehicle_parameters=asdict(default),
         needs_scrub=False,
+        driving_side=driving_side,
     )
     packed, stations = _packed(network), map_stations(network) if own_stations is None else own_stations
     _check_stations(Router(network, default), stations)
@@ -74,10 +78,14 @@ def create_store(
 
 
 def replace_map(
-    database: Database, source: PathLike | Network, elevation: PathLike | Iterable[PathLike], flat: bool
+    database: Database,
+    source: PathLike | Network,
+    elevation: PathLike | Iterable[PathLike],
+    elevation_unit: str | None,
+    flat: bool,
 ) -> None:
     """The trips stay as they are, so a wrong map is undone by giving the right one."""
-    network = load_map(source, elevation, flat)
+    network = load_map(source, elevation, elevation_unit, flat)
     packed = _packed(network)
     with database.reading() as connection:
         default = Vehicle(**read_header(connection).vehicle_parameters)
@@ -114,14 +122,22 @@ def load_stations(source: PathLike | Sequence[Station]) -> list[Station]:
     return stations
 
 
-def load_map(source: PathLike | Network, elevation: PathLike | Iterable[PathLike], flat: bool) -> Network:
+def load_map(
+    source: PathLike | Network,
+    elevation: PathLike | Iterable[PathLike],
+    elevation_unit: str | None,
+    flat: bool,
+) -> Network:
     if not isinstance(source, Network) and "://" in os.fspath(source):
         raise InputError("The map must be a file or a folder, not a URL. The store comes before the map.")
     if flat and elevation:
         raise InputError("Give either heights with --elevation, or --flat, but not both.")
     if isinstance(source, Network) and elevation:
         raise InputError("A Network brings its own heights. Pass elevation to read_network instead.")
-    network = source if isinstance(source, Network) else read_network(source, elevation=elevation)
+    if isinstance(source, Network):
+        network = with_driving_side(source)
+    else:
+        network = read_network(source, elevation=elevation, elevation_unit=elevation_unit)
     if not network.has_positions:
         raise InputError("This map has no coordinates on Earth, so no log can be matched to it.")
     if not network.has_heights and not flat:

@@ -59,13 +59,18 @@ class Fleet:
         map: PathLike | Network,
         *,
         elevation: PathLike | Iterable[PathLike] = (),
+        elevation_unit: str | None = None,
         flat: bool = False,
         vehicle: VehicleSource = "van",
         chargers: PathLike | Sequence[Station] | None = None,
         timezone: str | None = None,
+        driving_side: str | None = None,
         seed: int | None = None,
     ) -> Self:
-        """Make a store, never over an existing one. `chargers` take the place of the map's stations."""
+        """Make a store, never over an existing one. `chargers` take the place of the map's stations.
+
+        `timezone` and `driving_side` ("left" or "right") follow from the map's place unless they are given.
+        """
         from waylore.fleet.create import create_store
 
         with contextlib.closing(Database(parse_address(db))) as database:
@@ -73,10 +78,12 @@ class Fleet:
                 database,
                 map,
                 elevation=elevation,
+                elevation_unit=elevation_unit,
                 flat=flat,
                 vehicle=vehicle,
                 chargers=chargers,
                 timezone=timezone,
+                driving_side=driving_side,
             )
         return cls(db, seed=seed)
 
@@ -333,6 +340,7 @@ class Fleet:
         map: PathLike | Network,
         *,
         elevation: PathLike | Iterable[PathLike] = (),
+        elevation_unit: str | None = None,
         flat: bool = False,
         workers: int | None = None,
     ) -> results.Status:
@@ -340,6 +348,6 @@ class Fleet:
         from waylore.fleet.create import replace_map
 
         with MatchPool(workers) as pool:
-            replace_map(self._database, map, elevation, flat)
+            replace_map(self._database, map, elevation, elevation_unit, flat)
             self._replica.sync(pool)
         return self.status()
