@@ -89,8 +89,8 @@ def test_a_table_holds_what_the_cheapest_paths_add_up_to(seed, monkeypatch):
 
     places = [random_places(rng, len(first) - 1, count) for count in (7, 9)]
     seeds = [table.SeedSets(*place[:2], as_rows(place[2], TOTALS)) for place in places]
-    found = np.full((7, 9, 8), np.nan)
-    for rows, block in table.table_blocks(customise_totals(hierarchy, values), *seeds):
+    found = np.full((7, 9, 4), np.nan)
+    for rows, block in table.table_blocks(customise_totals(hierarchy, as_rows(values, TOTALS)), *seeds):
         found[rows] = block
     (leave, starts, before), (arrive, ends, after) = places
     for row, column in np.ndindex(7, 9):

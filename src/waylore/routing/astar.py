@@ -23,7 +23,7 @@ before that it set out from, how far along its first and last edge it enters and
 A label has the first three, as they are when its edge is entered."""
 ANY_EDGE = -1
 OUT_OF_ROOM = -1
-_SAME_FRACTION = 1e-9
+SAME_FRACTION = 1e-9
 _HORIZON = 1.5
 """A leg is taken to last at most this many times the reference's quickest."""
 
@@ -227,7 +227,7 @@ def _search(
         whole, so_far = usual(costs, draws, edge, at_s, per_amount > 0), labels[3 * label + AMOUNT]
 
         for end in range(n_ends if space.is_end[unsigned(vertex)] else 0):
-            if ends[end] == vertex and leaves[end] >= enter - _SAME_FRACTION:
+            if ends[end] == vertex and leaves[end] >= enter - SAME_FRACTION:
                 amount, seconds = _drive(costs, mass_kg, edge, max(leaves[end] - enter, 0.0), at_s, whole)
                 total = weight + per_amount * amount + per_s * seconds
                 if seconds < np.inf and total < arrivals[end, WEIGHT]:

@@ -5,6 +5,7 @@ A bound is built once searches have wasted as much work as building it takes. Th
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from waylore.arrays import Bools
 from waylore.routing.edge_costs import EdgeCosts
@@ -32,6 +33,8 @@ class BoundCache:
     def __init__(self, roads: RoadGraph) -> None:
         self._roads = roads
         self._entries: dict[Hashable, _Entry] = {}
+        self.matrix_metrics: dict[Hashable, Any] = {}
+        """Those of the latest matrices. Like the bounds, they last only until the traffic changes."""
 
     def copy(self) -> "BoundCache":
         twin = BoundCache(self._roads)

@@ -24,7 +24,6 @@ from waylore.routing.cost_models import CostModels, EdgeEstimates
 from waylore.routing.costing import Costing
 from waylore.routing.exploring import Explorer
 from waylore.routing.journey import Journey
-from waylore.routing.matrix import RouteMatrix, route_matrix
 from waylore.routing.models import DEFAULT_MODEL, MODELS
 from waylore.routing.observations import Parts, are_edges, checked_parts, checked_totals
 from waylore.routing.places import End, Ends, Locator, unboxed
@@ -40,6 +39,7 @@ from waylore.search.graph import Place
 
 if TYPE_CHECKING:
     from waylore.roads.snapping import Snapper
+    from waylore.routing.matrix import RouteMatrix
 
 _USUAL_OPTIONS = {objective: CostOptions(objective=objective) for objective in OBJECTIVES}
 _COST_OPTIONS = ("max_delay_percent", "avoid")
@@ -152,13 +152,12 @@ class Router:
 
     def route_matrix(
         self, origins: Ends, destinations: Ends, *, objective: str = "energy", **options: Any
-    ) -> RouteMatrix:
+    ) -> "RouteMatrix":
         """What the best known route from each origin to each destination is expected to cost."""
-        if objective == "bottleneck":
-            raise InputError('A matrix takes the objective "balanced", "energy", "time" or "distance".')
-        starts = [self.locate(end, f"origins[{index}]") for index, end in enumerate(origins)]
-        ends = [self.locate(end, f"destinations[{index}]") for index, end in enumerate(destinations)]
-        return route_matrix(self._costing(objective, options), starts, ends)
+        from waylore.routing.matrix import locate_ends, route_matrix
+
+        costing = self._costing(objective, options)
+        return route_matrix(costing, *locate_ends(self.locator, costing, origins, destinations))
 
     def _costing(self, objective: str, keywords: Any) -> Costing:
         if not keywords and (costing := self._plain.get(objective)):

@@ -1,32 +1,32 @@
-"""Cheapest paths under drawn costs. The one door to the searches for non-negative costs."""
+"""Cheapest paths under drawn costs that know neither turns nor a clock."""
 
-from collections.abc import Sequence
-from itertools import repeat
-
-from waylore.arrays import Floats
-from waylore.draws import CostTable, Draw
+from waylore.draws import AT_MEAN, CostTable, Draw
+from waylore.kernels.compiled import EntryPoints
 from waylore.search.ends import Path, Spot
-from waylore.search.fixed import FixedPaths
 from waylore.search.graph import Graph
-from waylore.search.lazy import LazySearch
+from waylore.search.lazy import make_workspace, search_lazily
 
 __all__ = ["Path", "PathFinder"]
 
 
-class PathFinder(LazySearch):
+class PathFinder:
     """Costs below zero count as zero, and an infinite cost closes its item. Places are not checked."""
 
     def __init__(self, graph: Graph) -> None:
-        super().__init__(graph)
-        self.graph = graph
+        self.graph, work = graph, make_workspace(graph)
+        self._items = work.items
+        self._entries = EntryPoints(search_lazily, (graph, work), (AT_MEAN, (0, 0.0), (0, 0.0)))
+        self._table: CostTable | None = None
+        self.n_drawn = 0
+        """The costs drawn so far, by all searches: the measure of their work."""
 
     def __reduce__(self) -> tuple[type, tuple[Graph]]:
         return PathFinder, (self.graph,)
 
-    def paths(
-        self, table: CostTable, draws: Sequence[Draw], origins: Sequence[Spot], destinations: Sequence[Spot]
-    ) -> list[Path]:
-        return list(map(self.path, repeat(table), draws, origins, destinations))
-
-    def fixed(self, costs: Floats) -> FixedPaths:
-        return FixedPaths(self, costs)
+    def path(self, table: CostTable, draw: Draw, origin: Spot, destination: Spot) -> Path:
+        """The cheapest path between two places, each a `(terminal, fraction)`."""
+        if table is not self._table:
+            self._search, self._table = self._entries.taking(table), table
+        start, stop, enter, leave, cost, n_drawn = self._search(table, draw, origin, destination)
+        self.n_drawn += n_drawn
+        return self._items[start:stop].copy(), enter, leave, cost

@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Ints
-from waylore.draws import AT_MEAN, CostTable, Draw
+from waylore.draws import CostTable, Draw
 from waylore.kernels.branchless import pick, signed
-from waylore.kernels.compiled import EntryPoints, inlined, lean_kernel
+from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.kernels.vectorised import aligned_zeros, raw
 from waylore.search.ends import (
     NO_ITEM,
-    Path,
     Seeds,
     Spot,
     fraction_on,
@@ -61,24 +60,7 @@ class Front(NamedTuple):
     """Sweeps to go until it has surely left its dead end, where the other side cannot come to meet it."""
 
 
-class LazySearch:
-    def __init__(self, graph: Graph) -> None:
-        work = _make_workspace(graph)
-        self._items = work.items
-        self._entries = EntryPoints(_search, (graph, work), (AT_MEAN, (0, 0.0), (0, 0.0)))
-        self._table: CostTable | None = None
-        self.n_drawn = 0
-        """The costs drawn so far, by all searches: the measure of their work."""
-
-    def path(self, table: CostTable, draw: Draw, origin: Spot, destination: Spot) -> Path:
-        if table is not self._table:
-            self._search, self._table = self._entries.taking(table), table
-        start, stop, enter, leave, cost, n_drawn = self._search(table, draw, origin, destination)
-        self.n_drawn += n_drawn
-        return self._items[start:stop].copy(), enter, leave, cost
-
-
-def _make_workspace(graph: Graph) -> LazyWorkspace:
+def make_workspace(graph: Graph) -> LazyWorkspace:
     layout = lay_out(graph)
     # The steps write one place past the end of each list, in case the entry is to be kept.
     n_labels, n_arcs = 2 * graph.n_states + 1, len(layout.arcs) + 1
@@ -133,7 +115,7 @@ def _trace(links: Ints, label: int, items: Ints, position: int, step: int) -> in
 
 
 @lean_kernel
-def _search(
+def search_lazily(
     graph: Graph, work: LazyWorkspace, table: CostTable, draw: Draw, origin: Spot, destination: Spot
 ) -> tuple[int, int, float, float, float, int]:
     """The path's span in `work.items`, its entry, exit and cost, and the number of costs drawn."""

@@ -9,7 +9,6 @@ from waylore.kernels.compiled import inlined, threaded_kernel
 from waylore.search.hierarchy import Hierarchy, Upward
 from waylore.search.rows import (
     BOUNDS,
-    TOTALS,
     as_rows,
     better,
     columns,
@@ -44,9 +43,9 @@ def customise_bounds(hierarchy: Hierarchy, weights: Array) -> Metric:
     return _customise(hierarchy, rows)
 
 
-def customise_totals(hierarchy: Hierarchy, values: Array) -> Metric:
-    """For tables. `values` has a row per turn: its cost, then up to seven quantities of any sign."""
-    return _customise(hierarchy, as_rows(values, TOTALS))
+def customise_totals(hierarchy: Hierarchy, rows: Array) -> Metric:
+    """For tables. Each turn has a row of `TOTALS`: its cost, then up to three quantities of any sign."""
+    return _customise(hierarchy, rows)
 
 
 def _customise(hierarchy: Hierarchy, turn_rows: Array) -> Metric:

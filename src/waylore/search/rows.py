@@ -9,7 +9,6 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import models, register_model
-from numba.np.numpy_support import from_dtype
 
 from waylore.arrays import Array
 from waylore.kernels.compiled import primitive
@@ -17,8 +16,9 @@ from waylore.kernels.vectorised import aligned_zeros
 
 BOUNDS = np.dtype([("costs", np.float32, 4)])
 """Four metrics at once. Each has cheapest paths of its own."""
-TOTALS = np.dtype([("cost", np.float32), ("sums", np.float32, 7)])
-"""A cost, and the sums of other quantities along the path that has it."""
+TOTALS = np.dtype([("cost", np.float32), ("sums", np.float32, 3)])
+"""A cost, and the sums of three other quantities along the path that has it."""
+_VECTOR = ir.VectorType(ir.FloatType(), 4)
 
 
 def make_rows(count: int, kind: np.dtype[Any], value: float | None = None) -> Array:
@@ -30,7 +30,7 @@ def make_rows(count: int, kind: np.dtype[Any], value: float | None = None) -> Ar
 
 def columns(rows: Array) -> Array:
     """The same memory as a table of numbers."""
-    return rows.view(np.float32).reshape(len(rows), rows.itemsize // 4)
+    return rows.view(np.float32).reshape(len(rows), _VECTOR.count)
 
 
 def as_rows(values: Array, kind: np.dtype[Any]) -> Array:
@@ -42,29 +42,19 @@ def as_rows(values: Array, kind: np.dtype[Any]) -> Array:
 
 class _RowType(types.Type):  # type: ignore[misc]
     def __init__(self, record: Any) -> None:
-        self.vector = ir.VectorType(ir.FloatType(), record.size // 4)
         self.has_sums = "sums" in record.fields
-        super().__init__(f"Row{record.size // 4}")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _row_type, (self.has_sums,)
-
-
-def _row_type(has_sums: bool) -> _RowType:
-    return _RowType(from_dtype(TOTALS if has_sums else BOUNDS))
+        super().__init__("Totals" if self.has_sums else "Bounds")
 
 
 @register_model(_RowType)
 class _RowModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, row: _RowType) -> None:
-        super().__init__(manager, row, row.vector)
+        super().__init__(manager, row, _VECTOR)
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.gep(
-        builder.bitcast(data, _RowType(signature.args[0].dtype).vector.as_pointer()), [args[1]]
-    )
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [args[1]])
 
 
 def _repeat_first(builder: Any, vector: Any) -> Any:
@@ -91,7 +81,7 @@ def store(_: Any, rows: Any, index: Any, row: Any) -> Any:
 def unreachable(_: Any, rows: Any) -> Any:
     """An infinite row of the kind that `rows` holds."""
     row = _RowType(rows.dtype)
-    return row(rows), lambda *_: row.vector([np.inf] * row.vector.count)
+    return row(rows), lambda *_: _VECTOR([np.inf] * _VECTOR.count)
 
 
 @primitive
