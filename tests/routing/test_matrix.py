@@ -40,13 +40,16 @@ def test_each_cell_is_the_route_that_a_search_finds(seed):
     network = awkward_town(rng)
     vehicle = wl.Vehicle.preset("truck") if seed % 2 else VAN
     router = wl.Router(network, vehicle, model="rectified" if seed == 4 else None)
-    edges, all_day = rng.integers(network.n_edges, size=8), NOON.timestamp() + np.repeat([[-9e3], [9e3]], 8, 1)
+    edges, all_day = (
+        rng.integers(network.n_edges, size=8),
+        NOON.timestamp() + np.repeat([[-9e3], [9e3]], 8, 1),
+    )
     router.set_traffic(Traffic(edges, rng.choice([0.0, 9.0], 8), *all_day))
     options = {
         "objective": ["time", "energy", "distance"][seed % 3],
         "avoid": ["toll"] * (seed % 4 == 0),
         "departure": NOON,
-        "payload_kg": 300,
+        "payload_kg": 0 if seed == 4 else 300,
     }
     places = random_places(rng, network)
     matrix = router.route_matrix(places[1:], places, **options)

@@ -13,6 +13,7 @@ from waylore.routing.costing import Costing
 from waylore.routing.matrix_ends import MatrixEnds
 from waylore.routing.matrix_metric import ENERGY, matrix_metric
 from waylore.routing.places import Ends, Locator, unboxed
+from waylore.routing.request import CostOptions
 from waylore.search.ends import Spot
 from waylore.search.table import table_blocks
 
@@ -33,6 +34,8 @@ def locate_ends(
     """Check a request for a matrix, and find its places."""
     if costing.options.objective == "bottleneck":
         raise InputError('A matrix takes the objective "balanced", "energy", "time" or "distance".')
+    if costing.options.max_delay_percent != CostOptions.max_delay_percent:
+        raise InputError("A matrix puts one fixed price on time, so leave out max_delay_percent.")
     if len(origins) * len(destinations) > MAX_CELLS or max(len(origins), len(destinations)) > MAX_PLACES:
         raise InputError(
             f"A matrix may have {MAX_CELLS:,} cells and {MAX_PLACES:,} places on a side; ask for it in parts."
@@ -71,4 +74,4 @@ def height_wh(costing: Costing, places: Sequence[Spot]) -> Floats:
     nodes[inside] = network.tail[edges]
     height_m = network.elevation_m[nodes]
     height_m[inside] += costing.models.tracer.rise_m(edges, np.zeros(len(edges)), shares)
-    return potential_wh(costing.conditions.mass_kg, height_m)
+    return np.asarray(potential_wh(costing.conditions.mass_kg, height_m))

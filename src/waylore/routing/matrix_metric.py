@@ -29,7 +29,7 @@ class MatrixMetric(NamedTuple):
     is_enclosed: Bools
     """Per edge, whether it lies in such an area."""
     entry_counter: Floats
-    """Its inner product with a total tells how often the route enters one: it is the weight beyond the sums."""
+    """Its inner product with a total, the weight beyond the sums, is how often the route enters one."""
 
 
 def matrix_metric(costing: Costing) -> MatrixMetric:

@@ -54,13 +54,20 @@ class RoadGraph:
         return (LEAST_TIME_SHARE * at_limit_s).astype(np.float32)
 
     @cached_property
-    def hierarchy(self) -> "Hierarchy":
+    def order(self) -> Array:
+        """Most of the work of building the hierarchy. A store saves it, and sets it here again."""
         from waylore.search.dissection import dissection_order
+
+        network, edge = self.network, self.graph.arc_item
+        return dissection_order(network.n_nodes, network.tail[edge], network.head[edge])
+
+    @cached_property
+    def hierarchy(self) -> "Hierarchy":
         from waylore.search.hierarchy import contract
 
-        network, graph = self.network, self.turn_graph
-        order = dissection_order(network.n_nodes, network.tail[graph.edge], network.head[graph.edge])
-        return contract(graph.first, graph.onto, order)
+        if not np.array_equal(np.sort(self.order), np.arange(len(self.graph.arc_item))):
+            del self.order  # It was saved by a release with another turn graph.
+        return contract(self.turn_graph.first, self.turn_graph.onto, self.order)
 
     @property
     def has_hierarchy(self) -> bool:
