@@ -91,6 +91,7 @@ from .routing.cost_models import EdgeEstimates as EdgeEstimates
 from .routing.matrix import RouteMatrix as RouteMatrix
 from .routing.profile import Profile as Profile
 from .routing.request import RouteRequest as RouteRequest
+from .routing.request import Visit as Visit
 from .routing.route import Route as Route
 from .routing.router import Router as Router
 from .telemetry.itinerary import itinerary_of as itinerary_of

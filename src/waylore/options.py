@@ -7,7 +7,8 @@ import functools
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from datetime import datetime
-from typing import Any, NamedTuple, Self
+from types import NoneType
+from typing import Any, NamedTuple, Self, get_args
 
 from waylore.errors import InputError
 
@@ -39,6 +40,10 @@ def required(help: str, **details: Any) -> Any:
 @functools.cache
 def options_of(kind: Any) -> dict[str, Option]:
     return {each.name: each.metadata["option"] for each in fields(kind)}
+
+
+def _type_of(kind: Any, name: str) -> Any:
+    return next(each.type for each in fields(kind) if each.name == name)
 
 
 def checked_name(name: str, what: str) -> str:
@@ -79,7 +84,7 @@ class Options:
         kind: Any = type(self)
         for name, declared in options_of(kind).items():
             value, default = getattr(self, name), getattr(kind, name, MISSING)
-            if value is not default:
+            if value is not default and not (value is None and NoneType in get_args(_type_of(kind, name))):
                 object.__setattr__(self, name, checked_option(name, value, declared))
 
     @classmethod

@@ -4,17 +4,15 @@ import numpy as np
 import pytest
 
 from tests.charging.worlds import VAN, SureRouter, at_node, line, on_edge, random_world, roads
-from waylore.charging.bounds import cost_left
 from waylore.charging.constraints import NotEnoughCharge
 from waylore.charging.itinerary import CAUTION
 from waylore.charging.planner import TripPlanner
 from waylore.charging.reports import ChargeReport
 from waylore.charging.stations import Station
-from waylore.charging.trip_graph import build_trip_graph, running_heat_wh
 from waylore.errors import InputError, NoRoute
 from waylore.roads.read import read_network
 from waylore.routing.router import Router
-from waylore.search.graph import Place
+from waylore.search.spread import spread
 
 
 def planner_on(network, stations=(), van=VAN):
@@ -286,8 +284,6 @@ def test_negative_estimates_cannot_overrun_the_search():
 
 
 def test_bounds_take_negative_costs_as_zero():
-    router = Router(line(1, 1), VAN, seed=0)
-    network, known = router.network, router.edge_estimates()
-    heat_wh = running_heat_wh(network, VAN)
-    graph = build_trip_graph(network, router.graph, [Place(0), Place(2)], known, heat_wh, VAN.mass_kg)
-    assert cost_left(graph, np.full(len(graph.edge), -1.0), 1)[0, graph.n_states] == 0
+    reached = np.array([0.0, np.inf])
+    spread(np.array([0, 1, 2]), np.arange(2), np.array([1, 0]), np.full(2, -1.0), reached)
+    assert reached.tolist() == [0, 0]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats
+from waylore.cancellation import check_cancelled
 from waylore.charging.trip_graph import TripGraph
-from waylore.kernels.compiled import kernel
-from waylore.search.heap import pop, push
+from waylore.search.spread import spread
 
 
 class Bounds(NamedTuple):
@@ -25,42 +25,19 @@ class Bounds(NamedTuple):
     """The cost of a Wh at the quickest station."""
 
 
-@kernel
-def _spread_back(graph: TripGraph, arc_cost: Floats, left: Floats) -> None:
-    """Dijkstra against the arcs, from every vertex where `left` is finite.
-
-    A negative cost counts as zero: the heap has room for each arc to be relaxed only once.
-    """
-    keys = np.empty(len(arc_cost) + len(left) + 1)
-    vertices = np.empty(len(keys), dtype=np.int32)
-    size = 0
-    for vertex in range(len(left)):
-        if left[vertex] < np.inf:
-            size = push(keys, vertices, size, left[vertex], vertex)
-    while size:
-        reached, vertex = keys[0], vertices[0]
-        size = pop(keys, vertices, size)
-        if reached <= left[vertex]:
-            for index in range(graph.into_first[vertex], graph.into_first[vertex + 1]):
-                arc = graph.into[index]
-                there, cost = graph.tail[arc], reached + max(arc_cost[arc], 0.0)
-                if cost < left[there]:
-                    left[there] = cost
-                    size = push(keys, vertices, size, cost, there)
-
-
 def cost_left(graph: TripGraph, arc_cost: Floats, n_legs: int, at_stations: Floats | None = None) -> Floats:
-    """The least cost to the trip's end. The first places are the legs' ends, and the others are stations.
+    """The least cost to the trip's end.
 
     With `at_stations`, per leg and station, the least cost to a station plus the value given there.
     """
     left = np.full((n_legs + 1, len(graph.lift_wh)), np.inf)
     if at_stations is None:
-        left[n_legs, graph.n_states + n_legs] = 0.0
+        left[n_legs, graph.place == n_legs] = 0.0
     else:
-        left[:, graph.n_states + n_legs + 1 :] = at_stations
+        left[:, graph.place > n_legs] = at_stations
     for leg in reversed(range(n_legs)):
-        end = graph.n_states + leg + 1
-        left[leg, end] = left[leg + 1, end]
-        _spread_back(graph, arc_cost, left[leg])
+        check_cancelled()
+        ends = graph.origin + np.flatnonzero(graph.place[graph.origin :] == leg + 1)
+        left[leg, ends] = left[leg + 1, ends]
+        spread(graph.into_first, graph.into, graph.tail, arc_cost, left[leg])
     return left

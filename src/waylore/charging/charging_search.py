@@ -1,24 +1,31 @@
 """Finding a safe plan when the plain route is not safe: another road, or stops, or else what is missing."""
 
+import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
 import numpy as np
 
-from waylore.arrays import Floats
-from waylore.charging.constraints import shortfall
+from waylore.arrays import Bools, Floats
+from waylore.charging.constraints import NearestCharger, shortfall
 from waylore.charging.curve import charge_clocks
 from waylore.charging.itinerary import Itinerary
-from waylore.charging.plan import Plan, assemble
+from waylore.charging.plan import Fastest, Plan, assemble
 from waylore.charging.risk import NORMAL
 from waylore.charging.schedule import best_probability, least_start_wh, schedule
 from waylore.charging.sites import Sites
 from waylore.charging.stations import Station
 from waylore.charging.trip_search import Scores, TripSearch
-from waylore.routing.router import Router
+from waylore.errors import NoRoute
+from waylore.roads.geometry import line_string
+from waylore.routing.journey import Journey, Legs, Stranded, cheapest_legs, routes_of
+from waylore.routing.route_search import RouteSearch
+from waylore.routing.turn_graph import turn_origins
 
+_BISECTIONS, _NEAREST_TRIED = 8, 4
 _MAX_ATTEMPTS = 8
 _FIRST_WIDENING = 0.06
 """In deviations. It doubles each time."""
@@ -31,7 +38,6 @@ class ChargingSearch:
 
     def __init__(
         self,
-        router: Router,
         plain: Itinerary,
         sites: Sites,
         stations: Sequence[Station],
@@ -40,11 +46,59 @@ class ChargingSearch:
     ) -> None:
         self._plain, self._constraints, self._stations = plain, plain.constraints, stations
         self._expected, self._drawn = expected, drawn
-        self._search = TripSearch(router, plain, sites)
+        self._sites, self._costing = sites, plain.task.costing
 
-    def plan(self, objective: str) -> Plan:
+    def plan(self) -> Plan:
+        for open_edges, open_turns in self._open_roads():
+            self._search = TripSearch(self._plain, self._sites, self._expected[0], open_edges, open_turns)
+            plan = self._plan(self._costing.options.objective)
+            if plan.itinerary.is_legal:
+                is_balanced = self._costing.options.objective == "balanced"
+                return self._thriftier(plan) if is_balanced else plan
+        raise NoRoute(
+            "The time that charging takes leads into a closure. Leave at another time, or with more charge."
+        )
+
+    def _open_roads(self) -> Iterator[tuple[Bools, Bools]]:
+        """The search knows no clock and one load. So it first sees all roads that may do, and then fewer."""
+        costing, journey, drive = self._costing, self._plain.journey, self._plain.drives[0]
+        graph, lightest, heaviest = costing.roads.turn_graph, min(journey.payload_kg), max(journey.payload_kg)
+        edges, turns = costing.open_roads(0.0, lightest)
+        edges &= costing.clearance_with(lightest).between(
+            *journey.places, *self._sites.places_from(journey.places[0])
+        )
+        opens_in_time = np.setdiff1d(drive.edges, np.flatnonzero(edges))
+        if len(opens_in_time):
+            edges[opens_in_time], is_late = True, np.isin(graph.edge, opens_in_time)
+            turns |= is_late[turn_origins(graph)] | is_late[graph.onto]
+        yield edges, turns
+        for hours in (1, 12):
+            until_s = 2 * drive.duration_s + sum(journey.stop_s) + 3600 * hours
+            edges, turns = costing.open_roads(until_s, heaviest)
+            yield edges & costing.clearance_with(heaviest).between(*journey.places), turns
+
+    def _thriftier(self, quickest: Plan) -> Plan:
+        """The same stops with balanced routes between them, if that saves energy within the cap."""
+        found, fastest = quickest.itinerary, Fastest.of(quickest)
+        plan = None
+        if found.stops:
+            with contextlib.suppress(NoRoute):
+                search = RouteSearch(self._costing, found.journey)
+                plan = self._scheduled(
+                    Itinerary(found.task, found.journey, search.routes(search.best()), found.stops)
+                )
+        if plan is None or not plan.itinerary.is_legal:
+            return replace(quickest, fastest=fastest)
+        if plan.duration_s < quickest.duration_s:
+            return replace(plan, fastest=Fastest.of(plan))
+        is_better = plan.energy_wh < quickest.energy_wh and plan.duration_s <= self._costing.longest_s(
+            quickest.duration_s
+        )
+        return replace(plan if is_better else quickest, fastest=fastest)
+
+    def _plan(self, objective: str) -> Plan:
         direct = self._first_safe(partial(self._search.without_stops, objective))
-        if direct is not None and (objective != "time" or not self._stations):
+        if direct is not None and (objective not in ("time", "balanced") or not self._stations):
             return direct
         charged = None
         if self._stations:
@@ -100,14 +154,43 @@ class ChargingSearch:
             if options[-1] is not None:
                 break
         if least := min(filter(None, options), default=None):
-            raise shortfall(constraints, *least, bool(self._stations))
-        stretch = self._plain.stretches[0]
-        gap_wh = stretch.floor_wh - stretch.charge_wh(
-            constraints.full_wh, -NORMAL.inv_cdf(constraints.confidence)
+            raise shortfall(constraints, least[0] - constraints.start_wh, least[1], self._nearest_charger())
+        raise shortfall(constraints, self._missing_wh(), None, self._nearest_charger())
+
+    def _missing_wh(self) -> float:
+        """How much larger, and fuller by as much, the battery would have to be, with all stations to help."""
+        constraints, stretch = self._constraints, self._plain.stretches[0]
+        score = NORMAL.inv_cdf(constraints.confidence)
+        gap_wh = stretch.floor_wh - stretch.charge_wh(constraints.start_wh, -score)
+        low_wh, high_wh = 0.0, max(float(gap_wh.max()), 10.0)
+        for _ in range(_BISECTIONS if self._stations else 0):
+            middle_wh = (low_wh + high_wh) / 2
+            if self._search.would_do(middle_wh, (score, score)):
+                high_wh = middle_wh
+            else:
+                low_wh = middle_wh
+        return high_wh
+
+    def _nearest_charger(self) -> NearestCharger | None:
+        plain, found = self._plain.journey, []
+        task = self._plain.task._replace(
+            constraints=replace(self._constraints, reserve_wh=0.0, arrival_wh=0.0)
         )
-        raise shortfall(
-            constraints, constraints.full_wh + max(float(gap_wh.max()), 10.0), None, bool(self._stations)
-        )
+        for index in self._search.nearest_stations(_NEAREST_TRIED):
+            places = plain.places[0], self._search.station_places[index]
+            journey = Journey(places, places, (0.0,), plain.payload_kg[:1], plain.facing)
+            with contextlib.suppress(Stranded):
+                legs = cheapest_legs(self._costing, self._costing.by_price(0.0), journey)
+                way, station = (
+                    Itinerary(task, journey, routes_of(self._costing, journey, legs)),
+                    self._stations[index],
+                )
+                where, route = (station.id, station.name, station.lat, station.lon), way.legs[0]
+                figures = route.energy_wh, route.length_m, route.duration_s
+                found.append(
+                    NearestCharger(*where, way.first_probability, *figures, line_string(route.points))
+                )
+        return max(found, key=lambda each: (round(each.probability, 3), -each.energy_wh), default=None)
 
     def _needed(self, itinerary: Itinerary) -> tuple[float, float] | None:
         """The starting charge that the itinerary needs, in Wh and as the next tenth of a percent that does.
@@ -128,7 +211,19 @@ class ChargingSearch:
         return None
 
     def _scheduled(self, itinerary: Itinerary) -> Plan | None:
-        stops = np.array(list(itinerary.stops.values()), dtype=np.int64)
+        """Charging moves the later legs to other hours, so they are timed again once its length is known."""
+        plan = self._with_levels(itinerary)
+        if plan is None or not plan.stops or self._costing.conditions.departure is None:
+            return plan
+        waits_s = {stop.after_leg + 1: stop.duration_s for stop in plan.stops}
+        journey = itinerary.journey._replace(
+            stop_s=[waits_s.get(leg, stop_s) for leg, stop_s in enumerate(itinerary.journey.stop_s)]
+        )
+        legs = routes_of(self._costing, journey, Legs([leg.parts for leg in itinerary.legs], 0.0, 0.0))
+        return self._with_levels(Itinerary(itinerary.task, journey, legs, itinerary.stops))
+
+    def _with_levels(self, itinerary: Itinerary) -> Plan | None:
+        stops = np.array([visit.station for visit in itinerary.stops.values()], dtype=np.int64)
         queue_s, power_kw = (column[stops] for column in self._expected)
         clocks = charge_clocks(itinerary.legs[0].conditions.vehicle, power_kw)
         departures_wh = schedule(

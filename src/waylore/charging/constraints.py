@@ -1,7 +1,7 @@
 """What a trip asks of the battery, and the error for when that cannot be had."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from waylore.errors import NoRoute
 from waylore.routing.request import RouteRequest
@@ -35,35 +35,63 @@ class BatteryConstraints:
         return cls(full_wh, start_wh, reserve_wh, arrival_wh, request.confidence)
 
 
+@dataclass(frozen=True)
+class NearestCharger:
+    """The station that the vehicle is likeliest to reach, and the way there."""
+
+    station: str
+    name: str
+    lat: float
+    lon: float
+    probability: float
+    """Of getting there before the battery is empty."""
+    energy_wh: float
+    length_m: float
+    duration_s: float
+    geometry: dict[str, Any]
+
+
 class NotEnoughCharge(NoRoute):
     """No plan keeps the reserve with the confidence that was asked for."""
 
     missing_kwh: float
     needed_soc_percent: float | None
     """A starting charge with which a plan exists, or None if a full battery is too little."""
+    nearest_charger: NearestCharger | None = None
 
 
 def shortfall(
-    constraints: BatteryConstraints, needed_wh: float, needed_percent: float | None, has_stations: bool
+    constraints: BatteryConstraints,
+    missing_wh: float,
+    needed_percent: float | None,
+    nearest: NearestCharger | None,
 ) -> NotEnoughCharge:
-    """The error for a trip that would have to start with `needed_wh`, which may be more than fits."""
-    missing_kwh = (needed_wh - constraints.start_wh) / 1000
     aim = f"keep the {constraints.percent(constraints.reserve_wh):g}% reserve"
     if constraints.arrival_wh > constraints.reserve_wh:
         aim += f" and arrive with {constraints.percent(constraints.arrival_wh):g}%"
     aim += f" with {100 * constraints.confidence:g}% confidence"
-    stations = (
-        "no charging station is within safe reach" if has_stations else "no charging stations are known"
-    )
     if needed_percent is not None:
-        remedy = f"A starting charge of {needed_percent:g}% would do"
+        remedy, stations = (
+            f"A starting charge of {needed_percent:g}% would do",
+            "no charging station is within safe reach",
+        )
     else:
-        beyond_kwh = (needed_wh - constraints.full_wh) / 1000
-        remedy = f"Even a full battery is {beyond_kwh:.2f} kWh short without a stop"
-        stations = "the charging stations are too far apart" if has_stations else stations
-    error = NotEnoughCharge(
-        f"Not enough charge: {max(missing_kwh, 0.01):.2f} kWh is missing. {remedy}. The plan must {aim}, "
-        f"and {stations}. Charge first, add stations, or lower the reserve."
+        remedy, stations = "Even a full battery would not do", "the charging stations are too far apart"
+    message = (
+        f"Not enough charge: {max(missing_wh / 1000, 0.01):.2f} kWh is missing. {remedy}. "
+        f"The plan must {aim}, and {stations if nearest else 'no charging stations are known'}. "
+        "Charge first, add stations, or lower the reserve."
     )
-    error.missing_kwh, error.needed_soc_percent = missing_kwh, needed_percent
+    if nearest and needed_percent is not None:
+        message += (
+            f" The likeliest charger is {nearest.name or nearest.station} at ({nearest.lat:.5f}, "
+            f"{nearest.lon:.5f}), {nearest.length_m / 1000:.1f} km away, with a "
+            f"{min(nearest.probability, 0.99):.0%} chance of getting there before the battery is empty."
+        )
+    error = NotEnoughCharge(message)
+    error.missing_kwh, error.needed_soc_percent, error.nearest_charger = (
+        missing_wh / 1000,
+        needed_percent,
+        nearest,
+    )
     return error

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from waylore.arrays import Array, Floats, Ints
+from waylore.arrays import Array, Bools, Floats, Ints
+from waylore.cancellation import cancel_flag, check_cancelled
 from waylore.charging.bounds import Bounds
 from waylore.charging.curve import CELLS
 from waylore.charging.labels import (
@@ -30,7 +31,7 @@ from waylore.charging.labels import (
 )
 from waylore.charging.risk import LEAST_TOP_UP
 from waylore.charging.trip_graph import TripGraph
-from waylore.kernels.compiled import lean_kernel
+from waylore.kernels.compiled import lean_kernel, threaded_kernel
 from waylore.search.heap import pop, push
 
 EXACT_LABELS = 10_000
@@ -50,6 +51,7 @@ class _Store(NamedTuple):
     keys: Floats
     queue: Array
     levels_wh: Floats
+    is_cancelled: Bools
 
 
 @lean_kernel
@@ -86,22 +88,31 @@ def _is_beaten(
     return False
 
 
+@threaded_kernel
+def _last_label(
+    graph: TripGraph, arc_cost: Floats, bounds: Bounds, sources: Sources, battery: Battery, store: _Store
+) -> int:
+    """The label that ends the trip, or 0."""
+    return _search(graph, arc_cost, bounds, sources, battery, store)
+
+
 @lean_kernel
 def _search(
     graph: TripGraph, arc_cost: Floats, bounds: Bounds, sources: Sources, battery: Battery, store: _Store
 ) -> int:
-    """The label that ends the trip, or 0."""
     labels, links = store.labels, store.links
     n_legs = len(store.settled) - 1
-    end, whole_cost = graph.n_states + n_legs, bounds.onward[0, graph.n_states]
+    end, whole_cost = graph.origin, bounds.onward[0, graph.origin]
+    while graph.place[end] < n_legs:
+        end += 1
     begin(labels, 1, ORIGIN, 0.0, battery.least_start_wh, battery.full_wh)
     links[1, _PARENT], links[1, _ARC], links[1, _LEG] = 0, -1, 0
     size, free, n_settled = push(store.keys, store.queue, 0, 0.0, 1), 2, 0
     # Row 0 is scratch space for the label at an arc's head.
-    while size:
+    while size and not store.is_cancelled[0]:
         label = store.queue[0]
         size = pop(store.keys, store.queue, size)
-        vertex = graph.head[links[label, _ARC]] if label > 1 else graph.n_states
+        vertex = graph.head[links[label, _ARC]] if label > 1 else graph.origin
         if links[label, _LEG] == n_legs:
             return int(label)
         haste = max(n_settled / EXACT_LABELS - 1, 0.0)
@@ -114,10 +125,10 @@ def _search(
         source = int(labels[label, SOURCE])
         for arc in range(graph.first[vertex], graph.first[vertex + 1]):
             there, leg = graph.head[arc], links[label, _LEG]
-            station = there - end
-            if there == graph.n_states + leg + 1:
+            station = graph.place[there] - n_legs
+            if graph.place[there] == leg + 1:
                 leg += 1
-            elif there >= graph.n_states and not 0 < station < len(sources.wait):
+            elif there >= graph.origin and not 0 < station < len(sources.wait):
                 continue
             if not drive(labels, label, 0, graph, arc, battery):
                 continue
@@ -156,8 +167,10 @@ def cheapest_trip(
         keys=np.empty(_MAX_LABELS),
         queue=np.empty(_MAX_LABELS, dtype=np.int32),
         levels_wh=np.empty(2 * CELLS),
+        is_cancelled=cancel_flag(),
     )
-    last = label = _search(graph, arc_cost, bounds, sources, battery, store)
+    last = label = _last_label(graph, arc_cost, bounds, sources, battery, store)
+    check_cancelled()
     arcs = []
     while label > 1:
         arcs.append(store.links[label, _ARC])

@@ -116,7 +116,9 @@ def drive(labels: Floats, old: int, new: int, graph: TripGraph, arc: int, batter
     """Write the label at the arc's head, but for the arc's cost. False if no charge keeps the reserve."""
     for column in range(labels.shape[1]):
         labels[new, column] = labels[old, column]
-    if graph.share[arc] == 0:  # So that a vehicle under its reserve can charge where it stands.
+    if (
+        graph.share[arc] == graph.arc_wh[arc, ARC_LOSS] == 0
+    ):  # So a vehicle under its reserve can charge here.
         return True
     arc_wh, used_wh, reserve_wh = graph.arc_wh, labels[old, ENERGY], battery.reserve_wh
     labels[new, LOSS] += arc_wh[arc, ARC_LOSS]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from waylore.arrays import Floats, Ints
 from waylore.charging.curve import PLUG_IN_S, charge_clocks, clock_s
 from waylore.charging.itinerary import CAUTION, Itinerary
 from waylore.charging.stations import Station
-from waylore.routing.route import Route
+from waylore.routing.places import Waypoint
+from waylore.routing.route import INTERVAL_SCORE, Route
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Charge:
     leg_arrival_soc_percent: tuple[float, ...]
     distance_m: Floats = field(repr=False)
     elevation_m: Floats = field(repr=False)
+    energy_wh: Floats = field(repr=False)
+    """Used since the start. Regeneration that a full battery refuses does not lower it."""
     soc_percent: Floats = field(repr=False)
     low_percent: Floats = field(repr=False)
     high_percent: Floats = field(repr=False)
@@ -69,20 +72,43 @@ class Charge:
         return float(self.high_percent[-1])
 
 
+@dataclass(frozen=True)
+class Fastest:
+    """The quickest way to make the same trip: what a slower route has traded for its energy."""
+
+    duration_s: float
+    energy_wh: float
+    length_m: float
+
+    @classmethod
+    def of(cls, plan: "Plan") -> Self:
+        return cls(plan.duration_s, plan.energy_wh, plan.length_m)
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
-    legs: tuple[Route, ...]
-    """A new leg begins at each place visited and at each charging stop."""
-    drives: tuple[Route, ...] = field(repr=False)
-    """The legs, joined from one charging stop to the next."""
+    itinerary: Itinerary = field(repr=False)
     energy_wh: float
     """Expected net use of the battery. Regeneration that a full battery refuses does not lower it."""
     low_wh: float
     high_wh: float
     stops: tuple[ChargingStop, ...] = ()
     charge: Charge | None = None
+    fastest: Fastest | None = None
+    waypoints: Sequence[Waypoint] = ()
+    """Where each place of the request meets the roads."""
 
-    @cached_property
+    @property
+    def legs(self) -> tuple[Route, ...]:
+        """A new leg begins at each place visited and at each charging stop."""
+        return self.itinerary.legs
+
+    @property
+    def drives(self) -> Sequence[Route]:
+        """The legs, joined from one charging stop to the next."""
+        return self.itinerary.drives
+
+    @property
     def points(self) -> Floats:
         """Rows of latitude, longitude and height."""
         return np.concatenate([drive.points for drive in self.drives])
@@ -101,7 +127,19 @@ class Plan:
 
     @property
     def duration_s(self) -> float:
-        return self.driving_s + sum(stop.duration_s for stop in self.stops)
+        return self.driving_s + sum(self.itinerary.visit_s) + sum(stop.duration_s for stop in self.stops)
+
+
+def without_battery(itinerary: Itinerary) -> Plan:
+    """The plan for a request that gives no starting charge."""
+    drive, standing, stood_h = itinerary.drives[0], itinerary.task.standing, sum(itinerary.visit_s) / 3600
+    driving_wh, standing_wh = drive.energy_wh, standing.mean_w * stood_h
+    below_wh, above_wh = (
+        math.hypot(bound_wh - driving_wh, INTERVAL_SCORE * standing.sd_w * stood_h)
+        for bound_wh in (drive.low_wh, drive.high_wh)
+    )
+    energy_wh = driving_wh + standing_wh
+    return Plan(itinerary, energy_wh, energy_wh - below_wh, energy_wh + above_wh)
 
 
 def _band_scores(drive: Route) -> Floats:
@@ -153,6 +191,8 @@ def assemble(
         pairs = zip(itinerary.stretches_for(constraints.reserve_wh), departures_wh, strict=True)
         probability = math.prod(stretch.probability(level_wh) for stretch, level_wh in pairs)
     soc_percent, low_percent, high_percent = np.concatenate(bands_percent, axis=1)
+    used_wh = [level_wh - band_wh[0] for level_wh, band_wh in zip(departures_wh, bands_wh, strict=True)]
+    earlier_wh = np.cumsum([0.0, *(each[-1] for each in used_wh[:-1])])
     charge = Charge(
         reserve_percent=constraints.percent(constraints.reserve_wh),
         reserve_probability=probability,
@@ -165,9 +205,11 @@ def assemble(
             [each.distance_m + end for each, end in zip(profiles, ends_m, strict=False)]
         ),
         elevation_m=np.concatenate([profile.elevation_m for profile in profiles]),
+        energy_wh=np.concatenate(
+            [before_wh + each for before_wh, each in zip(earlier_wh, used_wh, strict=True)]
+        ),
         soc_percent=soc_percent,
         low_percent=low_percent,
         high_percent=high_percent,
     )
-    drives = tuple(itinerary.drives)
-    return Plan(itinerary.legs, drives, float(energy_wh), float(low_wh), float(high_wh), tuple(stops), charge)
+    return Plan(itinerary, float(energy_wh), float(low_wh), float(high_wh), tuple(stops), charge)

@@ -1,28 +1,35 @@
 """Trips that the battery can make: ordered stops, the charge along the way, and charging where needed."""
 
-from collections.abc import Iterable, Sequence
+import copy
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
-from waylore.arrays import Array
-from waylore.charging.charging_search import ChargingSearch
 from waylore.charging.constraints import BatteryConstraints
-from waylore.charging.itinerary import Itinerary, join
-from waylore.charging.plan import Plan, assemble
+from waylore.charging.itinerary import Itinerary, StandingPower, Task
+from waylore.charging.plan import Fastest, Plan, assemble, without_battery
 from waylore.charging.reports import ChargeReport
 from waylore.charging.sites import Sites
 from waylore.charging.station_beliefs import StationBeliefs, StationEstimate
 from waylore.charging.stations import Station, map_stations
+from waylore.checks import number_between, unknown_name
 from waylore.draws import AT_MEAN, SAMPLE, Draw
+from waylore.energy.context import climate_power_w, weather_terms
 from waylore.energy.vehicle import Vehicle
 from waylore.kernels.keyed_random import key_source
-from waylore.routing.conditions import ConditionKeywords, Conditions
-from waylore.routing.places import End
-from waylore.routing.request import RouteRequest
-from waylore.routing.route import Route
+from waylore.options import options_of
+from waylore.routing.astar import ANY_EDGE
+from waylore.routing.conditions import Conditions
+from waylore.routing.costing import Costing
+from waylore.routing.journey import Journey
+from waylore.routing.places import End, Waypoint
+from waylore.routing.request import RouteRequest, Visit
+from waylore.routing.route_search import RouteSearch
 from waylore.routing.router import Router
 
+STANDING_SD_SHARE = 0.3
+"""How unsure a standing power is that was not learned."""
 NO_RISK = 0.9999
 """An exploring route must keep the reserve with this probability, or be as safe as the best known one."""
 
@@ -30,7 +37,7 @@ NO_RISK = 0.9999
 class TripPlanner:
     """Plans on a router's current knowledge, and learns each station's queue and power from reports.
 
-    Without `stations` it uses those of the map. It is not safe to share between threads without a lock.
+    Without `stations` it uses those of the map. Threads may share it while none of them reports.
     """
 
     def __init__(
@@ -45,12 +52,22 @@ class TripPlanner:
         self._given = tuple(map_stations(router.network) if stations is None else stations)
         self._beliefs = StationBeliefs(self._given)
         self._keys = key_source(seed)
+        self._found_sites: list[Sites] = []
         for report in reports:
             self.report(report)
 
-    @cached_property
+    def copy(self) -> "TripPlanner":
+        """A planner that learns apart from this one, on a copy of its router."""
+        twin = copy.copy(self)
+        twin.router, twin._beliefs = self.router.copy(), self._beliefs.copy()
+        return twin
+
+    @property
     def _sites(self) -> Sites:
-        return Sites(self.router, self._given)
+        """Found on first use, and shared by all copies."""
+        if not self._found_sites:
+            self._found_sites.append(Sites(self.router, self._given))
+        return self._found_sites[0]
 
     @cached_property
     def stations(self) -> tuple[Station, ...]:
@@ -77,47 +94,105 @@ class TripPlanner:
         With `soc_percent`, the whole trip keeps the reserve, and ends with `arrival_soc_percent`, with
         probability `confidence`. It is the cheapest such trip without a stop if there is one, and else the
         quickest with stops. Raises `NotEnoughCharge` if there is none at all.
+
+        The options are those of `RouteRequest` and `Router.route`, and `standing_w`.
         """
-        conditions: Any = {name: options.pop(name) for name in options.keys() & Conditions._fields}
-        return self.answer(
-            RouteRequest.of(origin, destination, **{"objective": "energy"} | options), conditions
+        for name in options.keys() - {*options_of(RouteRequest), *Conditions._fields, "standing_w"}:
+            raise unknown_name("option", name, (*options_of(RouteRequest), *Conditions._fields, "standing_w"))
+        given: Any = {name: options.pop(name) for name in options.keys() & Conditions._fields}
+        standing_w = options.pop("standing_w", None)
+        standing = (
+            None
+            if standing_w is None
+            else StandingPower(number_between(standing_w, "standing_w", 0, 1e6), 0.0)
         )
+        usual = {"objective": "energy", "max_extra_percent": self.router.max_extra_percent}
+        request = RouteRequest.of(origin, destination, payload_kg=given.get("payload_kg"), **usual | options)
+        return self.answer(request, self.router.conditions(given), standing)
 
-    def answer(self, request: RouteRequest, conditions: ConditionKeywords) -> Plan:
-        router, objective, explore = self.router, request.objective, request.explore
-        ends = self._ends(request.origin, request.via, request.destination, request.round_trip)
+    def answer(
+        self, request: RouteRequest, conditions: Conditions, standing: StandingPower | None = None
+    ) -> Plan:
+        """`conditions` take the place of the request's own vehicle, payload, temperature and departure."""
+        router = self.router
+        if request.via and conditions.payload_kg < request.least_payload_kg:
+            conditions = conditions._replace(payload_kg=request.least_payload_kg)
+        costing = router.costing(conditions, request)
+        journey, waypoints = _journey(router, costing, request)
+        constraints = BatteryConstraints.of(request, conditions.vehicle.battery_kwh)
+        task = Task(router, costing, standing or _usual_standing(conditions), constraints)
+        search = RouteSearch(costing, journey)
+        draw, pick = (
+            router.explorer.next_draw(costing, *journey.places[:2]) if request.explore else (AT_MEAN, None)
+        )
+        chosen = Itinerary(
+            task, journey, router.explorer.routes(search, draw, pick, request.max_extra_percent)
+        )
+        plan = self._safe_plan(chosen, search, request.explore) if constraints else without_battery(chosen)
+        return replace(plan, fastest=plan.fastest or _fastest(plan, search), waypoints=waypoints)
 
-        def legs(explore: bool) -> list[Route]:
-            return [router.route(*pair, objective=objective, explore=explore, **conditions) for pair in ends]
-
-        first_choice = legs(explore)
-        constraints = BatteryConstraints.of(request, first_choice[0].conditions.vehicle.battery_kwh)
-        if constraints is None:
-            whole = join(router, first_choice)
-            return Plan(tuple(first_choice), (whole,), whole.energy_wh, whole.low_wh, whole.high_wh)
-        chosen = plain = Itinerary(router, constraints, first_choice)
+    def _safe_plan(self, chosen: Itinerary, search: RouteSearch, explore: bool) -> Plan:
+        plain, constraints = chosen, chosen.constraints
         if explore and chosen.first_probability < NO_RISK:
-            plain = Itinerary(router, constraints, legs(False))
+            plain = Itinerary(chosen.task, chosen.journey, search.routes(search.best()))
             if plain.first_probability >= chosen.first_probability:
                 chosen = plain
         if chosen.first_probability >= constraints.confidence:
             return assemble(chosen, [constraints.start_wh])
+        from waylore.charging.charging_search import ChargingSearch  # Most trips need none.
+
         draw = Draw(SAMPLE, self._keys.getrandbits(63), 1.0) if explore else AT_MEAN
         on_map = self._sites.indices
         expected, drawn = (
             (queue_s[on_map], power_kw[on_map])
             for queue_s, power_kw in map(self._beliefs.read, (AT_MEAN, draw))
         )
-        return ChargingSearch(router, plain, self._sites, self.stations, expected, drawn).plan(objective)
+        return ChargingSearch(plain, self._sites, self.stations, expected, drawn).plan()
 
-    def _ends(
-        self, origin: End, via: Sequence[End] | Array, destination: End | None, round_trip: bool
-    ) -> list[tuple[End, End]]:
-        """The two ends of each leg."""
-        if destination is not None and not round_trip and not len(via):
-            return [(origin, destination)]
-        places = [self.router.locate(origin, "origin")]
-        places += [self.router.locate(end, f"via[{index}]") for index, end in enumerate(via)]
-        if destination is not None:
-            places.append(self.router.locate(destination, "destination"))
-        return list(pairwise(places + places[:1] if round_trip else places))
+
+def _usual_standing(conditions: Conditions) -> StandingPower:
+    climate_w = (
+        0.0 if conditions.temperature_c is None else climate_power_w(weather_terms(conditions.temperature_c))
+    )
+    power_w = conditions.vehicle.auxiliary_w + climate_w
+    return StandingPower(power_w, STANDING_SD_SHARE * power_w)
+
+
+def _journey(router: Router, costing: Costing, request: RouteRequest) -> tuple[Journey, list[Waypoint]]:
+    locator, origin, heading_deg = router.locator, request.origin, request.heading_deg
+    start_kg = costing.conditions.payload_kg
+    given: list[Any] = [
+        origin,
+        *((each.lat, each.lon) if isinstance(each, Visit) else each for each in request.via),
+    ]
+    given += [] if request.destination is None else [request.destination]
+    payload_kg = [start_kg, *(max(start_kg + change_kg, 0.0) for change_kg in request.load_changes_kg)]
+    stop_s = [0.0, *(each.stop_s if isinstance(each, Visit) else 0.0 for each in request.via)]
+    if request.via or request.round_trip:
+        clearance = costing.clearance_with(max(payload_kg))
+        names = [*(f"via[{index}]" for index in range(len(request.via))), "destination"]
+        waypoints = [locator.locate(origin, "origin", clearance, heading_deg)]
+        waypoints += [
+            locator.locate(end, name, clearance) for end, name in zip(given[1:], names, strict=False)
+        ]
+    else:
+        waypoints = list(locator.locate_pair(origin, given[1], costing.clearance, heading_deg))
+    if request.round_trip:
+        given.append(origin)
+        waypoints.append(waypoints[0])
+        if request.destination is not None:
+            payload_kg.append(payload_kg[-1])
+            stop_s.append(0.0)
+    facing = ANY_EDGE if heading_deg is None else waypoints[0].edge
+    return Journey([each.place for each in waypoints], given, stop_s, payload_kg, facing), waypoints
+
+
+def _fastest(plan: Plan, search: RouteSearch) -> Fastest:
+    """A plan that stops to charge is the quickest already."""
+    legs = None if plan.stops else tuple(search.routes(search.fastest()))
+    if legs is None or legs == plan.legs:
+        return Fastest.of(plan)
+    itinerary = Itinerary(plan.itinerary.task, search.journey, legs)
+    if plan.charge and plan.charge.refused_wh:
+        return Fastest.of(assemble(itinerary, [itinerary.constraints.start_wh]))
+    return Fastest.of(without_battery(itinerary))

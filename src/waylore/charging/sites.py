@@ -9,11 +9,11 @@ import numpy as np
 from waylore.arrays import Floats
 from waylore.charging.stations import Station
 from waylore.charging.trip_graph import running_heat_wh
-from waylore.energy.vehicle import Vehicle
+from waylore.energy.vehicle import Physics, Vehicle
 from waylore.errors import InputError
 from waylore.roads.geometry import distance_m, point_at
 from waylore.routing.router import Router
-from waylore.search.graph import Place
+from waylore.search.ends import Spot
 
 SAME_YARD_M = 50.0
 """A station this near to the origin counts as being at it."""
@@ -41,19 +41,19 @@ class Sites:
         self._lat_lon = np.array([(stations[index].lat, stations[index].lon) for index in places]).reshape(
             -1, 2
         )
-        self._heat: tuple[Vehicle, Floats] | None = None
+        self._heat: tuple[Physics, Floats] | None = None
 
-    def places_from(self, origin: Place) -> list[Place]:
+    def places_from(self, origin: Spot) -> list[Spot]:
         """The stations' places, for a trip from there."""
-        network, edge = self._network, origin.terminal - self._network.n_nodes
+        network, edge = self._network, origin[0] - self._network.n_nodes
         if edge < 0:
-            lat, lon = network.lat[origin.terminal], network.lon[origin.terminal]
+            lat, lon = network.lat[origin[0]], network.lon[origin[0]]
         else:
-            lat, lon, _ = point_at(network, edge, origin.fraction)
+            lat, lon, _ = point_at(network, edge, origin[1])
         near = distance_m(lat, lon, *self._lat_lon.T) <= SAME_YARD_M
         return [origin if is_near else place for place, is_near in zip(self._places, near, strict=True)]
 
     def heat_wh(self, vehicle: Vehicle) -> Floats:
-        if self._heat is None or self._heat[0] != vehicle:
-            self._heat = vehicle, running_heat_wh(self._network, vehicle)
-        return self._heat[1]
+        if (heat := self._heat) is None or heat[0] != vehicle.physics:
+            heat = self._heat = vehicle.physics, running_heat_wh(self._network, vehicle)
+        return heat[1]

@@ -1,5 +1,6 @@
 """What is known about each station's queue and power."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -54,6 +55,12 @@ class StationBeliefs:
         self._queue_s = GammaExponential(len(rated_kw), _VAGUE_SHAPE, (_VAGUE_SHAPE - 1) * PRIOR_QUEUE_S)
         self._hours_per_kwh = GammaExponential(len(rated_kw), shape, (shape - 1) / self._rated_kw)
         self._reports = np.zeros(len(rated_kw), dtype=np.int64)
+
+    def copy(self) -> "StationBeliefs":
+        twin = copy.copy(self)
+        learned = self._queue_s, self._hours_per_kwh, self._reports
+        twin._queue_s, twin._hours_per_kwh, twin._reports = copy.deepcopy(learned)
+        return twin
 
     def learn(self, report: ChargeReport, vehicle: Vehicle) -> None:
         if report.station not in self._index:

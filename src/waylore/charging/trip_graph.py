@@ -1,18 +1,16 @@
-"""The search graph with a vertex added for each place where a trip may halt, and energy along its arcs."""
+"""The graph of a charging search, and the running energy along its arcs."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from waylore.arrays import Array, Floats, Ints
+from waylore.arrays import Floats, Ints
+from waylore.charging.halts import Arcs
 from waylore.energy.physics import potential_wh, stretch_energy_wh
 from waylore.energy.vehicle import Vehicle
 from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.roads.network import Network
-from waylore.roads.ragged import runs
-from waylore.routing.cost_models import EdgeEstimates
-from waylore.search.graph import Graph, Place, group_by
+from waylore.search.graph import group_by
 
 ARC_LOSS, ARC_VARIANCE, PEAK, PEAK_SHARE, DIP, DIP_SHARE, SWING = range(7)
 """Columns of `TripGraph.arc_wh`. PEAK and DIP are the highest and lowest running energy on the arc, met
@@ -20,9 +18,9 @@ after those shares of its loss. SWING is the largest rise from a low to a later 
 
 
 class TripGraph(NamedTuple):
-    """Vertex `n_states + i` is place i. A vehicle that halts may leave in either direction."""
-
-    n_states: int
+    place: Ints
+    """Per vertex, -1 for the end of a road, or else the place: the origin, each leg's end, each station."""
+    origin: int
     first: Ints
     """The arcs that leave vertex v are `first[v]:first[v + 1]`."""
     tail: Ints
@@ -95,73 +93,18 @@ def _describe_arcs(graph: TripGraph, shapes: _EnergyShapes) -> None:
         graph.arc_wh[arc, SWING] = swing
 
 
-def _halt_arcs(network: Network, graph: Graph, places: Sequence[Place]) -> list[tuple[Array, ...]]:
-    """Groups of arcs into, out of and between places, as columns: tail, head, edge, start, end."""
-    terminal = np.array([place.terminal for place in places])
-    fraction = np.array([place.fraction for place in places], dtype=np.float64)
-    vertex = graph.n_states + np.arange(len(places))
-    twin = np.where(terminal >= graph.n_nodes, graph.twin[np.maximum(terminal - graph.n_nodes, 0)], -1)
-    two_way = twin >= 0
-    terminal = np.concatenate([terminal, graph.n_nodes + twin[two_way]])
-    fraction, vertex = (
-        np.concatenate([fraction, 1 - fraction[two_way]]),
-        np.concatenate([vertex, vertex[two_way]]),
-    )
-
-    # A place at a node borrows an end of some edge there, which gives its arcs a height and no length.
-    at_node = terminal < graph.n_nodes
-    side = np.zeros(graph.n_nodes, dtype=np.int64)
-    side[network.tail], side[network.head] = (
-        2 * np.arange(network.n_edges),
-        2 * np.arange(network.n_edges) + 1,
-    )
-    borrowed = side[np.where(at_node, terminal, 0)]
-    edge = np.where(at_node, borrowed // 2, terminal - graph.n_nodes)
-    fraction = np.where(at_node, borrowed % 2, fraction)
-    leaving = (vertex, graph.start_state[terminal], edge, fraction, np.where(at_node, fraction, 1.0))
-
-    sizes = np.diff(graph.end_first)[terminal]
-    row = np.repeat(np.arange(len(terminal)), sizes)
-    states = graph.end_states[runs(graph.end_first[terminal], sizes)]
-    entering = (states, vertex[row], edge[row], np.where(at_node, fraction, 0.0)[row], fraction[row])
-
-    order = np.argsort(terminal, kind="stable")
-    low, high = (np.searchsorted(terminal[order], terminal, side) for side in ("left", "right"))
-    one, other = np.repeat(np.arange(len(terminal)), high - low), order[runs(low, high - low)]
-    ahead = (vertex[one] != vertex[other]) & (fraction[one] <= fraction[other])
-    one, other = one[ahead], other[ahead]
-    return [leaving, entering, (vertex[one], vertex[other], edge[one], fraction[one], fraction[other])]
+def make_trip_graph(arcs: Arcs, place: Ints) -> tuple[TripGraph, Ints]:
+    """The graph, still without energies, and the kind of turn with which each of its arcs begins."""
+    first, order = group_by(arcs.tail, len(place))
+    tail, head, kind, edge, start, end = Arcs._make(column[order] for column in arcs)
+    share, arc_wh = np.maximum(end - start, 0.0), np.empty((len(edge), SWING + 1))
+    origin, into = int(np.argmax(place == 0)), group_by(head, len(place))
+    return TripGraph(
+        place, origin, first, tail, head, *into, edge, start, share, arc_wh, np.zeros(len(place))
+    ), kind
 
 
-def part_variance(known: EdgeEstimates, edges: Ints, shares: Floats) -> Floats:
-    """The variance of the energy on parts of edges, each taken alone."""
-    return shares * (shares * known.sd_wh[edges] ** 2 + known.noise_sd_wh[edges] ** 2)
-
-
-def build_trip_graph(
-    network: Network,
-    graph: Graph,
-    places: Sequence[Place],
-    known: EdgeEstimates,
-    heat_wh: Floats,
-    mass_kg: float,
-) -> TripGraph:
-    """`heat_wh` comes from `running_heat_wh`. A loss below zero, as wrong heights give, counts as zero."""
-    n_arcs, n_vertices = len(graph.arc_item), graph.n_states + len(places)
-    roads = (graph.arc_tail, graph.arc_head, graph.arc_item, np.zeros(n_arcs), np.ones(n_arcs))
-    columns = [
-        np.concatenate(parts) for parts in zip(roads, *_halt_arcs(network, graph, places), strict=True)
-    ]
-    first, order = group_by(columns[0], n_vertices)
-    tail, head, edge, start, end = (column[order] for column in columns)
-    share = end - start
-    arc_wh = np.empty((len(edge), SWING + 1))
-    arc_wh[:, ARC_LOSS] = share * np.maximum(known.loss_wh[edge], 0.0)
-    arc_wh[:, ARC_VARIANCE] = part_variance(known, edge, share)
-    into_first, into = group_by(head, n_vertices)
-    trip_graph = TripGraph(
-        graph.n_states, first, tail, head, into_first, into, edge, start, share, arc_wh, np.zeros(n_vertices)
-    )
+def describe_arcs(graph: TripGraph, network: Network, heat_wh: Floats, mass_kg: float) -> None:
+    """Fill in what follows from each arc's loss. `heat_wh` comes from `running_heat_wh`."""
     lift_wh = potential_wh(mass_kg, network.shape_elevation_m)
-    _describe_arcs(trip_graph, _EnergyShapes(network.shape_start, network.shape_distance_m, lift_wh, heat_wh))
-    return trip_graph
+    _describe_arcs(graph, _EnergyShapes(network.shape_start, network.shape_distance_m, lift_wh, heat_wh))

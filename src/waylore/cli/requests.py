@@ -10,16 +10,32 @@ from typing import Annotated, Any
 import typer
 
 from waylore.cli.options import parse_point, parse_time
+from waylore.errors import InputError
 from waylore.options import Options
-from waylore.routing.request import Point
+from waylore.routing.request import Point, Visit
 
 Command = Callable[..., None]
+
+
+def _parse_visit(text: str, option: str) -> Visit:
+    try:
+        lat, lon, *more = map(float, text.strip("()[] ").split(","))
+        return Visit(lat, lon, *more)
+    except InputError:
+        raise
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{option} is {text!r}. Write LAT,LON in degrees, and perhaps the seconds there and the "
+            "change of load in kg, such as 43.731,7.419,300,-20."
+        ) from None
+
 
 # The types that are typed as text: the placeholder for each, and what reads it.
 _PARSERS: dict[Any, tuple[str, Callable[[str, str], Any]]] = {
     Point: ("LAT,LON", parse_point),
     Point | None: ("LAT,LON", parse_point),
     Sequence[Point]: ("LAT,LON", parse_point),
+    Sequence[Point | Visit]: ("LAT,LON[,STOP_S[,LOAD_CHANGE_KG]]", _parse_visit),
     datetime | None: ("TIME", parse_time),
 }
 

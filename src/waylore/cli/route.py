@@ -12,6 +12,8 @@ from waylore.routing.request import RouteRequest
 if TYPE_CHECKING:
     from waylore.fleet.results import RouteResult
 
+_FAR_FROM_ROAD_M = 100
+
 
 @takes(RouteRequest)
 def command(
@@ -37,6 +39,20 @@ def _describe(route: "RouteResult") -> None:
         f"{kilo(route.energy_wh)} kWh (90% between {kilo(route.low_wh)} and {kilo(route.high_wh)}), "
         f"{kilo(route.length_m, 1)} km, {minutes(route.duration_s)} min"
     )
+    fastest, assumed = route.fastest, route.assumed
+    if fastest.duration_s < route.duration_s:
+        say(f"The fastest route takes {minutes(fastest.duration_s)} min and {kilo(fastest.energy_wh)} kWh")
+    else:
+        say("This is also the fastest route")
+    say(
+        f"For {assumed.vehicle or 'a usual vehicle'} with {assumed.battery_kwh:.1f} kWh and "
+        f"{assumed.payload_kg:,.0f} kg on board, at {assumed.temperature_c:.0f} C"
+    )
+    for number, point in enumerate(route.waypoints, 1):
+        if point.distance_m > _FAR_FROM_ROAD_M:
+            say(
+                f"Place {number} is {point.distance_m:.0f} m from the road at {point.lat:.5f},{point.lon:.5f}"
+            )
     for number, leg in enumerate(route.legs if len(route.legs) > 1 else (), 1):
         charge = "" if leg.arrival_soc_percent is None else f", arriving with {leg.arrival_soc_percent:.1f}%"
         figures = f"{kilo(leg.energy_wh)} kWh, {kilo(leg.length_m, 1)} km, {minutes(leg.duration_s)} min"
@@ -44,7 +60,7 @@ def _describe(route: "RouteResult") -> None:
     for stop in route.stops:
         say(
             f"Charge at {stop.name or stop.station} after {kilo(stop.distance_m, 1)} km: from "
-            f"{stop.arrival_soc_percent:.1f}% to {stop.departure_soc_percent:.1f}% in "
+            f"{int(stop.arrival_soc_percent)}% to {stop.target_percent}% in "
             f"{minutes(stop.charge_s)} min, after a queue of {minutes(stop.queue_s)} min"
         )
     if route.reserve_probability is not None:

@@ -13,8 +13,7 @@ from waylore.fleet.store.stations import add_report, find_report
 
 def store_reports(database: Database, state: State, reports: Sequence[ChargingReport]) -> ReportResult:
     """All of them or, if one is wrong, none."""
-    with state.lock:
-        known = {station.id for station in state.planner.stations}
+    known = {station.id for station in state.planner.stations}
     n_stored = 0
     with database.writing() as connection:
         for report in reports:
@@ -38,8 +37,7 @@ def store_reports(database: Database, state: State, reports: Sequence[ChargingRe
 
 
 def list_stations(state: State) -> list[StationInfo]:
-    with state.lock:
-        estimates = state.planner.station_estimates()
+    estimates = state.planner.station_estimates()
     return [
         StationInfo(
             id=estimate.station.id,

@@ -9,8 +9,8 @@ from typing import Any, TextIO
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.fleet.planning import line_string
 from waylore.fleet.state import State
+from waylore.roads.geometry import line_string
 from waylore.roads.network import ROAD_CLASSES, Network
 from waylore.routing.conditions import ConditionKeywords
 
@@ -42,8 +42,7 @@ class LearnedEdges:
 
 
 def learned_edges(state: State, conditions: ConditionKeywords) -> LearnedEdges:
-    with state.lock:
-        revision, known = state.revision, state.router.edge_estimates(**conditions)
+    revision, known = state.revision, state.router.edge_estimates(**conditions)
     length_km = state.network.length_m / 1000
     return LearnedEdges(
         network=state.network,

@@ -250,8 +250,7 @@ class Fleet:
     def skipped_stations(self) -> list[Station]:
         """Those that lie too far from a connected road to be used."""
         state = self._replica.current()
-        with state.lock:
-            return list(state.planner.skipped)
+        return list(state.planner.skipped)
 
     def set_stations(self, chargers: PathLike | Sequence[Station] | None) -> None:
         """Replace the stations; None goes back to the map's. Reports follow their station's id."""
@@ -300,7 +299,7 @@ class Fleet:
     def edges(self, **conditions: Any) -> edges.LearnedEdges:
         """What each edge costs, for a `vehicle`, `payload_kg`, `temperature_c` and `departure`."""
         state = self._replica.current()
-        return edges.learned_edges(state, state.conditions(TripOptions.of(**conditions)))
+        return edges.learned_edges(state, state.situation(TripOptions.of(**conditions)).conditions.keywords())
 
     def export(self, path: PathLike, *, driven_only: bool = False, **conditions: Any) -> int:
         """Write `edges(**conditions)` as CSV or GeoJSON, by the name's ending. Returns how many."""

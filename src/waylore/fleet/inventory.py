@@ -74,8 +74,7 @@ def read_status(database: Database, state: State) -> Status:
         ).one()
         n_vehicles = connection.execute(sa.select(count()).select_from(vehicles)).scalar_one()
         n_reports = connection.execute(sa.select(count()).select_from(charging_reports)).scalar_one()
-    with state.lock:
-        n_stations = len(state.planner.stations)
+    n_stations = len(state.planner.stations)
     network = state.network
     lat, lon = network.shape_lat, network.shape_lon
     return Status(

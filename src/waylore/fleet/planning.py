@@ -1,59 +1,81 @@
 """A route request, answered by the planner and put into plain values."""
 
-from typing import Any
+import math
 
 import numpy as np
 
 from waylore.arrays import Floats
+from waylore.charging.itinerary import StandingPower
 from waylore.charging.plan import ChargingStop, Plan
-from waylore.fleet.results import Leg, RouteProfile, RouteResult, Stop
+from waylore.fleet.clock import time_text
+from waylore.fleet.results import Leg, RoadPoint, RouteProfile, RouteResult, Stop
 from waylore.fleet.state import State
-from waylore.roads.geometry import coordinates
+from waylore.roads.geometry import line_string
 from waylore.routing.request import RouteRequest
 
 
-def line_string(points: Floats) -> dict[str, Any]:
-    """Rows that start with latitude and longitude, as GeoJSON."""
-    return {"type": "LineString", "coordinates": coordinates(points)}
-
-
 def answer(state: State, request: RouteRequest) -> RouteResult:
-    conditions = state.conditions(request)
-    with state.lock:
-        state.router.max_extra_percent = request.max_extra_percent
-        plan = state.planner.answer(request, conditions)
-        profile = _profile(state, plan) if request.profile else None
-    charge = plan.charge
+    situation = state.situation(request, for_any_vehicle=request.soc_percent is not None)
+    if request.via and situation.conditions.payload_kg < request.least_payload_kg:
+        loaded = situation.conditions._replace(payload_kg=request.least_payload_kg)
+        situation = situation._replace(conditions=loaded)
+    stands = request.via or request.soc_percent is not None
+    standing = StandingPower(*situation.standing_w) if stands else StandingPower(0.0, 0.0)
+    plan = state.planner.answer(request, situation.conditions, standing)
+    charge, points, zone = plan.charge, plan.points, state.header.timezone
+    assert plan.fastest is not None
     return RouteResult(
         energy_wh=plan.energy_wh,
         low_wh=plan.low_wh,
         high_wh=plan.high_wh,
         length_m=plan.length_m,
         duration_s=plan.duration_s,
-        geometry=line_string(plan.points),
+        driving_s=plan.driving_s,
+        departure=time_text(situation.departure_s, zone),
+        fastest=plan.fastest,
+        assumed=situation.assumed,
+        geometry=line_string(points),
+        edges=plan.edges.tolist(),
+        waypoints=_road_points(state, plan, points),
         explored=any(leg.explored for leg in plan.legs),
         extra_wh=sum(leg.extra_wh for leg in plan.legs),
-        legs=_legs(plan),
+        legs=_legs(plan, situation.departure_s, zone),
         arrival_soc_percent=None if charge is None else charge.arrival_soc_percent,
         arrival_low_percent=None if charge is None else charge.arrival_low_percent,
         arrival_high_percent=None if charge is None else charge.arrival_high_percent,
         reserve_probability=None if charge is None else charge.reserve_probability,
         stops=[_stop(stop) for stop in plan.stops],
-        profile=profile,
+        profile=_profile(plan, points) if request.profile else None,
     )
 
 
-def _legs(plan: Plan) -> list[Leg]:
+def _road_points(state: State, plan: Plan, points: Floats) -> list[RoadPoint]:
+    tracer, names = plan.legs[0].tracer, state.network.name
+    rows = [points[0], *(tracer.point(*each.place) for each in plan.waypoints[1:-1]), points[-1]]
+    return [
+        RoadPoint(
+            round(row.item(0), 7),
+            round(row.item(1), 7),
+            each.distance_m,
+            names.item(each.edge) * (each.edge >= 0),
+        )
+        for row, each in zip(rows, plan.waypoints, strict=True)
+    ]
+
+
+def _legs(plan: Plan, departure_s: float, zone: str) -> list[Leg]:
     """The plan's legs, joined again where a charging stop split them."""
-    stop_s = {stop.after_leg: stop.duration_s for stop in plan.stops}
-    legs, energy_wh, length_m, duration_s = [], 0.0, 0.0, 0.0
-    for index, route in enumerate(plan.legs):
+    charging_s = {stop.after_leg: stop.duration_s for stop in plan.stops}
+    legs, energy_wh, length_m, duration_s, now_s = [], 0.0, 0.0, 0.0, departure_s
+    for index, (route, stop_s) in enumerate(zip(plan.legs, plan.itinerary.visit_s, strict=True)):
         energy_wh += route.energy_wh
         length_m += route.length_m
-        duration_s += route.duration_s + stop_s.get(index, 0.0)
-        if index not in stop_s:
-            arrival = None if plan.charge is None else plan.charge.leg_arrival_soc_percent[index]
-            legs.append(Leg(energy_wh, length_m, duration_s, arrival))
+        duration_s += route.duration_s + charging_s.get(index, 0.0)
+        if index not in charging_s:
+            percent = None if plan.charge is None else plan.charge.leg_arrival_soc_percent[index]
+            arrival, load_kg = time_text(now_s + duration_s, zone), route.conditions.payload_kg
+            legs.append(Leg(energy_wh, length_m, duration_s, percent, arrival, stop_s, load_kg))
+            now_s += duration_s + stop_s
             energy_wh = length_m = duration_s = 0.0
     return legs
 
@@ -68,27 +90,24 @@ def _stop(stop: ChargingStop) -> Stop:
         distance_m=stop.distance_m,
         arrival_soc_percent=stop.arrival_soc_percent,
         departure_soc_percent=stop.departure_soc_percent,
+        target_percent=math.ceil(round(stop.departure_soc_percent, 9)),
         energy_kwh=stop.energy_kwh,
         queue_s=stop.queue_s,
         charge_s=stop.charge_s,
     )
 
 
-def _profile(state: State, plan: Plan) -> RouteProfile:
-    profiles = [state.router.profile(drive) for drive in plan.drives]
-
-    def joined(pieces: list[Floats]) -> Floats:
-        before = np.cumsum([0.0, *(piece[-1] for piece in pieces[:-1])])
-        return np.concatenate([piece + offset for piece, offset in zip(pieces, before, strict=True)])
-
+def _profile(plan: Plan, points: Floats) -> RouteProfile:
     def listed(values: Floats) -> list[float]:
-        return values.round(3).tolist()  # type: ignore[no-any-return]
+        rounded: list[float] = np.round(values, 3).tolist()
+        return rounded
 
     charge = plan.charge
+    along = plan.itinerary.profiles[0] if charge is None else charge
     return RouteProfile(
-        distance_m=listed(joined([profile.distance_m for profile in profiles])),
-        elevation_m=listed(plan.points[:, 2]),
-        energy_wh=listed(joined([profile.energy_wh for profile in profiles])),
+        distance_m=listed(along.distance_m),
+        elevation_m=listed(points[:, 2]),
+        energy_wh=listed(along.energy_wh),
         soc_percent=None if charge is None else listed(charge.soc_percent),
         soc_low_percent=None if charge is None else listed(charge.low_percent),
         soc_high_percent=None if charge is None else listed(charge.high_percent),

@@ -28,8 +28,7 @@ def predict_logs(state: State, files: Sequence[Path], options: LogOptions) -> Pr
 
 def _predict(state: State, trip: Trip) -> Prediction:
     itinerary = state.matcher.itinerary(trip, state.vehicle(trip.vehicle))
-    with state.lock:
-        forecast = itinerary.forecast(state.router.predict(itinerary.edges, **itinerary.keywords))
+    forecast = itinerary.forecast(state.router.predict(itinerary.edges, **itinerary.keywords))
     return Prediction(
         vehicle=trip.vehicle,
         trip=trip.label,

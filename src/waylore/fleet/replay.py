@@ -11,7 +11,6 @@ from waylore.cancellation import check_cancelled
 from waylore.charging.planner import TripPlanner
 from waylore.energy.observation import Observation, ObservationBatch, is_intact
 from waylore.errors import InputError
-from waylore.fleet.copies import copy_planner
 from waylore.fleet.errors import StoreError
 from waylore.fleet.match_pool import MatchPool
 from waylore.fleet.opening import open_state
@@ -44,7 +43,7 @@ def next_state(database: Database, old: State | None, seed: int | None, pool: Ma
             elif header.epoch != state.header.epoch:
                 state = open_state(connection, header, state, seed)
             elif state is old:
-                state = replace(state, planner=copy_planner(state.planner), usage=state.usage.copy())
+                state = replace(state, planner=state.planner.copy(), usage=state.usage.copy())
             if header.revision != state.revision:
                 state = _with_all_but_trips(connection, state, header, seed)
             page = read_journal(connection, state.last_trip, PAGE_TRIPS)

@@ -13,7 +13,7 @@ from waylore.fleet.opening import save_state
 from waylore.fleet.replay import next_state
 from waylore.fleet.state import State
 from waylore.fleet.store.database import Database
-from waylore.fleet.warmup import rehearse_routes
+from waylore.fleet.warmup import prepare_routes, rehearse_routes
 
 POLL_S = 0.2
 SNAPSHOT_EVERY_TRIPS = 10_000
@@ -76,6 +76,7 @@ class Replica:
             before, after = old.header, state.header
             if (before.epoch, before.stations_revision) != (after.epoch, after.stations_revision):
                 rehearse_routes(state)
+            prepare_routes(state)
         return state
 
     def _save(self, least_trips: int) -> None:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 
+from waylore.charging.plan import Fastest
+from waylore.fleet.assumptions import Assumed
+
 
 def document(result: Any) -> Any:
     """A result as dicts and lists. Long lists of numbers are shared with it, not copied."""
@@ -21,6 +24,20 @@ class Leg:
     length_m: float
     duration_s: float
     arrival_soc_percent: float | None
+    arrival: str
+    stop_s: float
+    """How long the vehicle then stands there."""
+    payload_kg: float
+
+
+@dataclass(frozen=True)
+class RoadPoint:
+    """Where a requested place meets the roads, and how far from it that is."""
+
+    lat: float
+    lon: float
+    distance_m: float
+    name: str
 
 
 @dataclass(frozen=True)
@@ -34,6 +51,8 @@ class Stop:
     distance_m: float
     arrival_soc_percent: float
     departure_soc_percent: float
+    target_percent: int
+    """What to tell the driver: the level rounded up."""
     energy_kwh: float
     queue_s: float
     charge_s: float
@@ -53,14 +72,20 @@ class RouteProfile:
 
 @dataclass(frozen=True)
 class RouteResult:
-    """Expected values. `low_wh` and `high_wh` bound a 90% interval; `duration_s` includes charging stops."""
+    """Expected values. `low_wh` and `high_wh` bound a 90% interval; both totals include all stops."""
 
     energy_wh: float
     low_wh: float
     high_wh: float
     length_m: float
     duration_s: float
+    driving_s: float
+    departure: str
+    fastest: Fastest
+    assumed: Assumed
     geometry: dict[str, Any]
+    edges: list[int]
+    waypoints: list[RoadPoint]
     explored: bool
     """Whether this is another route than the best known, chosen to learn from."""
     extra_wh: float

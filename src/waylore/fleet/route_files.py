@@ -45,7 +45,7 @@ def _gpx(tracks: Sequence[_Track], stops: Sequence[Stop]) -> str:
     for stop in stops:
         waypoint = add(root, "wpt", lat=f"{stop.lat:.7f}", lon=f"{stop.lon:.7f}")
         add(waypoint, "name").text = _NOT_IN_XML.sub("", stop.name or stop.station)
-        add(waypoint, "desc").text = f"Charge to {stop.departure_soc_percent:.0f}%"
+        add(waypoint, "desc").text = f"Charge to {stop.target_percent}%"
     for number, track in enumerate(tracks, 1):
         element = add(root, "trk")
         add(element, "name").text = f"Route {number}: {track.energy_wh / 1000:.2f} kWh"

@@ -7,27 +7,32 @@ import numpy as np
 
 from waylore.arrays import Floats, Ints
 from waylore.covers.optimality import optimality_cover
-from waylore.draws import AT_MEAN, FixedCosts
+from waylore.energy.turns import N_TURN_KINDS, Turns, kind_between
 from waylore.errors import InputError
-from waylore.fleet.planning import line_string
 from waylore.fleet.results import SurveyDrive, SurveyResult
 from waylore.fleet.state import State
+from waylore.kernels.compiled import kernel
 from waylore.problems.custom import CustomProblem
+from waylore.roads.geometry import line_string
+from waylore.routing.costing import Costing
+from waylore.routing.journey import Journey, Stranded, cheapest_legs
 from waylore.routing.request import SurveyRequest
 from waylore.routing.route import Route
-from waylore.search.finder import PathFinder
-from waylore.search.graph import Place
+from waylore.routing.route_search import RouteSearch
+from waylore.search.ends import Spot
 
 
-class _Trip:
-    """Routes between two places as solutions. An end's edge is an item that costs only its driven share."""
+class _Routes:
+    """Routes between two places as solutions. The items are the edges, and then the kinds of turn.
 
-    def __init__(self, state: State, start: Place, end: Place) -> None:
-        network = state.network
-        # A finder of its own, so that a long survey does not hold up routes.
-        self._finder, self._start, self._end = PathFinder(state.router.graph), start, end
-        self.starts, self.shares = np.zeros(network.n_edges), np.ones(network.n_edges)
-        first, last = (_on_both_directions(state, place) for place in (start, end))
+    An end's edge costs only its driven share.
+    """
+
+    def __init__(self, search: RouteSearch) -> None:
+        self._search, self._costing = search, search.costing
+        self.n_edges = n_edges = search.costing.roads.network.n_edges
+        self.starts, self.shares = np.zeros(n_edges), np.ones(n_edges)
+        first, last = (_on_both_directions(search.costing, place) for place in search.journey.places)
         if first.keys() & last.keys():
             raise InputError("Both points lie on one stretch of road, so there are no routes to compare.")
         for edge, fraction in first.items():
@@ -36,40 +41,60 @@ class _Trip:
             self.shares[edge] = fraction
 
     def solve(self, costs: Floats) -> Ints:
-        return self._finder.path(FixedCosts(costs / self.shares), AT_MEAN, self._start, self._end)[0].copy()
+        roads = self._costing.roads
+        weighting = self._costing.by_amounts(costs[: self.n_edges] / self.shares, costs[self.n_edges :])
+        try:
+            edges = cheapest_legs(self._costing, weighting, self._search.journey).parts[0][0]
+        except Stranded:
+            edges = self._search.fastest().parts[0][0]
+        return np.append(edges, self.n_edges + _kinds_along(roads.turns, roads.network.reverse, edges))
+
+    def route(self, items: Ints) -> Route:
+        edges = items[items < self.n_edges]
+        return self._costing.route((edges, self.starts[edges], self.shares[edges]))
 
 
-def _on_both_directions(state: State, place: Place) -> dict[int, float]:
-    edge = place.terminal - state.network.n_nodes
+@kernel
+def _kinds_along(turns: Turns, reverse: Ints, edges: Ints) -> Ints:
+    return np.array([kind_between(turns, reverse, edges[at - 1], edges[at]) for at in range(1, len(edges))])
+
+
+def _on_both_directions(costing: Costing, place: Spot) -> dict[int, float]:
+    network = costing.roads.network
+    edge = place[0] - network.n_nodes
     if edge < 0:
         return {}
-    twin = int(state.network.reverse[edge])
-    return {edge: place.fraction} | ({twin: 1 - place.fraction} if twin >= 0 else {})
+    twin = int(network.reverse[edge])
+    return {edge: place[1]} | ({twin: 1 - place[1]} if twin >= 0 else {})
 
 
 def plan_survey(state: State, request: SurveyRequest) -> SurveyResult:
-    origin, destination, conditions = request.origin, request.destination, state.conditions(request)
-    score = NormalDist().inv_cdf(request.confidence)
-    router = state.router
-    with state.lock:
-        router.route(origin, destination, explore=False, **conditions)  # Raises if there is none.
-        trip = _Trip(state, router.locate(origin, "origin"), router.locate(destination, "destination"))
-        known = router.edge_estimates(**conditions)
-    # All routes gain the same height, so comparing losses is exact, and losses are never negative.
-    means: Floats = np.maximum(known.loss_wh, 0.0) * trip.shares
-    lower: Floats = np.maximum(known.loss_wh - score * known.sd_wh, 0.0) * trip.shares
-    cover = optimality_cover(CustomProblem(len(means), trip.solve), means, lower, method="greedy")
-    if not len(cover.best):
+    if request.objective not in ("balanced", "energy"):
         raise InputError(
-            "No road of the map's main part lies between the points, so there is nothing to survey."
+            'A survey proves what a route takes in energy; its objective is "balanced" or "energy".'
         )
-    solutions = [cover.best, *(s for s in cover.solutions if not np.array_equal(s, cover.best))]
-    with state.lock:
-        routes = [
-            router.predict(edges, fractions=trip.shares[edges], starts=trip.starts[edges], **conditions)
-            for edges in solutions
-        ]
-    drives = [_drive(route, routes[0], cover.critical) for route in routes]
+    router, conditions = state.router, state.situation(request).conditions
+    costing, given = router.costing(conditions, request), (request.origin, request.destination)
+    places = [end.place for end in router.locator.locate_pair(*given, costing.clearance)]
+    search = RouteSearch(costing, Journey(places, given, (0.0,), (conditions.payload_kg,)))
+    best, routes = search.best(), _Routes(search)
+    if not len(best.parts[0][0]):
+        raise InputError("No road lies between the points, so there is nothing to survey.")
+    # All routes gain the same height, so comparing losses is exact, and losses are never negative.
+    means, turn_costs = costing.weights(costing.by_price(search.price_wh_per_s))
+    sd_wh = router.edge_estimates(**conditions.keywords()).sd_wh
+    doubt_wh = np.minimum(NormalDist().inv_cdf(request.confidence) * sd_wh, costing.per_edge()[0])
+    cover = optimality_cover(
+        CustomProblem(len(means) + N_TURN_KINDS, routes.solve),
+        np.append(means * routes.shares, turn_costs),
+        np.append((means - doubt_wh) * routes.shares, turn_costs),
+        method="greedy",
+    )
+    found = map(
+        routes.route, [cover.best, *(s for s in cover.solutions if not np.array_equal(s, cover.best))]
+    )
+    first, *others = found
+    drives = [_drive(route, first, cover.critical) for route in (first, *others)]
     return SurveyResult(
         drives=drives,
         critical_edges=len(cover.critical),

@@ -1,6 +1,7 @@
 """Distances on the Earth, and places along the real shape of roads."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,6 +64,11 @@ def bearing_at(network: Network, edge: int, fraction: float) -> float:
 def turn_deg(before_deg: float, after_deg: float) -> float:
     """The angle from one bearing to another, from -180 to 180. Right is positive."""
     return (after_deg - before_deg + 180) % 360 - 180
+
+
+def line_string(points: Floats) -> dict[str, Any]:
+    """Rows that start with latitude and longitude, as GeoJSON."""
+    return {"type": "LineString", "coordinates": coordinates(points)}
 
 
 def coordinates(points: Floats) -> list[list[float]]:

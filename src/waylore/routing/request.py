@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 from waylore.errors import InputError
@@ -11,10 +12,22 @@ from waylore.options import Options, check_time, checked_name, option, required
 Point: TypeAlias = tuple[float, float]
 """Latitude and longitude."""
 
-MAX_VIA = 100
+MAX_VIA, MAX_LOAD_KG = 100, 200_000
 CONFIDENCE: dict[str, Any] = {"metavar": "P", "between": (0.5, 0.9999), "form": ", as a share such as 0.95,"}
 AVOIDABLE = ("toll", "ferry", "motorway")
 OBJECTIVES = ("balanced", "energy", "time", "distance", "bottleneck")
+
+
+@dataclass(frozen=True)
+class Visit(Options):
+    """A place on the way, with what happens there."""
+
+    lat: float = required("Degrees north.")
+    lon: float = required("Degrees east.")
+    stop_s: float = option(0.0, "How long the vehicle stands there.", between=(0, 7 * 86_400))
+    load_change_kg: float = option(
+        0.0, "What is picked up there. A delivery is negative.", between=(-MAX_LOAD_KG, MAX_LOAD_KG)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +35,7 @@ class TripOptions(Options):
     """Who drives, and when."""
 
     vehicle: str | None = option(None, "One of the store's vehicles. Default: its usual type.", metavar="ID")
-    payload_kg: float | None = option(None, "The load on board.", metavar="KG", between=(0, 200_000))
+    payload_kg: float | None = option(None, "The load on board.", metavar="KG", between=(0, MAX_LOAD_KG))
     temperature_c: float | None = option(None, "The outside temperature.", metavar="C", between=(-70, 70))
     departure: datetime | None = option(
         None, "ISO 8601, in the store's zone unless it has one. Default: now.", metavar="TIME"
@@ -61,13 +74,13 @@ class RouteRequest(CostOptions):
     origin: Point = required("Where the trip starts.", flag="--from")
     destination: Point | None = option(None, "Where it ends. A round trip needs none.", flag="--to")
     _: KW_ONLY
-    via: Sequence[Point] = option((), "Places to visit on the way, in this order.", most=MAX_VIA)
+    via: Sequence[Point | Visit] = option((), "Places to visit on the way, in this order.", most=MAX_VIA)
     round_trip: bool = option(False, "Return to the start at the end.")
     heading_deg: float | None = option(
         None, "The way that a moving vehicle faces, clockwise from north.", metavar="DEG", between=(0, 360)
     )
     explore: bool = option(True, "Try promising roads, to learn about them. It never risks the reserve.")
-    max_extra_percent: float = option(
+    max_extra_percent: float | None = option(
         5.0, "The most that exploring may add to the expected cost.", between=(0, 1000)
     )
     soc_percent: float | None = option(
@@ -86,6 +99,22 @@ class RouteRequest(CostOptions):
             raise InputError("Give a destination, or a round trip with at least one place in via.")
         if self.arrival_soc_percent is not None and self.soc_percent is None:
             raise InputError("arrival_soc_percent needs the starting charge; give soc_percent too.")
+        if self.payload_kg is not None and self.payload_kg < self.least_payload_kg - 1e-6:
+            raise InputError(
+                f"The visits unload {self.least_payload_kg:g} kg, but payload_kg is {self.payload_kg:g}. "
+                "Give the load at the start, or leave it out."
+            )
+
+    @property
+    def load_changes_kg(self) -> list[float]:
+        """How the load after each place in `via` differs from that at the start."""
+        return list(
+            accumulate(place.load_change_kg if isinstance(place, Visit) else 0.0 for place in self.via)
+        )
+
+    @property
+    def least_payload_kg(self) -> float:
+        return max(-min(self.load_changes_kg, default=0.0), 0.0)
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ class Route:
     """Where a route without edges stands."""
     shut_part: int | None = None
     """The first of `edges` that a closure or a timed rule has shut when the vehicle gets there."""
+    _edge_energy_wh: Floats | None = None
 
     def __init__(
         self,
@@ -67,7 +68,11 @@ class Route:
 
     @property
     def edge_energy_wh(self) -> Floats:
-        return self._energy[0] + self._climb_wh if self._energy_is_loss else self._energy[0]
+        if self._edge_energy_wh is None:
+            self._edge_energy_wh = (
+                self._energy[0] + self._climb_wh if self._energy_is_loss else self._energy[0]
+            )
+        return self._edge_energy_wh
 
     @property
     def _climb_wh(self) -> Floats:
@@ -92,15 +97,19 @@ class Route:
         return float(self.edge_energy_wh.sum())
 
     @property
+    def loss_wh(self) -> float:
+        """`energy_wh` less the gain in height."""
+        loss_wh = self._energy[0] if self._energy_is_loss else self._energy[0] - self._climb_wh
+        return max(float(loss_wh.sum()), 0.0)
+
+    @property
     def sd_wh(self) -> float:
         return float(self._energy[1] ** 0.5)
 
     @property
     def low_wh(self) -> float:
         """With `high_wh`, a 90% interval for the energy of one trip."""
-        energy_wh = self.energy_wh
-        loss_wh = max(energy_wh - float(self._climb_wh.sum()), 0.0)
-        return energy_wh - min(INTERVAL_SCORE * self.sd_wh, (1 - LEAST_LOSS_SHARE) * loss_wh)
+        return self.energy_wh - min(INTERVAL_SCORE * self.sd_wh, (1 - LEAST_LOSS_SHARE) * self.loss_wh)
 
     @property
     def high_wh(self) -> float:

@@ -66,7 +66,8 @@ class RouteSearch:
         self.costing, self.journey, self._objective = costing, journey, costing.options.objective
         self._fastest: Legs | None = None
         self._best: Legs | None = None
-        self._price = 0.0
+        self.price_wh_per_s = 0.0
+        """Once `best` is known, a price of time at which that is the cheapest."""
         self._routes: list[tuple[Legs, list[Route]]] = []
 
     def fastest(self) -> Legs:
@@ -99,7 +100,7 @@ class RouteSearch:
             weighting = self._least_slow(draw)
         elif self._objective == "balanced":
             self.best()
-            weighting = costing.by_price(self._price, draw)
+            weighting = costing.by_price(self.price_wh_per_s, draw)
         else:
             weighting = costing.weighting(draw)
         with contextlib.suppress(Stranded):
@@ -141,13 +142,13 @@ class RouteSearch:
             if legs.driving_s > longest_s:
                 is_new, slow = slow is None or legs.driving_s < slow.driving_s, legs
             elif is_new := legs.amount < quick.amount:
-                quick, self._price = legs, price
+                quick, self.price_wh_per_s = legs, price
             least_amount = legs.amount + price * (legs.driving_s - longest_s)
             if slow is None or not is_new or quick.amount - least_amount <= _CLOSE_ENOUGH * quick.amount:
                 break
             price = max(quick.amount - slow.amount, 0.0) / (slow.driving_s - quick.driving_s)
         if quick is self._fastest:
-            self._price = 2 * price
+            self.price_wh_per_s = 2 * price
         return quick
 
     def _least_slow(self, draw: Draw) -> Weighting:

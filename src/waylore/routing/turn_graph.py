@@ -1,12 +1,13 @@
 """The graph that road searches run on: a vertex for each way of driving an edge, and an arc for each turn."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.energy.turns import Turns
-from waylore.kernels.compiled import inlined, lean_kernel
+from waylore.kernels.compiled import inlined, kernel, lean_kernel
 from waylore.roads.ragged import runs, starts
 from waylore.search.ends import Spot
 from waylore.search.graph import Graph, group_by
@@ -31,7 +32,7 @@ class TurnGraph(NamedTuple):
 
 def turn_graph(graph: Graph, turns: Turns) -> TurnGraph:
     edge, n_edges, n_nodes = graph.arc_item, len(graph.twin), graph.n_nodes
-    before, onto = _members(group_by(graph.arc_tail, graph.n_states), graph.arc_head)
+    before, onto = members(group_by(graph.arc_tail, graph.n_states), graph.arc_head)
     listed = np.append(turns.before * n_edges + turns.after, n_edges**2)
     wanted = edge[before] * n_edges + edge[onto]
     turn = np.searchsorted(listed, wanted)
@@ -40,9 +41,9 @@ def turn_graph(graph: Graph, turns: Turns) -> TurnGraph:
     start_vertex = np.empty(n_edges, dtype=np.int64)
     sets_out = np.flatnonzero(graph.arc_head == graph.start_state[n_nodes + edge])
     start_vertex[edge[sets_out]] = sets_out
-    from_node, leaving = _members(group_by(graph.arc_tail, graph.n_states), graph.start_state[:n_nodes])
+    from_node, leaving = members(group_by(graph.arc_tail, graph.n_states), graph.start_state[:n_nodes])
     end_node = np.repeat(np.arange(n_nodes), np.diff(graph.end_first[: n_nodes + 1]))
-    end, arriving = _members(group_by(graph.arc_head, graph.n_states), graph.end_states[: len(end_node)])
+    end, arriving = members(group_by(graph.arc_head, graph.n_states), graph.end_states[: len(end_node)])
     rows = 2 * from_node, 2 * end_node[end] + 1, 2 * (n_nodes + np.arange(n_edges)), 2 * (n_nodes + edge) + 1
     terminal_first, order = group_by(np.concatenate(rows), 2 * (n_nodes + n_edges))
     return TurnGraph(
@@ -58,7 +59,7 @@ def turn_graph(graph: Graph, turns: Turns) -> TurnGraph:
     )
 
 
-def _members(groups: tuple[Ints, Ints], chosen: Ints) -> tuple[Ints, Ints]:
+def members(groups: tuple[Ints, Ints], chosen: Ints) -> tuple[Ints, Ints]:
     """Every member of each chosen group, and which of the choices it belongs to."""
     first, order = groups
     sizes = np.diff(first)[chosen]
@@ -68,6 +69,12 @@ def _members(groups: tuple[Ints, Ints], chosen: Ints) -> tuple[Ints, Ints]:
 def turn_origins(graph: TurnGraph) -> Ints:
     """The vertex that each turn leaves."""
     return np.repeat(np.arange(len(graph.edge)), np.diff(graph.first))
+
+
+def ends_of(graph: TurnGraph, side: int, places: Sequence[Spot]) -> tuple[Ints, Ints, Floats]:
+    """`list_ends` of many places: the index of the place, the vertex, and how far along it."""
+    terminals, fractions = np.array(places, dtype=np.float64).reshape(-1, 2).T
+    return _ends_of(graph, side, terminals.astype(np.int64), fractions.copy(), room_for_ends(graph))
 
 
 def room_for_ends(graph: TurnGraph) -> int:
@@ -96,3 +103,15 @@ def list_ends(graph: TurnGraph, side: int, place: Spot, vertices: Ints, fraction
             break
         terminal = graph.n_nodes + graph.reverse[terminal - graph.n_nodes]
     return count
+
+
+@kernel
+def _ends_of(
+    graph: TurnGraph, side: int, terminals: Ints, along: Floats, room: int
+) -> tuple[Ints, Ints, Floats]:
+    size, count = room * len(terminals), 0
+    places, vertices, fractions = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
+    for place in range(len(terminals)):
+        added = list_ends(graph, side, (terminals[place], along[place]), vertices[count:], fractions[count:])
+        places[count : count + added], count = place, count + added
+    return places[:count], vertices[:count], fractions[:count]

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from waylore.options import Options
-from waylore.routing.request import Point
+from waylore.options import Options, options_of
+from waylore.routing.request import Point, Visit
 
 EXACT = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
@@ -36,15 +36,23 @@ class PointBody(Body):
     lon: float
 
 
+class VisitBody(PointBody):
+    stop_s: float = Field(Visit.stop_s, description=options_of(Visit)["stop_s"].help)
+    load_change_kg: float = Field(Visit.load_change_kg, description=options_of(Visit)["load_change_kg"].help)
+
+
 _ON_THE_WIRE: dict[Any, Any] = {
     Point: PointBody,
     Point | None: PointBody | None,
     Sequence[Point]: list[PointBody],
+    Sequence[Point | Visit]: list[VisitBody],
     datetime | None: IsoTime | None,
 }
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, VisitBody):
+        return Visit(**vars(value))
     if isinstance(value, PointBody):
         return value.lat, value.lon
     return [_plain(each) for each in value] if isinstance(value, list) else value

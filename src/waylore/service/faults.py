@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from waylore.charging.constraints import NotEnoughCharge
+from waylore.charging.constraints import NearestCharger, NotEnoughCharge
 from waylore.errors import InputError, NoSolution, WayloreError
 
 EXPECTED_ERRORS = (WayloreError, HTTPException, RequestValidationError)
@@ -36,6 +36,9 @@ class ErrorBody(BaseModel):
     needed_soc_percent: float | None = Field(
         None, description="With `not_enough_charge`: a starting charge that would do, or null if none would."
     )
+    nearest_charger: NearestCharger | None = Field(
+        None, description="With `not_enough_charge`: the station that is likeliest to be reached."
+    )
 
 
 class Refusal(HTTPException):
@@ -50,7 +53,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def describe(error: Exception) -> tuple[int, dict[str, Any]]:
     """The status and the `ErrorBody` of an expected error."""
-    status, code, detail, more = 422, "bad_input", str(error), {}
+    status, code, detail, more = 422, "bad_input", str(error), dict[str, Any]()
     match error:
         case Refusal():
             status, code, detail = error.status_code, error.code, error.detail
@@ -62,6 +65,7 @@ def describe(error: Exception) -> tuple[int, dict[str, Any]]:
         case NotEnoughCharge():
             code = "not_enough_charge"
             more = {"missing_kwh": error.missing_kwh, "needed_soc_percent": error.needed_soc_percent}
+            more["nearest_charger"] = error.nearest_charger and vars(error.nearest_charger)
         case NoSolution():
             code = "no_route"
         case _ if not isinstance(error, InputError):
