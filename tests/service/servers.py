@@ -40,7 +40,7 @@ def wait_for(condition, timeout_s=60):
 
 
 @contextlib.contextmanager
-def running(*arguments, token=""):
+def running(*arguments, token="", read_token=""):
     """`waylore ARGUMENTS --port 0`, once it says where it listens."""
     with tempfile.TemporaryDirectory() as folder:
         log, temporary_folder = Path(folder, "log"), Path(folder, "tmp")
@@ -51,7 +51,12 @@ def running(*arguments, token=""):
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                env=os.environ | {"WAYLORE_API_TOKEN": token, "TMPDIR": str(temporary_folder)},
+                env=os.environ
+                | {
+                    "WAYLORE_API_TOKEN": token,
+                    "WAYLORE_READ_TOKEN": read_token,
+                    "TMPDIR": str(temporary_folder),
+                },
             )
 
         def announced():

@@ -30,6 +30,12 @@ def command(
     token_file: Annotated[
         Path | None, Option(metavar="FILE", help="Holds the API token. Default: $WAYLORE_API_TOKEN.")
     ] = None,
+    read_token_file: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Holds a token that may only plan and read. Default: $WAYLORE_READ_TOKEN."
+        ),
+    ] = None,
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A name by which clients reach it. Repeat for more.")
     ] = None,
@@ -40,14 +46,15 @@ def command(
     """Serve routes, learning and a map over HTTP."""
     require_service_extra()
     from waylore.fleet.store.address import parse_address
-    from waylore.service.access import TOKEN_VARIABLE, access_for
+    from waylore.service.access import READ_TOKEN_VARIABLE, TOKEN_VARIABLE, access_for
     from waylore.service.server import Service, listen, serve, stopping_quietly
     from waylore.telemetry.mapping import load_mapping
 
     if seed is not None and workers > 1:
         raise InputError("With --seed, all workers would explore alike. Leave it out, or use one worker.")
-    token = _read_token(token_file) if token_file else os.environ.get(TOKEN_VARIABLE) or None
-    service = Service(db, access_for(host, token, allow_host or ()), load_mapping(mapping), access_log, seed)
+    token, read_token = _token(token_file, TOKEN_VARIABLE), _token(read_token_file, READ_TOKEN_VARIABLE)
+    access = access_for(host, token, allow_host or (), read_token)
+    service = Service(db, access, load_mapping(mapping), access_log, seed)
     label = parse_address(db).label
     with stopping_quietly(), listen(host, port) as listener:
         serve(service, listener, workers, lambda url: announce(label, url))
@@ -64,7 +71,9 @@ def require_service_extra() -> None:
         )
 
 
-def _read_token(path: Path) -> str:
+def _token(path: Path | None, variable: str) -> str | None:
+    if path is None:
+        return os.environ.get(variable) or None
     try:
         return path.read_text(encoding="utf-8-sig", errors="replace").strip()
     except OSError as error:

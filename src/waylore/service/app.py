@@ -79,7 +79,7 @@ def create_app(
         app.add_exception_handler(kind, answer_fault)
     app.add_middleware(GZipMiddleware, minimum_size=_COMPRESS_FROM_BYTES, compresslevel=1)
     app.add_middleware(Gate, access=access, metrics=metrics, access_log=access_log)
-    if access.token:
+    if access.needs_token:
         _document_token(app)
     return app
 

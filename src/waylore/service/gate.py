@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from waylore.service import limits
-from waylore.service.access import Access
+from waylore.service.access import Access, holds_data
 from waylore.service.faults import Refusal, fault_response
 from waylore.service.metrics import Metrics
 
@@ -49,7 +49,12 @@ class Gate:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         start_s, status = time.perf_counter(), 0
-        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        root = scope.get("root_path", "")
+        path = scope["path"].removeprefix(root)
+        if prefix := self._access.prefix_of(path):
+            # Not moved to `root_path`, which the docs show. Nothing further in sees the token.
+            path = path.removeprefix(prefix)
+            scope = {**scope, "path": root + path, "raw_path": None}
 
         async def send_guarded(message: Message) -> None:
             nonlocal status
@@ -59,13 +64,13 @@ class Gate:
                     *message.get("headers", ()),
                     *_HEADERS,
                     (b"content-security-policy", _DOCS_POLICY if path == "/docs" else _POLICY),
-                    (b"cache-control", b"no-store" if path.startswith("/v1/") else b"no-cache"),
+                    (b"cache-control", b"no-store" if holds_data(path) else b"no-cache"),
                 ]
             await send(message)
 
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         try:
-            self._access.check(scope["method"], path, headers)
+            self._access.check(scope["method"], path, headers, bool(prefix))
             _require_no_query(path, scope["query_string"])
             if scope["method"] == "POST":
                 receive = _limited(receive, path, headers)
