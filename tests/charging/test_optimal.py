@@ -7,17 +7,19 @@ from tests.charging.brute_force import LEVELS, all_routes, all_trips, drive, lea
 from tests.charging.worlds import SureRouter, random_world
 from waylore.charging.constraints import BatteryConstraints, NotEnoughCharge
 from waylore.charging.curve import PLUG_IN_S, charge_clocks, clock_s
-from waylore.charging.itinerary import Itinerary
+from waylore.charging.itinerary import Itinerary, StandingPower, StationVisit, Task
 from waylore.charging.planner import TripPlanner
 from waylore.charging.schedule import schedule
 from waylore.charging.station_beliefs import PRIOR_QUEUE_S
+from waylore.routing.journey import Journey
 from waylore.routing.request import RouteRequest
 from waylore.routing.router import Router
 
 
 def planned_s(router, stations, trip):
     try:
-        return TripPlanner(router, stations).plan(0, 3, objective="time", explore=False, **trip).duration_s
+        planner = TripPlanner(router, stations)
+        return planner.plan(0, 3, objective="time", explore=False, standing_w=0, **trip).duration_s
     except NotEnoughCharge:
         return np.inf
 
@@ -52,7 +54,9 @@ def test_cheapest_safe_route_equals_brute_force(objective):
 
 def least_uncertain_time_s(router, stations, trip):
     """Every itinerary, each with the planner's own rule for its risk and its levels."""
-    constraints = BatteryConstraints.of(RouteRequest(0, 3, **trip), router.vehicle.battery_kwh)
+    request = RouteRequest(0, 3, **trip)
+    constraints = BatteryConstraints.of(request, router.vehicle.battery_kwh)
+    task = Task(router, router.costing(router.conditions({}), request), StandingPower(0.0, 0.0), constraints)
     best_s = np.inf
     for order, legs in all_trips(router, stations, 0, 3):
         clocks = charge_clocks(router.vehicle, np.array([stations[index].power_kw for index in order]))
@@ -63,7 +67,9 @@ def least_uncertain_time_s(router, stations, trip):
             time_s = sum(route.duration_s for route in routes) + len(order) * (PRIOR_QUEUE_S + PLUG_IN_S)
             if time_s >= best_s:
                 continue
-            stretches = Itinerary(router, constraints, routes, dict(enumerate(order))).stretches
+            stops = {leg: StationVisit(station, PRIOR_QUEUE_S) for leg, station in enumerate(order)}
+            journey = Journey((), (), [0.0] * len(routes), [0.0] * len(routes))
+            stretches = Itinerary(task, journey, routes, stops).stretches
             if levels_wh := schedule(stretches, clocks, constraints.start_wh, 0.95):
                 for stop, clock in enumerate(clocks):
                     span_wh = np.array([stretches[stop].charge_wh(levels_wh[stop])[-1], levels_wh[stop + 1]])

@@ -193,6 +193,6 @@ def _fastest(plan: Plan, search: RouteSearch) -> Fastest:
     if legs is None or legs == plan.legs:
         return Fastest.of(plan)
     itinerary = Itinerary(plan.itinerary.task, search.journey, legs)
-    if plan.charge and plan.charge.refused_wh:
-        return Fastest.of(assemble(itinerary, [itinerary.constraints.start_wh]))
-    return Fastest.of(without_battery(itinerary))
+    fills_up = plan.charge and plan.charge.refused_wh
+    other = assemble(itinerary, [itinerary.constraints.start_wh]) if fills_up else without_battery(itinerary)
+    return Fastest.of(min(other, plan, key=lambda each: each.duration_s))

@@ -24,6 +24,8 @@ A label has the first three, as they are when its edge is entered."""
 ANY_EDGE = -1
 OUT_OF_ROOM = -1
 SAME_FRACTION = 1e-9
+REVERSING_M = 2000.0
+"""A vehicle reverses in the street at a stop only if that saves driving this far."""
 _HORIZON = 1.5
 """A leg is taken to last at most this many times the reference's quickest."""
 
@@ -34,6 +36,7 @@ class LegQuery(NamedTuple):
     per_amount: float
     per_s: float
     mass_kg: float
+    may_reverse: bool
     goes_on: bool
     """Whether another leg follows, for which it matters which way the vehicle faces."""
     is_aimed: bool
@@ -63,7 +66,7 @@ class LegSpace(NamedTuple):
 def make_space(graph: TurnGraph) -> LegSpace:
     n_ends = room_for_ends(graph)
     # Without potentials no vertex is settled twice. Pages that are never written cost no memory.
-    room = 2 * len(graph.onto) + n_ends * (1 + int(np.diff(graph.first).max(initial=0))) + 1
+    room = 2 * len(graph.onto) + 2 * n_ends * (1 + int(np.diff(graph.first).max(initial=0))) + 1
     return LegSpace(
         best=np.full(len(graph.edge), np.inf),
         is_end=np.zeros(len(graph.edge), dtype=np.bool_),
@@ -71,8 +74,8 @@ def make_space(graph: TurnGraph) -> LegSpace:
         links=np.empty((room, 2), dtype=np.int32),
         keys=np.empty(room + 1),
         queue=np.empty(room + 1, dtype=np.int32),
-        vertices=np.empty((2, n_ends), dtype=np.int64),
-        fractions=np.empty((2, n_ends)),
+        vertices=np.empty((2, 2 * n_ends), dtype=np.int64),
+        fractions=np.empty((2, 2 * n_ends)),
         left=np.empty((n_ends, 4)),
         ratios=np.empty(2 * N_WITNESSES),
         arrivals=np.empty((n_ends, STOP + 1)),
@@ -88,22 +91,28 @@ def _write(space: LegSpace, label: int, vertex: int, previous: int, sums: tuple[
 
 
 @lean_kernel
-def _set_out(graph: TurnGraph, space: LegSpace, origin: Spot, before: Floats) -> int:
+def _set_out(
+    graph: TurnGraph, space: LegSpace, costs: EdgeCosts, draws: Draws, query: LegQuery, before: Floats
+) -> int:
     """Write a label for each way to start, and return how many there are."""
     vertices, fractions, count = space.vertices[0], space.fractions[0], 0
     for row in range(len(before)):
         edge, first = int(before[row, EDGE]), count
+        weight, at_s, so_far = before[row, WEIGHT], before[row, ELAPSED_S], before[row, AMOUNT]
         if edge == ANY_EDGE:
-            count = list_ends(graph, FORWARD, origin, vertices, fractions)
+            count = list_ends(graph, FORWARD, query.origin, vertices, fractions)
         else:
-            vertices[count], fractions[count] = (
-                graph.start_vertex[edge],
-                fraction_along(graph, origin, edge, 1.0),
-            )
+            vertices[count] = graph.start_vertex[edge]
+            fractions[count] = fraction_along(graph, query.origin, edge, 1.0)
             count += 1
         for label in range(first, count):
-            sums = before[row, WEIGHT], before[row, ELAPSED_S], before[row, AMOUNT]
-            _write(space, label, vertices[label], -1 - row, sums)
+            _write(space, label, vertices[label], -1 - row, (weight, at_s, so_far))
+        if query.may_reverse and edge != ANY_EDGE and graph.reverse[edge] >= 0:
+            amount, seconds = usual(costs, draws, edge, at_s, query.per_amount > 0)
+            weight += (query.per_amount * amount + query.per_s * seconds) * REVERSING_M / costs.length_m[edge]
+            vertices[count], fractions[count] = graph.start_vertex[graph.reverse[edge]], 1 - fractions[first]
+            _write(space, count, vertices[count], -1 - row, (weight, at_s, so_far))
+            count += 1
     return count
 
 
@@ -196,7 +205,7 @@ def _search(
     n_ends = list_ends(graph, BACKWARD, query.destination, ends, leaves)
     for end in range(n_ends):
         space.is_end[ends[end]], arrivals[end, WEIGHT] = True, np.inf
-    size, n_starts = 0, _set_out(graph, space, query.origin, before)
+    size, n_starts = 0, _set_out(graph, space, costs, draws, query, before)
     for label in range(n_starts):
         size = push(space.keys, space.queue, size, labels[3 * label + WEIGHT], label)
 

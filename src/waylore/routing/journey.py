@@ -99,11 +99,11 @@ def cheapest_legs(costing: Costing, weighting: Weighting, journey: Journey) -> L
             weighting.per_amount,
             weighting.per_s,
             mass_kg,
+            leg > 0,
             leg + 1 < n_legs,
             False,
         )
         reached = _search(costing, weighting, usable, query, arrivals)
-        came_from = None
         if not len(reached) and arrivals[0, EDGE] != ANY_EDGE:  # Only reversing in the street is left.
             came_from = int(arrivals[:, WEIGHT].argmin())
             arrivals[came_from, EDGE] = ANY_EDGE
