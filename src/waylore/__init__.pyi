@@ -38,6 +38,7 @@ from .experiments.worlds import RoadWorld as RoadWorld
 from .experiments.worlds import misspecified_world as misspecified_world
 from .experiments.worlds import prior_world as prior_world
 from .experiments.worlds import town_world as town_world
+from .fleet.assumptions import Assumed as Assumed
 from .fleet.errors import StoreError as StoreError
 from .fleet.fleet import Fleet as Fleet
 from .fleet.requests import ChargingReport as ChargingReport
@@ -90,6 +91,7 @@ from .roads.read import read_network as read_network
 from .routing.cost_models import EdgeEstimates as EdgeEstimates
 from .routing.matrix import RouteMatrix as RouteMatrix
 from .routing.profile import Profile as Profile
+from .routing.request import ReachRequest as ReachRequest
 from .routing.request import RouteRequest as RouteRequest
 from .routing.request import Visit as Visit
 from .routing.route import Route as Route

@@ -5,7 +5,6 @@ import pytest
 
 from tests.charging.worlds import VAN, SureRouter, at_node, line, on_edge, random_world, roads
 from waylore.charging.constraints import NotEnoughCharge
-from waylore.charging.itinerary import CAUTION
 from waylore.charging.planner import TripPlanner
 from waylore.charging.reports import ChargeReport
 from waylore.charging.stations import Station
@@ -153,7 +152,7 @@ def test_a_wanted_arrival_charge_is_met_with_the_confidence():
     planner = planner_on(network, [at_node(network, 1, 50)])
     charge = planner.plan(0, 2, soc_percent=60, arrival_soc_percent=70).charge
     assert charge.arrival_soc_percent - 70 == pytest.approx(
-        CAUTION * (charge.arrival_soc_percent - charge.arrival_low_percent), abs=0.05
+        charge.arrival_soc_percent - charge.arrival_low_percent, abs=0.05
     )
     assert charge.reserve_probability > 0.999
     at_the_end = planner_on(network, [at_node(network, 2, 50)])

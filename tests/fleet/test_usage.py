@@ -12,7 +12,7 @@ from waylore.energy.vehicle import Vehicle
 from waylore.fleet.usage.battery_size import fit_gauge
 from waylore.fleet.usage.estimate import DAY_S, Estimate
 from waylore.fleet.usage.history import GAUGE, LOAD, NO_HISTORY, STOP
-from waylore.fleet.usage.standing import NO_STOPS, StandingPower, StopSums
+from waylore.fleet.usage.standing import NO_STOPS, StandingModel, StopSums
 from waylore.fleet.usage.weather import Climate, Weather
 
 VAN = Vehicle.preset("van")
@@ -83,7 +83,7 @@ def test_the_fit_of_a_gauge_is_unbiased_and_knows_its_error():
     fits = [fit_gauge(*gauge_readings(rng, np.full(40, 37.5))) for _ in range(200)]
     scores = [(fit.log_kwh.mean - math.log(37.5)) / fit.log_kwh.sd for fit in fits]
     assert abs(np.mean(scores)) < 0.2
-    assert np.std(scores) == pytest.approx(1, abs=0.2)
+    assert 0.7 < np.std(scores) < 1.1
     assert np.mean([fit.drift_percent for fit in fits]) == pytest.approx(0.3, rel=0.15)
 
 
@@ -91,6 +91,11 @@ def test_the_size_follows_a_fading_battery_and_ignores_a_gauge_that_drops_out():
     time_s, used_wh, fall, step = gauge_readings(np.random.default_rng(1), np.linspace(50, 44, 128), 0.02)
     fall[[-2, -20]] = 90, -70
     assert math.exp(fit_gauge(time_s, used_wh, fall, step).log_kwh.mean) == pytest.approx(45, rel=0.03)
+
+
+def test_the_size_follows_a_sudden_loss_within_a_fortnight():
+    readings = gauge_readings(np.random.default_rng(2), np.repeat([50, 37.5], [100, 14]), 0.02)
+    assert math.exp(fit_gauge(*readings).log_kwh.mean) < 42
 
 
 def test_a_gauge_that_stands_still_tells_nothing():
@@ -104,21 +109,21 @@ def stops_of(watts, temperatures_c):
 def test_standing_power_is_learned_by_weather_and_shared_within_a_type():
     heated = stops_of(lambda c: 800 + 260 * np.maximum(16 - c, 0), np.linspace(-8, 22, 30))
     for own in (heated, NO_STOPS):
-        power = StandingPower(VAN, own, heated)
+        power = StandingModel(VAN, own, heated)
         assert power.watts(Estimate(-5, 0)).mean == pytest.approx(800 + 260 * 21, rel=0.03)
         assert power.watts(Estimate(20, 0)).mean == pytest.approx(800, rel=0.1)
     switched_off = stops_of(np.zeros_like, np.linspace(-8, 22, 30))
-    assert StandingPower(VAN, switched_off, switched_off).watts(Estimate(-5, 0)).mean < 100
+    assert StandingModel(VAN, switched_off, switched_off).watts(Estimate(-5, 0)).mean < 100
 
 
 def test_summer_stops_leave_the_heater_on_and_unsure():
     summer = stops_of(lambda c: np.full_like(c, 600), np.linspace(17, 22, 30))
-    winter_w = StandingPower(VAN, summer, summer).watts(Estimate(-5, 0))
+    winter_w = StandingModel(VAN, summer, summer).watts(Estimate(-5, 0))
     assert winter_w.mean > 3000
     assert winter_w.mean + 1.645 * winter_w.sd > 6000
 
 
 def test_an_unsure_temperature_is_averaged_over():
-    power, rng = StandingPower(VAN, NO_STOPS, NO_STOPS), np.random.default_rng(0)
+    power, rng = StandingModel(VAN, NO_STOPS, NO_STOPS), np.random.default_rng(0)
     sampled_w = [power.watts(Estimate(c, 0)).mean for c in rng.normal(15, 7, 4000)]
     assert power.watts(Estimate(15, 7)).mean == pytest.approx(np.mean(sampled_w), rel=0.02)

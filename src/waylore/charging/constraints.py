@@ -82,7 +82,7 @@ def shortfall(
         f"The plan must {aim}, and {stations if nearest else 'no charging stations are known'}. "
         "Charge first, add stations, or lower the reserve."
     )
-    if nearest and needed_percent is not None:
+    if nearest and (needed_percent is not None or constraints.start_wh <= constraints.reserve_wh):
         message += (
             f" The likeliest charger is {nearest.name or nearest.station} at ({nearest.lat:.5f}, "
             f"{nearest.lon:.5f}), {nearest.length_m / 1000:.1f} km away, with a "

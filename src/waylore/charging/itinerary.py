@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from waylore.arrays import Floats
 from waylore.charging.constraints import BatteryConstraints
+from waylore.charging.gauge import GaugeError
 from waylore.charging.risk import Stretch
 from waylore.routing.costing import Costing
 from waylore.routing.journey import Journey
 from waylore.routing.profile import Profile
 from waylore.routing.route import Route
 from waylore.routing.router import Router
-
-CAUTION = 1.15
-"""Risk is reckoned with the router's deviations times this. They are estimates themselves, and a search
-favours the roads whose energy happens to be underestimated."""
 
 
 class StandingPower(NamedTuple):
@@ -34,6 +32,7 @@ class Task(NamedTuple):
     costing: Costing
     standing: StandingPower
     constraints: BatteryConstraints | None
+    gauge: GaugeError
 
 
 class StationVisit(NamedTuple):
@@ -122,9 +121,14 @@ class Itinerary:
             floors_wh[0][:] = 0.0  # A vehicle under its reserve may charge where it stands.
         floors_wh[-1][-1] = arrival_wh
         return [
-            Stretch(profile.energy_wh, CAUTION * profile.sd_wh, floor_wh, self.constraints.full_wh)
+            Stretch(profile.energy_wh, self._charge_sd_wh(profile), floor_wh, self.constraints.full_wh)
             for profile, floor_wh in zip(self.profiles, floors_wh, strict=True)
         ]
+
+    def _charge_sd_wh(self, profile: Profile) -> Floats:
+        """The energy's error and the gauge's, which a descent does not undo."""
+        farthest_wh = np.maximum.accumulate(np.abs(profile.energy_wh))
+        return np.sqrt(profile.sd_wh**2 + self.task.gauge.variance_wh2(farthest_wh))
 
     @cached_property
     def first_probability(self) -> float:

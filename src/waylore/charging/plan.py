@@ -9,9 +9,11 @@ import numpy as np
 
 from waylore.arrays import Floats, Ints
 from waylore.charging.curve import PLUG_IN_S, charge_clocks, clock_s
-from waylore.charging.itinerary import CAUTION, Itinerary
+from waylore.charging.itinerary import Itinerary
+from waylore.charging.risk import Stretch
 from waylore.charging.stations import Station
 from waylore.routing.places import Waypoint
+from waylore.routing.profile import Profile
 from waylore.routing.route import INTERVAL_SCORE, Route
 
 
@@ -49,7 +51,7 @@ class Charge:
     soc_percent: Floats = field(repr=False)
     low_percent: Floats = field(repr=False)
     high_percent: Floats = field(repr=False)
-    """With `low_percent`, a 90% band."""
+    """With `low_percent`, a 90% band for what the gauge shows."""
 
     @property
     def start_soc_percent(self) -> float:
@@ -142,11 +144,11 @@ def without_battery(itinerary: Itinerary) -> Plan:
     return Plan(itinerary, energy_wh, energy_wh - below_wh, energy_wh + above_wh)
 
 
-def _band_scores(drive: Route) -> Floats:
-    """The drive's own expectation and interval, as charges in deviations of its stretch."""
-    used_wh = np.array([[drive.energy_wh], [drive.high_wh], [drive.low_wh]])
-    scores: Floats = (drive.energy_wh - used_wh) / (CAUTION * drive.sd_wh or 1.0)
-    return scores
+def _bands_wh(drive: Route, profile: Profile, stretch: Stretch, departure_wh: float) -> Floats:
+    """Rows of the expected charge, its interval on the gauge, and its interval by the energy alone."""
+    scores = (drive.energy_wh - np.array([drive.high_wh, drive.low_wh])) / (drive.sd_wh or 1.0)
+    energy_share = profile.sd_wh[-1] / (stretch.sd_wh[-1] or 1.0)
+    return stretch.charge_wh(departure_wh, np.array([0.0, *scores, *(energy_share * scores)])[:, None])
 
 
 def assemble(
@@ -156,13 +158,10 @@ def assemble(
 ) -> Plan:
     """The plan that leaves with these charges. Each stop has a station, its queue, and its power in kW."""
     constraints, profiles, stretches = itinerary.constraints, itinerary.profiles, itinerary.stretches
-    bands_wh = [
-        stretch.charge_wh(level_wh, _band_scores(drive))
-        for stretch, level_wh, drive in zip(stretches, departures_wh, itinerary.drives, strict=True)
-    ]
-    energy_wh, high_wh, low_wh = sum(departures_wh) - np.sum([band[:, -1] for band in bands_wh], axis=0)
+    bands_wh = list(map(_bands_wh, itinerary.drives, profiles, stretches, departures_wh))
+    energy_wh, _, _, high_wh, low_wh = sum(departures_wh) - np.sum([band[:, -1] for band in bands_wh], axis=0)
     ends_m = np.cumsum([0.0, *(profile.distance_m[-1] for profile in profiles)])
-    bands_percent = [np.maximum(band_wh * (100 / constraints.full_wh), 0.0) for band_wh in bands_wh]
+    bands_percent = [np.maximum(band_wh[:3] * (100 / constraints.full_wh), 0.0) for band_wh in bands_wh]
 
     stops, leg_arrivals, driven_m = list[ChargingStop](), [], 0.0
     for index, leg in enumerate(itinerary.legs):

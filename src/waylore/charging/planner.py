@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from waylore.charging.constraints import BatteryConstraints
+from waylore.charging.gauge import EXACT_GAUGE, GaugeError
 from waylore.charging.itinerary import Itinerary, StandingPower, Task
 from waylore.charging.plan import Fastest, Plan, assemble, without_battery
 from waylore.charging.reports import ChargeReport
@@ -111,7 +112,11 @@ class TripPlanner:
         return self.answer(request, self.router.conditions(given), standing)
 
     def answer(
-        self, request: RouteRequest, conditions: Conditions, standing: StandingPower | None = None
+        self,
+        request: RouteRequest,
+        conditions: Conditions,
+        standing: StandingPower | None = None,
+        gauge: GaugeError = EXACT_GAUGE,
     ) -> Plan:
         """`conditions` take the place of the request's own vehicle, payload, temperature and departure."""
         router = self.router
@@ -120,7 +125,7 @@ class TripPlanner:
         costing = router.costing(conditions, request)
         journey, waypoints = _journey(router, costing, request)
         constraints = BatteryConstraints.of(request, conditions.vehicle.battery_kwh)
-        task = Task(router, costing, standing or _usual_standing(conditions), constraints)
+        task = Task(router, costing, standing or _usual_standing(conditions), constraints, gauge)
         search = RouteSearch(costing, journey)
         draw, pick = (
             router.explorer.next_draw(costing, *journey.places[:2]) if request.explore else (AT_MEAN, None)

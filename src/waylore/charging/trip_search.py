@@ -12,7 +12,7 @@ from waylore.charging.bounds import Bounds, cost_left
 from waylore.charging.corridor import corridor
 from waylore.charging.curve import CELLS, PLUG_IN_S, charge_clocks
 from waylore.charging.halts import Halts, trip_arcs
-from waylore.charging.itinerary import CAUTION, Itinerary, StationVisit
+from waylore.charging.itinerary import Itinerary, StationVisit
 from waylore.charging.label_search import cheapest_trip
 from waylore.charging.labels import Battery, Sources
 from waylore.charging.sites import Sites
@@ -35,7 +35,7 @@ _TIE_PER_WH, _TIE_PER_STOP = 1e-4, 0.2
 
 def _part_variance(known: EdgeEstimates, edges: Ints, shares: Floats) -> Floats:
     """The variance of the energy on parts of edges, each taken alone."""
-    return CAUTION**2 * shares * (shares * known.sd_wh[edges] ** 2 + known.noise_sd_wh[edges] ** 2)
+    return shares * (shares * known.sd_wh[edges] ** 2 + known.noise_sd_wh[edges] ** 2)
 
 
 def _reverses(before: Route, after: Route) -> bool:

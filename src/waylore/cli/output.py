@@ -4,7 +4,10 @@ import itertools
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from waylore.fleet.assumptions import Assumed
 
 _ROWS_MEASURED = 5000
 
@@ -70,3 +73,10 @@ def kilo(value: float | None, decimals: int = 2) -> str:
 
 def minutes(duration_s: float) -> str:
     return f"{duration_s / 60:,.1f}"
+
+
+def assumed_text(assumed: "Assumed") -> str:
+    return (
+        f"For {assumed.vehicle or 'a usual vehicle'} with {assumed.battery_kwh:.1f} kWh and "
+        f"{assumed.payload_kg:,.0f} kg on board, at {assumed.temperature_c:.0f} C"
+    )

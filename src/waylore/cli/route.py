@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from waylore.cli import options
 from waylore.cli.options import open_fleet
-from waylore.cli.output import kilo, minutes, print_json, say
+from waylore.cli.output import assumed_text, kilo, minutes, print_json, say
 from waylore.cli.requests import takes
 from waylore.routing.request import RouteRequest
 
@@ -39,15 +39,12 @@ def _describe(route: "RouteResult") -> None:
         f"{kilo(route.energy_wh)} kWh (90% between {kilo(route.low_wh)} and {kilo(route.high_wh)}), "
         f"{kilo(route.length_m, 1)} km, {minutes(route.duration_s)} min"
     )
-    fastest, assumed = route.fastest, route.assumed
+    fastest = route.fastest
     if fastest.duration_s < route.duration_s:
         say(f"The fastest route takes {minutes(fastest.duration_s)} min and {kilo(fastest.energy_wh)} kWh")
     else:
         say("This is also the fastest route")
-    say(
-        f"For {assumed.vehicle or 'a usual vehicle'} with {assumed.battery_kwh:.1f} kWh and "
-        f"{assumed.payload_kg:,.0f} kg on board, at {assumed.temperature_c:.0f} C"
-    )
+    say(assumed_text(route.assumed))
     for number, point in enumerate(route.waypoints, 1):
         if point.distance_m > _FAR_FROM_ROAD_M:
             say(

@@ -50,6 +50,15 @@ def command(
         print_json({"vehicles": listed})
         return
     rows = (
-        (v.id, v.type, f"{v.parameters['mass_kg']:g}", f"{v.battery_kwh:g}", f"{v.trips:,}") for v in listed
+        (
+            *(v.id, v.type, f"{v.parameters['mass_kg']:g}", f"{v.battery_kwh:g}", f"{v.usable_kwh:.1f}"),
+            *(f"{v.payload_kg:.0f}", f"{v.energy_factor:.2f}", f"{v.trips:,}"),
+        )
+        for v in listed
     )
-    print_table(("vehicle", "type", "kg", "kWh", "trips"), rows, text_columns=2)
+    print_table(
+        ("vehicle", "type", "kg", "kWh", "usable", "load kg", "factor", "trips"), rows, text_columns=2
+    )
+    for each in listed:
+        if each.warning:
+            warn(f"{each.id}: {each.warning}")

@@ -126,6 +126,10 @@ class Assumptions:
                 self._states[vehicle_id] = state
         return state
 
+    def energy_factor(self, vehicle_id: str) -> Estimate:
+        """What the vehicle uses, over what others of its type do."""
+        return Estimate(*self._factor_of(vehicle_id)[:2])
+
     def warning(self, vehicle_id: str) -> str | None:
         """Whether the vehicle's trips do not fit its type, and what to do about it."""
         factor, _, is_too_low, is_too_high = self._factor_of(vehicle_id)
@@ -171,6 +175,6 @@ class Assumptions:
     def _for_any(self, is_load_given: bool) -> VehicleState:
         if (state := self._weakest.get(is_load_given)) is None:
             names = self._by_type.get(self._default.physics, [])
-            fleet = [(self.vehicle(name), Estimate(*self._factor_of(name)[:2])) for name in names]
+            fleet = [(self.vehicle(name), self.energy_factor(name)) for name in names]
             state = self._weakest[is_load_given] = weakest(fleet, is_load_given) if fleet else self._typical
         return state

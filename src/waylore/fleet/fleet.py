@@ -5,6 +5,7 @@ What `route` does not need is imported on first use, so that a process that only
 
 import contextlib
 import itertools
+import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
@@ -29,7 +30,7 @@ from waylore.fleet.traffic import changes as traffic_changes
 from waylore.fleet.traffic.entries import TrafficEntry, TrafficInfo, TrafficResult
 from waylore.fleet.vehicles import VehicleChange, VehicleSource
 from waylore.roads.network import Network
-from waylore.routing.request import Point, RouteRequest, SurveyRequest, TripOptions
+from waylore.routing.request import Point, ReachRequest, RouteRequest, SurveyRequest, TripOptions
 
 if TYPE_CHECKING:
     from waylore.telemetry.mapping import LogMapping
@@ -201,6 +202,18 @@ class Fleet:
         from waylore.fleet.survey import plan_survey
 
         return plan_survey(self._replica.current(), SurveyRequest.of(origin, destination, **options))
+
+    def reach(self, origin: Point, **options: Any) -> results.ReachResult:
+        """Where a vehicle can get to without charging. The options are the fields of `ReachRequest`."""
+        from waylore.fleet.reach import find_reach
+
+        return find_reach(self._replica.current(), ReachRequest.of(origin, **options))
+
+    def write_reach(self, result: results.ReachResult, path: PathLike) -> None:
+        format_of(path, {".geojson": "geojson", ".json": "geojson"})
+        self._database.address.require_other_file(path)
+        with replacing(path) as file:
+            json.dump(results.document(result), file)
 
     def status(self) -> results.Status:
         return inventory.read_status(self._database, self._replica.current())

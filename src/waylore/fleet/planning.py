@@ -21,7 +21,7 @@ def answer(state: State, request: RouteRequest) -> RouteResult:
         situation = situation._replace(conditions=loaded)
     stands = request.via or request.soc_percent is not None
     standing = StandingPower(*situation.standing_w) if stands else StandingPower(0.0, 0.0)
-    plan = state.planner.answer(request, situation.conditions, standing)
+    plan = state.planner.answer(request, situation.conditions, standing, situation.gauge)
     charge, points, zone = plan.charge, plan.points, state.header.timezone
     assert plan.fastest is not None
     return RouteResult(

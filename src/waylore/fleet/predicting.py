@@ -1,13 +1,23 @@
-"""The energy of logged trips from their paths and conditions alone."""
+"""The energy, charge and time of logged trips, from their paths, stops and conditions alone."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from waylore.energy.observation import CHARGING, DRIVING, STANDING
 from waylore.fleet.clock import time_text
 from waylore.fleet.logs import LogOptions, read_trips
 from waylore.fleet.results import Prediction, PredictResult, Rejection
 from waylore.fleet.state import State
+from waylore.fleet.usage.usage import LONGEST_VISIT_S
+from waylore.routing.route import INTERVAL_SCORE
 from waylore.telemetry.trip import Trip, TripRejected
+
+if TYPE_CHECKING:
+    from waylore.telemetry.itinerary import TripPath
 
 
 def predict_logs(state: State, files: Sequence[Path], options: LogOptions) -> PredictResult:
@@ -27,20 +37,63 @@ def predict_logs(state: State, files: Sequence[Path], options: LogOptions) -> Pr
 
 
 def _predict(state: State, trip: Trip) -> Prediction:
-    itinerary = state.matcher.itinerary(trip, state.vehicle(trip.vehicle))
-    forecast = itinerary.forecast(state.router.predict(itinerary.edges, **itinerary.keywords))
+    known = state.assumptions.vehicle(trip.vehicle)
+    path = state.matcher.itinerary(trip, known.vehicle)
+    logged = (path.keywords[name] for name in ("payload_kg", "temperature_c", "departure"))
+    situation = state.assumptions.situation_of(known, *logged)
+    keywords: dict[str, Any] = {**path.keywords, **situation.conditions.keywords()}
+    driving = path.forecast(state.router.predict(path.edges, **keywords))
+
+    standing_w, (standing_s, parked_wh) = situation.standing_w, _stops(path)
+    energy_wh = driving.energy_wh + standing_w.mean * standing_s / 3600
+    standing_wh = INTERVAL_SCORE * standing_w.sd * standing_s / 3600
+    below_wh = math.hypot(driving.energy_wh - driving.low_wh, standing_wh)
+    above_wh = math.hypot(driving.high_wh - driving.energy_wh, standing_wh)
+
+    wh_per_percent = 10 * known.vehicle.battery_kwh
+    rounding_wh2 = (known.gauge_step_percent * wh_per_percent) ** 2 / 6
+    gauge_wh = INTERVAL_SCORE * math.sqrt(situation.gauge.variance_wh2(energy_wh) + rounding_wh2)
+    stopped_s = float(path.spans.duration_s[path.spans.kind != DRIVING].sum())
     return Prediction(
         vehicle=trip.vehicle,
         trip=trip.label,
         start=time_text(trip.start_s, state.header.timezone),
-        energy_wh=forecast.energy_wh,
-        low_wh=forecast.low_wh,
-        high_wh=forecast.high_wh,
-        length_m=forecast.length_m,
-        duration_s=forecast.duration_s,
-        matched_share=itinerary.matched_share,
-        measured_wh=itinerary.measured_wh if itinerary.is_complete else None,
+        energy_wh=energy_wh,
+        low_wh=energy_wh - below_wh,
+        high_wh=energy_wh + above_wh,
+        used_percent=energy_wh / wh_per_percent,
+        used_low_percent=(energy_wh - math.hypot(below_wh, gauge_wh)) / wh_per_percent,
+        used_high_percent=(energy_wh + math.hypot(above_wh, gauge_wh)) / wh_per_percent,
+        length_m=driving.length_m,
+        duration_s=driving.duration_s + stopped_s,
+        stopped_s=stopped_s,
+        matched_share=path.matched_share,
+        measured_wh=path.measured_wh - parked_wh
+        if path.is_complete and path.measured_wh is not None
+        else None,
+        measured_percent=_measured_percent(path),
+        measured_duration_s=trip.end_s - trip.start_s,
+        assumed=situation.assumed,
     )
+
+
+def _stops(path: "TripPath") -> tuple[float, float]:
+    """The seconds of the stops that count, and the metered Wh of parking, which counts on neither side."""
+    spans = path.spans
+    is_parked = (spans.kind == STANDING) & (spans.duration_s > LONGEST_VISIT_S)
+    counts = (spans.kind == STANDING) & ~is_parked
+    if path.measured_wh is not None:  # A logger that falls silent means that the vehicle was switched off.
+        counts &= np.isfinite(spans.metered_wh) | np.isfinite(spans.from_percent)
+    return float(spans.duration_s[counts].sum()), float(np.nansum(spans.metered_wh[is_parked]))
+
+
+def _measured_percent(path: "TripPath") -> float | None:
+    spans = path.spans
+    fall_percent = spans.from_percent - spans.to_percent
+    is_unread = np.isnan(fall_percent)
+    if is_unread.all() or is_unread[spans.kind == DRIVING].any():
+        return None
+    return float(np.nansum(fall_percent[spans.kind != CHARGING]))
 
 
 def _error_and_coverage(predictions: Sequence[Prediction]) -> tuple[float | None, float | None]:

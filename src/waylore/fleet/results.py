@@ -128,18 +128,29 @@ class LearnProgress:
 
 @dataclass(frozen=True)
 class Prediction:
+    """Energy, charge and time include the log's stops, and each has a 90% interval."""
+
     vehicle: str
     trip: str
     start: str
     energy_wh: float
     low_wh: float
     high_wh: float
+    used_percent: float
+    """The fall of the gauge, without what charging on the way put back."""
+    used_low_percent: float
+    used_high_percent: float
     length_m: float
     duration_s: float
+    stopped_s: float
+    """The part of `duration_s` that the log spent in stops of over three minutes, or charging."""
     matched_share: float
     """How much of the length lies on the map's roads."""
     measured_wh: float | None
     """The log's own energy, if it has it for the whole trip."""
+    measured_percent: float | None
+    measured_duration_s: float
+    assumed: Assumed
 
 
 @dataclass(frozen=True)
@@ -190,6 +201,15 @@ class VehicleInfo:
     type: str
     trips: int
     battery_kwh: float
+    """As it was set."""
+    usable_kwh: float
+    """As learned from energy beside the gauge. Until then it is `battery_kwh`."""
+    payload_kg: float
+    """Its usual load."""
+    energy_factor: float
+    """What it uses, over what others of its type do."""
+    warning: str | None
+    """Why its trips do not fit its type, if they do not."""
     parameters: dict[str, Any]
 
 
@@ -231,6 +251,15 @@ class ForgetResult:
     trips: int
     samples: int
     charging_reports: int
+
+
+@dataclass(frozen=True)
+class ReachResult:
+    """A GeoJSON feature collection. Its one feature is the area, with figures as its properties."""
+
+    type: str
+    features: list[dict[str, Any]]
+    assumed: Assumed
 
 
 @dataclass(frozen=True)

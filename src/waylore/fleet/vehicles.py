@@ -71,7 +71,19 @@ def list_vehicles(database: Database, state: State, names: Sequence[str]) -> lis
 
 
 def _info(state: State, row: sa.Row[Any]) -> VehicleInfo:
-    return VehicleInfo(row.id, row.type, row.trips, row.parameters["battery_kwh"], row.parameters)
+    assumptions = state.assumptions
+    known = assumptions.vehicle(row.id)
+    return VehicleInfo(
+        id=row.id,
+        type=row.type,
+        trips=row.trips,
+        battery_kwh=row.parameters["battery_kwh"],
+        usable_kwh=known.usable_kwh,
+        payload_kg=known.payload_kg.mean,
+        energy_factor=assumptions.energy_factor(row.id).mean,
+        warning=assumptions.warning(row.id),
+        parameters=row.parameters,
+    )
 
 
 def set_vehicle(

@@ -129,3 +129,16 @@ class SurveyRequest(CostOptions):
         "How sure to be that an untried edge is no cheaper than assumed.",
         **CONFIDENCE,
     )
+
+
+@dataclass(frozen=True)
+class ReachRequest(TripOptions):
+    """A place and a charge, from which a vehicle is to drive without charging."""
+
+    origin: Point = required("Where the vehicle is.", flag="--from")
+    _: KW_ONLY
+    soc_percent: float = option(100.0, "The starting charge.", between=(0, 100))
+    round_trip: bool = option(False, "Count only places from which it gets back.")
+    reserve_percent: float = option(10.0, "The charge never to fall below.", between=(0, 99))
+    confidence: float = option(0.95, "The least chance of keeping the reserve.", **CONFIDENCE)
+    avoid: Sequence[str] = option((), "Roads not to use.", metavar="KIND", choices=AVOIDABLE, most=10)

@@ -42,11 +42,6 @@ class Stations:
 
 
 @dataclass(frozen=True)
-class Vehicles:
-    vehicles: list[results.VehicleInfo]
-
-
-@dataclass(frozen=True)
 class EdgeColumns:
     """A table of directed edges, column by column."""
 

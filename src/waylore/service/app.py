@@ -21,6 +21,7 @@ from waylore.service.metrics import Metrics
 from waylore.service.routing_api import add_routing_paths
 from waylore.service.store_api import add_store_paths
 from waylore.service.traffic_api import add_traffic_paths
+from waylore.service.vehicles_api import add_vehicle_paths
 from waylore.telemetry.mapping import LogMapping
 
 _PAGE = Path(__file__).parent / "page"
@@ -60,6 +61,7 @@ def create_app(
     add_routing_paths(app.router, fleet, lanes)
     add_learning_paths(app.router, fleet, lanes, metrics, mapping)
     add_traffic_paths(app.router, fleet, lanes)
+    add_vehicle_paths(app.router, fleet, lanes)
     add_store_paths(app.router, fleet, lanes)
     app.add_api_route(METRICS_PATH, metrics.exposition, include_in_schema=False)
 

@@ -24,6 +24,7 @@ LOG_TYPES = (
 
 _LOG_PATHS = ("/v1/trips", "/v1/predictions", "/v1/traffic")
 _CLIENT_LEFT = 499  # As nginx logs it.
+_QUERY_PATHS = ("/v1/edges", "/v1/trips", "/v1/vehicles")
 _POLICY = b"default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 _DOCS_POLICY = _POLICY + b"; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
 _HEADERS = (
@@ -71,8 +72,8 @@ class Gate:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         try:
             self._access.check(scope["method"], path, headers, bool(prefix))
-            _require_no_query(path, scope["query_string"])
-            if scope["method"] == "POST":
+            _require_no_query(scope["method"], path, scope["query_string"])
+            if scope["method"] in ("POST", "PUT"):
                 receive = _limited(receive, path, headers)
             with contextlib.suppress(ClientDisconnect):
                 await self._app(scope, receive, send_guarded)
@@ -98,9 +99,9 @@ def _route_name(scope: Scope) -> str:
     return f"{scope['method']} {getattr(scope.get('route'), 'path', '-')}"
 
 
-def _require_no_query(path: str, query: bytes) -> None:
+def _require_no_query(method: str, path: str, query: bytes) -> None:
     """An option in the URL would otherwise be ignored without a word."""
-    if query and path.startswith("/v1/") and path != "/v1/edges":
+    if query and path.startswith("/v1/") and not (method == "GET" and path in _QUERY_PATHS):
         name = query.partition(b"=")[0][:40].decode("latin-1")
         raise Refusal(422, "bad_input", f"{name}: this path takes no options in its URL.")
 

@@ -17,6 +17,7 @@ BATCH_ROUTES = 1000
 BATCH_PLACES = 5000
 BATCH_REPORTS = 1000
 PAGE_EDGES = 100_000
+PAGE_ROWS = 1000
 
 SHORT_WORK_PLACES = 20
 """A round or a batch with more places is long work."""

@@ -4,14 +4,14 @@ from fastapi import APIRouter, Request
 
 from waylore.errors import InputError, WayloreError
 from waylore.fleet.fleet import Fleet
-from waylore.fleet.results import RouteResult
+from waylore.fleet.results import ReachResult, RouteResult
 from waylore.routing.request import RouteRequest
 from waylore.service import limits
 from waylore.service.answers import Answer, RouteBatch
 from waylore.service.bodies import Body
 from waylore.service.faults import describe
 from waylore.service.lanes import Lanes
-from waylore.service.schemas import BatchBody, RouteBody
+from waylore.service.schemas import BatchBody, ReachBody, RouteBody
 
 
 def _request(body: Body) -> RouteRequest:
@@ -52,3 +52,8 @@ def add_routing_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
         return await (lanes.short if n_places <= limits.SHORT_WORK_PLACES else lanes.long).answer(
             request, answers
         )
+
+    @api.post("/v1/reach", response_model=ReachResult, tags=["Routes"])
+    async def find_reach(body: ReachBody, request: Request) -> Answer:
+        """Where a vehicle can get to on its charge, one way or there and back, as GeoJSON."""
+        return await lanes.long.answer(request, lambda: fleet.reach(**body.keywords()))

@@ -4,11 +4,12 @@ from pydantic import ConfigDict, Field, with_config
 from typing_extensions import Required, TypedDict  # noqa: UP035 (pydantic needs this TypedDict on 3.11)
 
 from waylore.fleet.requests import ChargingReport
-from waylore.routing.request import RouteRequest, TripOptions
+from waylore.routing.request import ReachRequest, RouteRequest, TripOptions
 from waylore.service import limits
 from waylore.service.bodies import EXACT, Body, IsoTime, body_of
 
 RouteBody = body_of(RouteRequest, "RouteBody")
+ReachBody = body_of(ReachRequest, "ReachBody")
 TripQuery = body_of(TripOptions, "TripQuery")
 
 

@@ -41,10 +41,6 @@ def add_store_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
         """The charging stations, with the queue and power to expect."""
         return await lanes.short.answer(request, lambda: answers.Stations(fleet.stations()))
 
-    @api.get("/v1/vehicles", response_model=answers.Vehicles, tags=["Store"])
-    async def vehicles(request: Request) -> Answer:
-        return await lanes.store.answer(request, lambda: answers.Vehicles(fleet.vehicles()))
-
     @api.get("/v1/status", response_model=Status, tags=["Store"])
     async def status(request: Request) -> Answer:
         return await lanes.store.answer(request, fleet.status)

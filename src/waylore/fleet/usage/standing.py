@@ -41,7 +41,7 @@ class StopSums(NamedTuple):
 NO_STOPS = StopSums(np.zeros((4, 4)), 0.0)
 
 
-class StandingPower:
+class StandingModel:
     """`own` are the vehicle's stops, and `all_stops` those of its type, its own among them."""
 
     def __init__(self, vehicle: Vehicle, own: StopSums, all_stops: StopSums) -> None:

@@ -10,7 +10,7 @@ from waylore.energy.vehicle import Vehicle
 from waylore.fleet.usage.battery_size import GAUGE_DRIFT_PERCENT
 from waylore.fleet.usage.estimate import DAY_S, YEAR_DAYS, Estimate, any_of, updated
 from waylore.fleet.usage.history import History
-from waylore.fleet.usage.standing import NO_STOPS, StandingPower, StopSums
+from waylore.fleet.usage.standing import NO_STOPS, StandingModel, StopSums
 
 _SIZE_SD, _MOST_SIZE_SD = 0.06, 0.3
 """How far a battery that was never measured may be from its stated size."""
@@ -51,7 +51,7 @@ class VehicleState:
     usable_kwh: float
     """As measured. It differs from the size above only where energies were read off the gauge."""
     payload_kg: Estimate
-    standing: StandingPower
+    standing: StandingModel
     size_sd: float
     gauge_drift_percent: float
     gauge_step_percent: float
@@ -72,7 +72,7 @@ class VehicleState:
             vehicle=replace(vehicle, battery_kwh=min(max(planned_kwh, 0.01), 5000.0)) if fit else vehicle,
             usable_kwh=vehicle.battery_kwh * math.exp(size.mean),
             payload_kg=history.payload_kg or peers.payload_kg,
-            standing=StandingPower(vehicle, history.stops, peers.stops),
+            standing=StandingModel(vehicle, history.stops, peers.stops),
             size_sd=metered * math.hypot(size.sd, _DAILY_SIZE_SD),
             gauge_drift_percent=metered * (fit.drift_percent if fit else GAUGE_DRIFT_PERCENT),
             gauge_step_percent=fit.step_percent if fit else 1.0,
