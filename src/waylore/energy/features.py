@@ -10,10 +10,11 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.energy.likely_traffic import likely_flows
 from waylore.energy.physics import edge_rise_m, sum_steps
-from waylore.energy.turns import Turns
+from waylore.energy.turns import N_MANOEUVRES, N_TURN_KINDS, SPEED_CLASSES_KPH, U_TURN, Turns
 from waylore.roads.network import ROAD_CLASSES, Network
 
 UNIT_M, UNIT_KPH = 100.0, 50.0
+UNIT_S = UNIT_M * 3.6 / UNIT_KPH
 _LEAST_FLOW = 2e-5
 
 
@@ -26,6 +27,8 @@ class Feature(NamedTuple):
     time: float
     sd: float
     """How far its weight may stray from the usual pattern."""
+    for_turns: float = 0.0
+    """Its weight where costs are averages over all turns, and do not depend on the turn that is taken."""
 
 
 class RoadFeatures(NamedTuple):
@@ -107,9 +110,27 @@ def road_features(network: Network, turns: Turns) -> RoadFeatures:
         Feature("stop on a minor road", is_minor * stop, 0.3, 0.1, 0.15),
         Feature("stop for cross traffic", crossing * stop, 1.6, 1.0, 0.8),
         Feature("stop at a dead end", (exits == 0) * stop, 1.2, 0.4, 0.4),
-        Feature("turn at the end", turning * stop, 0.8, 0.3, 0.3),
-        Feature("turn at the start", turned * stop, 0.17, 0.2, 0.12),
+        Feature("turn at the end", turning * stop, 0.0, 0.0, 0.2, for_turns=0.8),
+        Feature("turn at the start", turned * stop, 0.0, 0.0, 0.12, for_turns=0.17),
         Feature("slower road ahead", slowing * (stop + 1), 0.6, 0.1, 0.5),
         Feature("junctions close ahead", crowded * stop, 0.3, 0.1, 0.25),
     ]
     return RoadFeatures(features, length * speed_squared, stop, signal, turning * (1 - turning))
+
+
+def turn_features() -> list[Feature]:
+    """Each has a value for every kind of turn. Going straight on costs nothing."""
+    kinds = np.arange(N_TURN_KINDS)
+    manoeuvre, signal = kinds % N_MANOEUVRES, kinds // N_MANOEUVRES % 2
+    kinetic = (np.array(SPEED_CLASSES_KPH)[kinds // (2 * N_MANOEUVRES)] / UNIT_KPH) ** 2
+    braking = np.array([0, 0.4, 1, 1.3, 0.4, 1, 1.3, 1.3])[manoeuvre]
+    crossing = np.array([0, 0, 0, 0, 0.4, 1, 1, 1])[manoeuvre]
+    # At a signal a vehicle often stops whichever way it goes, so turning adds less.
+    slowing = braking * kinetic * (1 - 0.4 * signal)
+    return [
+        Feature("turning", braking, 0.1, 0.3, 0.08, for_turns=-0.1),
+        Feature("slowing to turn", slowing, 0.7, 0.4, 0.15, for_turns=-0.7),
+        Feature("crossing traffic", crossing * (1 - signal), 0.1, 0.35, 0.08, for_turns=-0.1),
+        Feature("crossing traffic at a signal", crossing * signal, 0.1, 0.6, 0.12, for_turns=-0.1),
+        Feature("turning round", (manoeuvre == U_TURN).astype(np.float64), 2.5, 5.5, 0.1),
+    ]

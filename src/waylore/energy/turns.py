@@ -83,26 +83,3 @@ def kind_between(turns: Turns, reverse: Ints, before: int, after: int) -> int:
         if turns.after[turn] == after:
             return int(turns.kind[turn])
     return U_TURN if after == reverse[before] else STRAIGHT
-
-
-def turn_features() -> Floats:
-    """A row for each kind; `TURN_FEATURES` names the columns."""
-    kinds = np.arange(N_TURN_KINDS)
-    manoeuvre, has_signals = kinds % N_MANOEUVRES, kinds // N_MANOEUVRES % 2
-    kinetic = (np.array(SPEED_CLASSES_KPH)[kinds // (2 * N_MANOEUVRES)] / 50) ** 2
-    braking = np.array([0, 0.4, 1, 1.3, 0.4, 1, 1.3, 1.3])[manoeuvre]
-    crossing = np.array([0, 0, 0, 0, 0.4, 1, 1, 1])[manoeuvre]
-    # At a signal a vehicle often stops whichever way it goes, so turning adds less.
-    slowing = braking * kinetic * (1 - 0.4 * has_signals)
-    columns = braking, slowing, crossing * (1 - has_signals), crossing * has_signals, manoeuvre == U_TURN
-    return np.column_stack(columns)
-
-
-TURN_FEATURES = (
-    ("turning", 0.1, 0.3, 0.1),
-    ("slowing to turn", 0.8, 0.4, 0.3),
-    ("crossing traffic", 0.1, 0.35, 0.12),
-    ("crossing traffic at a signal", 0.1, 0.6, 0.2),
-    ("turning round", 2.0, 5.5, 0.5),
-)
-"""Each one's name, its usual weights for energy and time, and how far those may stray."""

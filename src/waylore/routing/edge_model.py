@@ -1,12 +1,28 @@
 """What a router asks of a model of one quantity, energy or time, on every edge."""
 
-from typing import Any, NamedTuple, Protocol
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, Self
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.draws import CostTable
+from waylore.energy.features import RoadFeatures, road_features
+from waylore.energy.turns import find_turns
+from waylore.energy.vehicle import Vehicle
+from waylore.roads.network import Network
 from waylore.kernels.compiled import default_method
 from waylore.routing.conditions import Conditions
 from waylore.routing.observations import NO_FLOATS, Totals
+
+
+class ModelGround:
+    """What the models of one router share, and none of them changes."""
+
+    def __init__(self, network: Network, vehicle: Vehicle) -> None:
+        self.network, self.vehicle, self.turns = network, vehicle, find_turns(network)
+
+    @cached_property
+    def features(self) -> RoadFeatures:
+        return road_features(self.network, self.turns)
 
 
 class EdgeMoments(NamedTuple):
@@ -48,6 +64,9 @@ class EdgeModel(Protocol):
     @property
     def samples(self) -> Floats:
         """How many times each edge was observed."""
+
+    def copy(self) -> Self:
+        """A model that learns apart from this one."""
 
     def snapshot(self) -> dict[str, Array]: ...
 

@@ -1,6 +1,8 @@
 """Models that learn each edge alone, as in Åkerblom's thesis."""
 
+import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -134,6 +136,14 @@ class PerEdgeModel:
             self.table(conditions)
         values, stretch, extra_sd = totals
         self._learn(edges, fractions, values, stretch, extra_sd)
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin._table = type(self._table)(self._table.rows.copy())  # type: ignore[call-arg]
+        twin.samples = self.samples.copy()
+        for name in ("_expect", "_learn"):
+            vars(twin).pop(name, None)
+        return twin
 
     def snapshot(self) -> dict[str, Array]:
         return {"rows": self._table.rows.copy(), "samples": self.samples.copy()}

@@ -1,166 +1,236 @@
 """The pooled model on roads: what one road teaches is shared with every road like it."""
 
-import functools
+import copy
 import math
-from datetime import UTC
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
-from waylore.beliefs.pooled.posterior import NO_GROUP, PooledPosterior, prior_arrays
-from waylore.beliefs.pooled.residuals import UpdateOptions
-from waylore.beliefs.pooled.table import PooledTable
-from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS, hour_terms, weather_terms
-from waylore.energy.features import road_features
-from waylore.energy.turns import N_TURN_KINDS, Turns
-from waylore.energy.vehicle import Vehicle
-from waylore.roads.network import Network
+from waylore.beliefs.pooled.linear import BLOCK
+from waylore.beliefs.pooled.posterior import (
+    EFFECTS_STOP,
+    FIRST_EFFECT,
+    N_ROUNDS,
+    SAMPLES,
+    Posterior,
+    aligned_copy,
+    starting_posterior,
+)
+from waylore.energy.context import N_HOUR_TERMS
+from waylore.energy.observation import ObservationBatch
+from waylore.energy.turns import N_TURN_KINDS
+from waylore.energy.vehicle import Physics
+from waylore.kernels.compiled import Direct
 from waylore.routing.conditions import Conditions
-from waylore.routing.edge_model import EdgeMoments
-from waylore.routing.observations import NO_FLOATS, Totals
-from waylore.routing.pooled_priors import VEHICLE_SD, Quantity
+from waylore.routing.edge_model import EdgeMoments, ModelGround
+from waylore.routing.observations import NO_FLOATS, NO_INTS, Totals
+from waylore.routing.pooled_context import N_CONTEXT_ROWS, fill_for_reading
+from waylore.routing.pooled_learning import learn_trips, learn_trips_without_gil, make_trip_workspace
+from waylore.routing.pooled_priors import Quantity, road_prior, turn_rows
+from waylore.routing.pooled_state import CALENDAR, NEW_VEHICLE, RoadState, describe_vehicle
+from waylore.routing.pooled_table import RoadTable, expect_parts, fill_moments, fill_turn_costs
 from waylore.routing.terrain import Terrain
 
-UPDATE_OPTIONS = UpdateOptions(learns_variances=True, resists_outliers=True, follows_change=True)
-MEMORY_DAYS, MEMORY_TRIPS = 1500, 100_000
-"""An edge unseen for this long is as uncertain as a new one. Trips count only where they have no date."""
-RECENT_TRIPS = 50
-"""A trip without a temperature or a departure is taken to be like about this many before it."""
+UNNAMED = "default"
+"""Trips and requests without a vehicle's name are of one vehicle, which logs call this."""
 FIRST_SURVEY_TRIPS, SURVEY_GROWTH = 20, 1.3
-_NEW_VEHICLE = NO_GROUP + 1
+_USUAL_PARTS = 1024
+_EPOCH_DAY = date(1970, 1, 1).toordinal()
+_NO_ROWS, _NO_SINGLE_ROWS = np.empty((0, 0)), np.empty((0, 0), np.float32)
+_BOUND_TO_STATE = ("_fill", "_expect", "_learn")
+
+
+class VehicleFactor(NamedTuple):
+    """A vehicle's loss, over that of the fleet's usual vehicle if that were of the same type."""
+
+    factor: float
+    sd: float
+    is_too_low: bool
+    """No real vehicle of its type takes so little. It is then predicted like a new one."""
+    is_too_high: bool
 
 
 class PooledModel:
-    def __init__(self, quantity: Quantity, network: Network, vehicle: Vehicle, turns: Turns) -> None:
-        self._turns = turns
-        self._quantity, self._network, self._vehicle = quantity, network, vehicle
+    def __init__(self, quantity: Quantity, ground: ModelGround) -> None:
+        self._quantity, self._ground, network = quantity, ground, ground.network
         self._groups: dict[str, int] = {}
-        self._recent_terms: Floats = np.zeros(N_WEATHER_TERMS + N_HOUR_TERMS)
-        self._recent_counts: Floats = np.zeros(2)
-        self._latest_day = -np.inf
-        hides_hills = quantity.feels_hills and network.has_positions and not network.has_heights
-        self._next_survey = FIRST_SURVEY_TRIPS if hides_hills else 0
-        self._terrain: Floats = np.zeros(network.n_edges if hides_hills else 0)
-        self._hills = Terrain(network)
-        self._tabled: tuple[Conditions, PooledTable, PooledTable] | None = None
+        self._hides_hills = quantity.is_energy and not network.has_heights
+        self._next_survey = FIRST_SURVEY_TRIPS if self._hides_hills and network.has_positions else math.inf
+        self._terrain = Terrain(network)
+        self._hills: Floats = np.zeros(network.n_edges if self._hides_hills else 0)
+        self._read: tuple[Conditions, Floats, Array] | None = None
 
-    @functools.cached_property
-    def _posterior(self) -> PooledPosterior:
+    @cached_property
+    def _road(self) -> RoadState:
         """Made on first use, so that restoring a snapshot skips the features."""
-        prior = self._quantity.prior(self._network, road_features(self._network, self._turns))
-        posterior = PooledPosterior(prior_arrays(prior), UPDATE_OPTIONS)
-        posterior.add_group(VEHICLE_SD)
-        return posterior
+        network, vehicle = self._ground.network, self._ground.vehicle
+        posterior = starting_posterior(road_prior(self._quantity, network, vehicle, self._ground.features))
+        usual = np.zeros((CALENDAR + 1, 2 * BLOCK))
+        usual[CALENDAR, 0] = np.nan
+        groups = np.zeros((2 * (NEW_VEHICLE + 1), *posterior.groups.shape[1:]))
+        return self._state_of(posterior._replace(groups=groups), usual, np.zeros((len(groups), 2 * BLOCK)))
+
+    def _state_of(self, posterior: Posterior, usual: Floats, usage: Floats) -> RoadState:
+        quantity, ground = self._quantity, self._ground
+        links = turn_rows(quantity, int(posterior.state[EFFECTS_STOP]) - FIRST_EFFECT)
+        return RoadState(
+            *(posterior, usual, usage, quantity.options, quantity.is_energy),
+            *(not self._hides_hills, quantity.vehicle_sd, ground.turns, ground.network.reverse, links),
+        )
+
+    def _adopt(self, road: RoadState) -> None:
+        self._road, self._read = road, None
+        for name in _BOUND_TO_STATE:
+            vars(self).pop(name, None)
+
+    @cached_property
+    def _fill(self) -> Direct:
+        return Direct(fill_for_reading, (self._road,), (NO_FLOATS, _NO_ROWS, _NO_SINGLE_ROWS))
+
+    @cached_property
+    def _expect(self) -> Direct:
+        examples = _NO_ROWS, _NO_SINGLE_ROWS, NO_INTS, NO_FLOATS, NO_FLOATS, False, _NO_ROWS, NO_FLOATS
+        return Direct(expect_parts, (self._road,), examples)
+
+    @cached_property
+    def _learn(self) -> Direct:
+        examples = _NO_ROWS, NO_INTS, NO_FLOATS, NO_FLOATS, NO_INTS, NO_FLOATS, NO_FLOATS, 0.0
+        return Direct(learn_trips, (self._road, make_trip_workspace(self._road, _USUAL_PARTS)), examples)
 
     @property
     def samples(self) -> Floats:
-        return self._posterior.samples
+        return self._road.posterior.items[:, SAMPLES].astype(np.float64)
 
-    def _group_name(self, conditions: Conditions) -> str | None:
-        if conditions.vehicle_id is not None:
-            return f"id {conditions.vehicle_id}"
-        physics = conditions.vehicle.physics
-        return None if physics == self._vehicle.physics else str(physics)
+    def _name(self, vehicle_id: str | None, physics: Physics) -> str:
+        if vehicle_id is None and physics != self._ground.vehicle.physics:
+            return f"type {physics}"
+        return f"id {UNNAMED if vehicle_id is None else vehicle_id}"
 
-    def _terms(self, conditions: Conditions) -> Floats:
-        terms = self._recent_terms.copy()
-        if conditions.temperature_c is not None:
-            terms[:N_WEATHER_TERMS] = weather_terms(conditions.temperature_c)
-        if conditions.departure is not None:
-            terms[N_WEATHER_TERMS:] = hour_terms(conditions.departure)
-        return terms
+    def _enrol(self, name: str) -> int:
+        if name not in self._groups:
+            road = self._road
+            self._groups[name] = NEW_VEHICLE + 1 + len(self._groups)
+            if self._groups[name] == len(road.usage):
+                groups, usage = (np.vstack([rows, 0 * rows]) for rows in (road.posterior.groups, road.usage))
+                self._adopt(road._replace(posterior=road.posterior._replace(groups=groups), usage=usage))
+        return self._groups[name]
 
-    def table(self, conditions: Conditions) -> PooledTable:
-        return self._tables(conditions)[1]
+    def _reading(self, conditions: Conditions) -> tuple[Conditions, Floats, Array]:
+        read = self._read
+        if read is None or read[0] is not conditions:
+            physics, width = conditions.vehicle.physics, self._road.posterior.rows.shape[1]
+            group = self._groups.get(self._name(conditions.vehicle_id, physics), NEW_VEHICLE)
+            context, weights = np.zeros((N_CONTEXT_ROWS, width)), np.zeros((1 + N_HOUR_TERMS, width), "f")
+            self._fill(np.array(_trip_row(conditions, group)), context, weights)
+            self._read = read = conditions, context, weights
+        return read
 
-    def _tables(self, conditions: Conditions) -> tuple[Conditions, PooledTable, PooledTable]:
-        """The conditions, the table to predict with, and the one to learn with.
-
-        Effects learned in a narrow range of weather may say that frost saves energy. Predictions, on which
-        a reserve rests, never believe that.
-        """
-        if self._tabled and (self._tabled[0] is conditions or self._tabled[0].is_like(conditions)):
-            return self._tabled
-        terms, name = self._terms(conditions), self._group_name(conditions)
-        weights = self._quantity.weights(conditions, terms[:N_WEATHER_TERMS], terms[N_WEATHER_TERMS:])
-        known, exposure, mixing, scale, _ = weights
-        gain = None
-        if mixing.any():
-            if not self._posterior.has_context:
-                self._posterior.add_context(self._quantity.context_sd)
-            gain = self._quantity.weather_gain(weights, self._posterior.effects[-len(mixing) :])
-        else:
-            mixing = mixing[:0]
-        group = NO_GROUP if name is None else self._groups.get(name, _NEW_VEHICLE)
-        exact = self._posterior.table(known, exposure, mixing, scale, group)
-        safe = exact if gain is None else self._posterior.table(known + gain, exposure, mixing, scale, group)
-        self._tabled = conditions, safe, exact
-        return self._tabled
+    def table(self, conditions: Conditions) -> RoadTable:
+        (_, context, weights), posterior = self._reading(conditions), self._road.posterior
+        scratch = np.empty((2, context.shape[1]), "f")
+        return RoadTable(posterior.rows, posterior.effects, posterior.state, context, weights, scratch)
 
     def turn_costs(self, conditions: Conditions) -> Floats:
-        return np.zeros(N_TURN_KINDS)
+        costs = np.empty(N_TURN_KINDS)
+        fill_turn_costs(self._road.turn_rows, self._reading(conditions)[2], costs)
+        return costs
 
     def expect(
         self, edges: Ints, fractions: Floats, conditions: Conditions, elapsed_s: Floats = NO_FLOATS
     ) -> tuple[Floats, float]:
-        return self._posterior.predict(self.table(conditions), edges, fractions)
+        (_, context, weights), means = self._reading(conditions), np.empty(len(edges))
+        scratch = np.empty((2, context.shape[1]))
+        return means, self._expect(context, weights, edges, fractions, elapsed_s, False, scratch, means)
 
     def running_variance(self, edges: Ints, fractions: Floats, conditions: Conditions) -> Floats:
-        return self._posterior.predict(self.table(conditions), edges, fractions, running=True)[0]
+        (_, context, weights), variances = self._reading(conditions), np.empty(len(edges))
+        self._expect(context, weights, edges, fractions, NO_FLOATS, True, np.empty_like(context), variances)
+        return variances
 
     def moments(self, conditions: Conditions, edges: Ints) -> EdgeMoments:
-        return EdgeMoments(*self._posterior.moments(self.table(conditions), edges))
+        (_, context, weights), moments = self._reading(conditions), np.empty((3, len(edges)))
+        fill_moments(self._road, context, weights, edges, np.empty_like(context), moments)
+        return EdgeMoments(*moments)
+
+    def vehicle_factor(self, vehicle_id: str | None) -> VehicleFactor:
+        group = self._groups.get(self._name(vehicle_id, self._ground.vehicle.physics), NEW_VEHICLE)
+        return VehicleFactor(*describe_vehicle(self._road, group))
 
     def learn(self, edges: Ints, fractions: Floats, totals: Totals, conditions: Conditions) -> None:
-        age = 1 / MEMORY_TRIPS
-        if conditions[1:5] != (None, 0.0, None, None) or conditions.vehicle is not self._vehicle:
-            age = self._note(conditions)
-        self._posterior.learn(self._tables(conditions)[2], (edges, fractions, *totals), age)
-        if self._recent_counts[0]:  # The weather's effects have moved.
-            self._tabled = None
-        if self._next_survey and self._posterior.n_rounds >= self._next_survey:
-            self._survey_terrain()
+        (values, stretch, extra_sd), vehicle_id = totals, conditions.vehicle_id
+        group = self._enrol(self._name(vehicle_id, conditions.vehicle.physics))
+        ranges = 0, len(edges), 0, len(values)
+        trips = np.array([(*_trip_row(conditions, group), vehicle_id is not None, 1, *ranges)])
+        if len(edges) > _USUAL_PARTS:
+            self._learn_many(trips, len(edges), edges, fractions, NO_FLOATS, stretch, values, extra_sd)
+        else:
+            self._learn(trips, edges, fractions, NO_FLOATS, stretch, values, extra_sd, math.inf)
+            self._after_learning()
 
-    def _survey_terrain(self) -> None:
-        """This takes the whole network, so it comes ever more seldom."""
-        evidence, variance = self._posterior.offset_evidence()
-        terrain = self._hills.offsets(evidence + self._terrain, variance)
-        if (change := terrain - self._terrain).any():
-            self._posterior.move_offset_priors(change)
-        self._terrain, self._next_survey = terrain, math.ceil(SURVEY_GROWTH * self._next_survey)
+    def learn_batch(self, batch: ObservationBatch, totals: Totals, total_start: Ints) -> None:
+        """The result is the same, to the bit, however the trips are cut into batches."""
+        (values, stretch, extra_sd), parts, part_start = totals, batch.parts, batch.part_start
+        groups = [self._enrol(f"id {name}") for name in batch.vehicle_ids]
+        day = (batch.start_s + batch.utc_offset_s) / 86_400 + _EPOCH_DAY
+        physics = np.array([vehicle.physics for vehicle in batch.vehicles])
+        exactly, ones = np.zeros((len(day), 2)), np.ones(len(day))
+        trips = np.column_stack(
+            [
+                *(physics, np.nan_to_num(batch.payload_kg), batch.temperature_c, day),
+                *(exactly, groups, ones, batch.is_path_known),
+                *(part_start[:-1], part_start[1:], total_start[:-1], total_start[1:]),
+            ]
+        )
+        arrays = parts.edges, parts.fractions, parts.elapsed_s, stretch, values, extra_sd
+        self._learn_many(np.ascontiguousarray(trips), int(np.diff(part_start).max()), *arrays)
 
-    def _note(self, conditions: Conditions) -> float:
-        """Remember the trip's vehicle, weather and date. Returns how much older that makes all evidence."""
-        self._tabled = None
-        name = self._group_name(conditions)
-        if name is not None and name not in self._groups:
-            self._groups[name] = self._posterior.add_group(VEHICLE_SD)
-        self._recent_counts += (conditions.temperature_c is not None, conditions.departure is not None)
-        memory = np.repeat(self._recent_counts.clip(1, RECENT_TRIPS), [N_WEATHER_TERMS, N_HOUR_TERMS])
-        self._recent_terms += (self._terms(conditions) - self._recent_terms) / memory
-        if conditions.departure is None:
-            return 1 / MEMORY_TRIPS
-        day = conditions.departure.replace(tzinfo=UTC).timestamp() / 86_400
-        passed_days = day - self._latest_day if self._latest_day > -np.inf else 0.0
-        self._latest_day = max(self._latest_day, day)
-        return min(max(passed_days, 0.0) / MEMORY_DAYS, 1.0)
+    def _learn_many(self, trips: Floats, most_parts: int, *arrays: Array) -> None:
+        work = make_trip_workspace(self._road, most_parts)
+        while len(trips):
+            trips = trips[learn_trips_without_gil(self._road, work, trips, *arrays, float(self._next_survey)) :]
+            self._after_learning()
+
+    def _after_learning(self) -> None:
+        self._read = None
+        # A survey takes the whole network, so it comes ever more seldom.
+        if self._next_survey < math.inf and self._road.posterior.state[N_ROUNDS] >= self._next_survey:
+            self._hills = self._terrain.survey(self._road.posterior, self._hills)
+            self._next_survey = math.ceil(SURVEY_GROWTH * self._next_survey)
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin._groups = dict(self._groups)
+        if "_road" in vars(self):
+            road = self._road
+            posterior = Posterior._make(map(aligned_copy, road.posterior))
+            twin._adopt(road._replace(posterior=posterior, usual=road.usual.copy(), usage=road.usage.copy()))
+        return twin
 
     def snapshot(self) -> dict[str, Array]:
+        road = self._road
+        arrays = {**road.posterior._asdict(), "usual": road.usual, "usage": road.usage, "hills": self._hills}
         return {
-            **{name: array.copy() for name, array in self._posterior.arrays().items()},
+            **{name: array.copy() for name, array in arrays.items()},
             "vehicles": np.array(list(self._groups), dtype=str),
-            "recent_terms": self._recent_terms.copy(),
-            "recent_counts": self._recent_counts.copy(),
-            "terrain": self._terrain.copy(),
-            "next_survey": np.array(self._next_survey),
-            "latest_day": np.array(self._latest_day),
+            "next_survey": np.array(self._next_survey, dtype=float),
         }
 
     def restore(self, arrays: dict[str, Array]) -> None:
-        self._posterior, self._tabled = PooledPosterior(arrays, UPDATE_OPTIONS), None
-        self._groups = {
-            name: group for group, name in enumerate(arrays["vehicles"].tolist(), _NEW_VEHICLE + 1)
-        }
-        self._recent_terms, self._recent_counts = arrays["recent_terms"], arrays["recent_counts"]
-        self._latest_day = float(arrays["latest_day"])
-        self._terrain, self._next_survey = arrays["terrain"], int(arrays["next_survey"])
+        posterior = Posterior._make(arrays[name] for name in Posterior._fields)
+        self._adopt(self._state_of(posterior, arrays["usual"], arrays["usage"]))
+        self._groups = {name: group for group, name in enumerate(arrays["vehicles"].tolist(), NEW_VEHICLE + 1)}
+        self._hills, self._next_survey = arrays["hills"], float(arrays["next_survey"])
+
+
+def _trip_row(conditions: Conditions, group: int) -> tuple[float, ...]:
+    vehicle, _, payload_kg, temperature_c, moment, temperature_sd_c, payload_sd_kg = conditions
+    day = math.nan
+    if moment is not None:
+        seconds = 3600 * moment.hour + 60 * moment.minute + moment.second + moment.microsecond / 1e6
+        day = moment.toordinal() + seconds / 86_400
+    celsius = math.nan if temperature_c is None else temperature_c
+    return (*vehicle.physics, payload_kg, celsius, day, temperature_sd_c, payload_sd_kg, group)

@@ -3,143 +3,106 @@
 The same numbers serve every town. Each is a starting point that the model's first trips overrule.
 """
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from waylore.arrays import Floats
-from waylore.beliefs.pooled.posterior import PooledPrior
-from waylore.energy.basis import N_SUMS, TIME, loss_weights, physics_sums
-from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS, climate_power_w
-from waylore.energy.features import UNIT_KPH, UNIT_M, RoadFeatures
-from waylore.energy.physics import travel_time_s
+from waylore.arrays import Array, Floats
+from waylore.beliefs.pooled.posterior import (
+    CHANGE_LIMIT,
+    OUTLIER_SCORE,
+    ROUND_OUTLIER_SCORE,
+    LearningOptions,
+    PooledPrior,
+    make_rows,
+)
+from waylore.energy.basis import DELAY, N_BASIS, STOPS, TIME, fill_loss_weights, physics_basis
+from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS
+from waylore.energy.features import UNIT_S, Feature, RoadFeatures, turn_features
 from waylore.energy.vehicle import Vehicle
 from waylore.roads.network import Network
-from waylore.routing.conditions import Conditions
 
-UNIT_S = UNIT_M * 3.6 / UNIT_KPH
-_UNIT_SUMS = np.array([UNIT_M, UNIT_M * (UNIT_KPH / 3.6) ** 2, 0, 0, 0, 0, UNIT_S])
-_UNIT_ROAD = np.append(_UNIT_SUMS, UNIT_S / 2)
-PHYSICS_SD, TRIP_SD, VEHICLE_SD = 0.3, 0.06, 0.1
-"""Relative deviations: of a town from the physics, of one trip, and of one vehicle from its data sheet."""
-PATTERN_SD = 0.7
-"""The deviation of how strongly a town shows the features' usual pattern."""
+MEMORY_DAYS = 365.0
+"""A trip weighs 1/e of one that is this much newer."""
+PHYSICS_SD, PATTERN_SD, TURNS_SD = 0.12, 0.35, 0.6
+"""Relative deviations: of a town from the physics, of its usual stops, and of its costs of turning."""
 
-
-class TripWeights(NamedTuple):
-    """One trip's weights on the basis, as `PooledPosterior.table` takes them."""
-
-    known: Floats
-    exposure: Floats
-    mixing: Floats
-    scale: float
-    climate: Floats
-    """The part of `known` that heats or cools the cabin."""
+# The effects, in order: those of the trip's conditions, of the turns, of the physics, and of the roads.
+COLD, PAYLOAD, HOURS = range(3)
+SECOND_EFFECTS = HOURS + N_HOUR_TERMS
+"""For energy, the watts of each weather term. For time, the hours' share of the delays."""
 
 
-class Quantity(Protocol):
-    feels_hills: bool
-    context_sd: Floats
-
-    def prior(self, network: Network, roads: RoadFeatures) -> PooledPrior: ...
-
-    def weights(self, conditions: Conditions, weather: Floats, hours: Floats) -> TripWeights: ...
-
-    def weather_gain(self, weights: TripWeights, context_effects: Floats) -> Floats | None:
-        """What the learned effects take off for this weather, on the basis, if they make it a help."""
+class Quantity(NamedTuple):
+    is_energy: bool
+    conditions_sd: tuple[float, ...]
+    trip_sd: float
+    vehicle_sd: float
+    options: LearningOptions
 
 
-def _prior(
-    roads: RoadFeatures, basis: Floats, physics: Floats, usual: list[float], red: Floats
-) -> PooledPrior:
-    """The physics is the mean. The first trips mostly decide how much of the usual pattern a town shows.
-
-    `red` is the variance that signals bring.
-    """
-    features = np.array([physics, *(feature.values for feature in roads.features)]).T
-    pattern = PATTERN_SD * np.array([0.0, *usual])
-    own_sd = np.array([PHYSICS_SD, *(feature.sd for feature in roads.features)])
-    turns = roads.doubtful_turn * roads.stop
-    along, at_end = (
-        0.06 * physics + 0.002 * physics**2 + 1e-6,
-        0.03 + 0.3 * red + 0.1 * roads.stop + 0.6 * turns,
-    )
-    noise = [np.full(len(physics), 0.05), 0.1 * roads.drag, 0.003 * physics**2, red, 0.8 * turns]
-    return PooledPrior(
-        basis=basis,
-        features=features,
-        effects_covariance=np.diag(own_sd**2) + np.outer(pattern, pattern),
-        offset_shapes=np.column_stack([along, at_end]),
-        noise_shapes=np.column_stack(noise),
-        round_sd=TRIP_SD,
-    )
+def _options(slope_share: float, shares: tuple[float, float, float, float]) -> LearningOptions:
+    spans = 21 / MEMORY_DAYS, 0.3 / MEMORY_DAYS
+    return LearningOptions(True, OUTLIER_SCORE, ROUND_OUTLIER_SCORE, CHANGE_LIMIT, slope_share, spans, shares)
 
 
-def _usual_delay(roads: RoadFeatures) -> Floats:
-    return np.asarray(sum(feature.time * feature.values for feature in roads.features))
+ENERGY = Quantity(
+    is_energy=True,
+    conditions_sd=(0.06, 0.2, *[0.04] * N_HOUR_TERMS, *[500.0] * N_WEATHER_TERMS),
+    trip_sd=0.08,
+    vehicle_sd=0.08,
+    options=_options(0.0, (0.0, 0.0, 0.15, 0.25)),
+)
+TRAVEL_TIME = Quantity(
+    is_energy=False,
+    conditions_sd=(0.05, 0.05, *[0.15] * N_HOUR_TERMS, *[0.4] * N_HOUR_TERMS),
+    trip_sd=0.1,
+    vehicle_sd=0.07,
+    options=_options(0.5, (0.0, 0.1, 0.1, 0.1)),
+)
 
 
-def _unit_wh(weights: Floats) -> float:
-    # A vehicle without any resistance still needs a unit.
-    return max(float(weights @ _UNIT_SUMS), 0.01)
+def _add_usual(basis: Floats, features: list[Feature]) -> None:
+    basis[:, DELAY] = UNIT_S * np.maximum(sum(each.time * each.values for each in features), 0.0)
+    basis[:, STOPS] = np.maximum(sum(each.energy * each.values for each in features), 0.0)
 
 
-class Energy:
-    """The loss. Its basis is the sums of the physics, and then the usual delay in seconds."""
-
-    feels_hills = True
-    # Watts per weather term; then shares, for the cold, the payload and the hours.
-    context_sd = np.array([1500, 1500, 1500, 700, 0.1, 0.3, *[0.05] * N_HOUR_TERMS])
-
-    def __init__(self, vehicle: Vehicle) -> None:
-        self._vehicle = vehicle
-
-    def prior(self, network: Network, roads: RoadFeatures) -> PooledPrior:
-        sums, weights = physics_sums(network, self._vehicle), loss_weights(self._vehicle, 0.0)
-        basis = np.column_stack([sums, UNIT_S * _usual_delay(roads)])
-        physics = np.maximum(sums @ weights, 0.0) / _unit_wh(weights)
-        usual = [feature.energy for feature in roads.features]
-        return _prior(roads, basis, physics, usual, roads.signal * (0.2 + roads.stop))
-
-    def weights(self, conditions: Conditions, weather: Floats, hours: Floats) -> TripWeights:
-        loss = loss_weights(conditions.vehicle, conditions.payload_kg)
-        unit_wh = _unit_wh(loss)
-        physics, watt, in_traffic = np.zeros((3, N_SUMS + 1))
-        physics[:N_SUMS], watt[TIME:] = loss / unit_wh, 1 / 3600 / unit_wh
-        in_traffic[:N_SUMS], in_traffic[N_SUMS] = physics[:N_SUMS], 1 / UNIT_S
-        climate = climate_power_w(weather) * watt
-        mixing = np.empty((len(self.context_sd), N_SUMS + 1))
-        mixing[:N_WEATHER_TERMS] = weather[:, None] * watt
-        # Cold air, tyres and cells raise the loss itself; and a payload may cost more than its physics.
-        mixing[N_WEATHER_TERMS] = weather[0] * physics
-        mixing[N_WEATHER_TERMS + 1] = conditions.payload_kg / conditions.mass_kg * in_traffic
-        mixing[-N_HOUR_TERMS:] = hours[:, None] * in_traffic
-        # One driver leaves the heater off and the next turns it up, so it weighs more in a trip's error.
-        return TripWeights(physics + climate, in_traffic + 1.5 * climate, mixing, unit_wh, climate)
-
-    def weather_gain(self, weights: TripWeights, context_effects: Floats) -> Floats | None:
-        count = N_WEATHER_TERMS + 1
-        cost: Floats = weights.climate + context_effects[:count] @ weights.mixing[:count]
-        return -cost if cost @ _UNIT_ROAD < 0 else None
+def road_prior(quantity: Quantity, network: Network, vehicle: Vehicle, roads: RoadFeatures) -> PooledPrior:
+    """The mean is the physics with the usual stops. The first trips mostly say how much a town has of those."""
+    basis, weights, on_road = physics_basis(network, vehicle), np.zeros(N_BASIS), ~network.ferry
+    if quantity.is_energy:
+        unit_wh = fill_loss_weights(vehicle.physics, 0.0, weights)
+        physics = np.maximum(basis @ weights, 0.0) / unit_wh
+        size, red = physics, roads.signal * (0.2 + roads.stop)
+    else:
+        physics = basis[:, TIME] / UNIT_S
+        size, red = network.length_m * 3.6 / network.speed_kph / UNIT_S, 3 * roads.signal
+    _add_usual(basis, roads.features)
+    features = np.array([physics, *(feature.values for feature in roads.features)], dtype=np.float32).T
+    features[~on_road] = basis[~on_road, DELAY : STOPS + 1] = 0.0
+    turning = roads.doubtful_turn * roads.stop
+    along, at_end = 0.06 * size + 0.002 * size**2, 0.03 + 0.3 * red + 0.1 * roads.stop + 0.6 * turning
+    offset_shapes = np.column_stack([along, at_end]) * (on_road | (not quantity.is_energy))[:, None] + 1e-6
+    noise = [np.full(len(size), 0.05), 0.1 * roads.drag, 0.003 * size**2, red, 0.8 * turning]
+    covariance = _effects_covariance(quantity, roads.features)
+    return PooledPrior(basis, features, covariance, offset_shapes, np.column_stack(noise), quantity.trip_sd)
 
 
-class Time:
-    """Travel time. Its basis is the time at the limit, and the usual delay."""
+def _effects_covariance(quantity: Quantity, of_roads: list[Feature]) -> Floats:
+    of_turns, unrelated = turn_features(), np.zeros(len(quantity.conditions_sd))
+    usual = [each.energy if quantity.is_energy else each.time for each in of_roads]
+    own_sd = [*quantity.conditions_sd, *(each.sd for each in of_turns), PHYSICS_SD]
+    own_sd += [each.sd for each in of_roads]
+    pattern = PATTERN_SD * np.concatenate([unrelated, np.zeros(len(of_turns) + 1), usual])
+    moved = [each.for_turns * (1 if quantity.is_energy else each.time / each.energy) for each in of_turns]
+    turns = TURNS_SD * np.concatenate([unrelated, moved, [0.0], [each.for_turns for each in of_roads]])
+    return np.diag(np.square(own_sd)) + np.outer(pattern, pattern) + np.outer(turns, turns)
 
-    feels_hills = False
-    # Shares: for frost and the payload, for the hours on the open road, and for the hours at junctions.
-    context_sd = np.array([0.05, 0.05, *[0.15] * N_HOUR_TERMS, *[0.4] * N_HOUR_TERMS])
 
-    def prior(self, network: Network, roads: RoadFeatures) -> PooledPrior:
-        free = travel_time_s(network.length_m, network.speed_kph) / UNIT_S
-        usual = [feature.time for feature in roads.features]
-        return _prior(roads, np.column_stack([free, _usual_delay(roads)]), free, usual, 3 * roads.signal)
-
-    def weights(self, conditions: Conditions, weather: Floats, hours: Floats) -> TripWeights:
-        mixing = np.zeros((len(self.context_sd), 2))
-        mixing[0], mixing[1] = weather[1], conditions.payload_kg / conditions.mass_kg
-        mixing[2:-N_HOUR_TERMS, 0] = mixing[-N_HOUR_TERMS:, 1] = hours
-        return TripWeights(np.array([1.0, 0.0]), np.ones(2), mixing, UNIT_S, np.zeros(2))
-
-    def weather_gain(self, weights: TripWeights, context_effects: Floats) -> Floats | None:
-        return -context_effects[0] * weights.mixing[0] if context_effects[0] < 0 else None
+def turn_rows(quantity: Quantity, n_effects: int) -> Array:
+    """A row for each kind of turn, as for an edge."""
+    features = turn_features()
+    values = np.column_stack([feature.values for feature in features])
+    basis = np.zeros((len(values), N_BASIS))
+    _add_usual(basis, features)
+    return make_rows(basis, values, n_effects, len(quantity.conditions_sd))

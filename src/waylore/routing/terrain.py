@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from waylore.arrays import Floats, Ints
+from waylore.beliefs.pooled.posterior import EVIDENCE, N_OFFSET_SHAPES, OFFSET, SHIFT, Posterior
 from waylore.roads.geometry import METRES_PER_DEGREE
 from waylore.roads.network import Network
 
@@ -26,7 +27,22 @@ class Terrain:
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def offsets(self, evidence: Floats, variance: Floats) -> Floats:
+    def survey(self, posterior: Posterior, hills: Floats) -> Floats:
+        """Fit the hills anew, given each edge's share of those fitted before, and move the offsets' priors."""
+        tails = posterior.rows[:, posterior.effects.shape[1] :]
+        unlearned = 1 / (1 + np.maximum(tails[:, EVIDENCE], 0.0, dtype=np.float64))
+        seen = np.flatnonzero(unlearned < 0.98)
+        evidence, variance = hills.copy(), np.full(len(hills), np.inf)
+        evidence[seen] += posterior.items[seen, SHIFT] / (1 - unlearned[seen])
+        prior = tails[seen, :N_OFFSET_SHAPES] @ posterior.state[:N_OFFSET_SHAPES]
+        variance[seen] = prior / (1 - unlearned[seen])
+        fitted = self._offsets(evidence, variance)
+        # An edge follows as far as its samples have not overruled the prior.
+        posterior.rows[:, OFFSET] += unlearned * (fitted - hills)
+        posterior.items[:, SHIFT] -= (1 - unlearned) * (fitted - hills)
+        return fitted
+
+    def _offsets(self, evidence: Floats, variance: Floats) -> Floats:
         """Each edge's share of a height field, given noisy offsets. Unseen edges have infinite variance."""
         seen = np.flatnonzero(variance < np.inf)
         scores = evidence / np.sqrt(variance)

@@ -7,12 +7,33 @@ from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
 from waylore.beliefs.base import CompiledBelief
-from waylore.beliefs.pooled.posterior import PooledPosterior, PooledPrior, prior_arrays
-from waylore.beliefs.pooled.residuals import UpdateOptions
-from waylore.beliefs.pooled.samples import Samples
+from waylore.beliefs.pooled.linear import dot
+from waylore.beliefs.pooled.posterior import (
+    BASIS,
+    CHANGE_LIMIT,
+    CLOCK,
+    EFFECTS_STOP,
+    EXPOSURE,
+    FIRST_EFFECT,
+    FIRST_MIXED,
+    KNOWN,
+    OUTLIER_SCORE,
+    ROUND_OUTLIER_SCORE,
+    WIDENING,
+    LearningOptions,
+    PooledPrior,
+    Posterior,
+    blank_context,
+    starting_posterior,
+)
+from waylore.beliefs.pooled.predict import add_part, spell_out, total_variances
+from waylore.beliefs.pooled.samples import RoundSamples, make_workspace
 from waylore.beliefs.pooled.table import PooledTable
+from waylore.beliefs.pooled.update import learn_round
 from waylore.checks import finite_vector, indices, number_between, numbers, per_item, positive
+from waylore.draws import QUANTILE, Draw, all_costs
 from waylore.errors import InputError
+from waylore.kernels.compiled import kernel
 
 MAX_FEATURES = 500
 MAX_SIZE = 1e15
@@ -26,6 +47,30 @@ def _matrix(values: ArrayLike, name: str, n_rows: int | None = None) -> Floats:
     if matrix.shape[1] > MAX_FEATURES:
         raise InputError(f"{name} has {matrix.shape[1]} columns; reduce them to {MAX_FEATURES} or fewer.")
     return matrix
+
+
+@kernel
+def _learn(
+    table: PooledTable, options: LearningOptions, items: Ints, stretch: Ints, values: Floats, date: float
+) -> None:
+    none, no_links = np.empty(0), np.empty(0, np.int64)
+    samples = RoundSamples(
+        items, none, stretch, values, none, no_links, table.posterior.rows, date, 0, True
+    )
+    learn_round(
+        table.posterior, options, table.context, samples, 0.0, make_workspace(table.posterior, len(values))
+    )
+
+
+@kernel
+def _predict_total(posterior: Posterior, context: Floats, items: Ints) -> tuple[float, float]:
+    summed, head, own = np.zeros(context.shape[1]), np.empty(posterior.effects.shape[1]), 0.0
+    for item in items:
+        own += add_part(posterior, context, 0.0, summed, item, 1.0)
+    spell_out(context, summed, head)
+    mean = dot(head, posterior.effects[0])
+    of_mean, of_round = total_variances(posterior, context, summed, head)
+    return mean, math.sqrt(posterior.state[WIDENING] * (own + of_mean + of_round))
 
 
 class Pooled(CompiledBelief):
@@ -62,10 +107,12 @@ class Pooled(CompiledBelief):
         def deviations(values: ArrayLike, name: str, length: int) -> Floats:
             return positive(per_item(values, name, length), name)
 
+        effects_sd = deviations(effect_sd, "effect_sd", shared.shape[1])
+        contexts_sd = deviations(context_sd, "context_sd", varying.shape[1])
         prior = PooledPrior(
             basis=np.column_stack([per_item(mean, "mean", count), varying]),
             features=shared,
-            effects_covariance=np.diag(deviations(effect_sd, "effect_sd", shared.shape[1]) ** 2),
+            effects_covariance=np.diag(np.concatenate([contexts_sd, effects_sd]) ** 2),
             offset_shapes=np.outer(deviations(offset_sd, "offset_sd", count) ** 2, [1, 0]),
             noise_shapes=deviations(noise_sd, "noise_sd", count)[:, None] ** 2,
             round_sd=number_between(round_sd, "round_sd", 0, 10),
@@ -74,11 +121,19 @@ class Pooled(CompiledBelief):
             math.inf if memory_rounds is None else number_between(memory_rounds, "memory_rounds", 1, math.inf)
         )
         self._age_per_round = 1 / memory
-        options = UpdateOptions(bool(learn_variances), bool(resist_outliers), memory < math.inf)
-        self._posterior = PooledPosterior(prior_arrays(prior), options)
-        self._posterior.add_context(deviations(context_sd, "context_sd", varying.shape[1]))
+        self._options = LearningOptions(
+            bool(learn_variances),
+            OUTLIER_SCORE if resist_outliers else math.inf,
+            ROUND_OUTLIER_SCORE if resist_outliers else math.inf,
+            CHANGE_LIMIT if memory < math.inf else math.inf,
+        )
+        self._posterior = posterior = starting_posterior(prior)
         self._context = np.zeros(varying.shape[1])
-        self.context = self._context
+        context, terms = blank_context(posterior, varying.shape[1]), np.arange(varying.shape[1])
+        basis = posterior.effects.shape[1] + BASIS
+        context[[KNOWN, EXPOSURE], basis] = context[FIRST_MIXED + terms, basis + 1 + terms] = 1.0
+        self._loadings = FIRST_MIXED + terms, FIRST_EFFECT + terms
+        self.compiled = PooledTable(posterior, context, np.zeros((2, context.shape[1])), np.zeros(count))
 
     @property
     def context(self) -> Floats:
@@ -88,8 +143,7 @@ class Pooled(CompiledBelief):
     @context.setter
     def context(self, values: ArrayLike) -> None:
         self._context = finite_vector(values, "context", len(self._context)).copy()
-        columns = np.eye(1 + len(self._context))
-        self.compiled = self._posterior.table(columns[0], columns[0], self._context[:, None] * columns[1:])
+        self.compiled.context[self._loadings] = self._context
 
     def check(self, items: Ints, costs: Floats) -> None:
         if not (np.abs(costs) < MAX_SIZE).all():
@@ -107,23 +161,23 @@ class Pooled(CompiledBelief):
 
     def _learn(self, items: Ints, values: Floats, stretch: Ints) -> None:
         self.check(items, values)
-        samples = Samples(items, np.empty(0), values, stretch, np.empty(0))
-        self._posterior.learn(self.compiled, samples, self._age_per_round)
+        date = self._posterior.state[CLOCK] + self._age_per_round
+        _learn(self.compiled, self._options, items, stretch, values, date)
 
     def predict_total(self, items: ArrayLike) -> tuple[float, float]:
         """The mean and deviation of the sum of these items' costs in one more round."""
         checked = indices(items, "items", self.n_items)
-        means, variance = self._posterior.predict(self.compiled, checked, np.empty(0))
-        return float(means.sum()), math.sqrt(variance)
+        return _predict_total(self._posterior, self.compiled.context, checked)
 
     @property
     def sd(self) -> Floats:
         """The posterior deviation of each item's mean cost."""
-        moments = self._posterior.moments(self.compiled, np.arange(self.n_items))
-        deviations: Floats = np.sqrt(moments[1])
+        all_costs(self.compiled, Draw(QUANTILE))  # Fills in the spreads.
+        deviations: Floats = np.sqrt(self.compiled.spreads)
         return deviations
 
     @property
     def effects(self) -> Floats:
         """The posterior mean of each feature's effect, then of each context feature's."""
-        return self._posterior.effects
+        means = self._posterior.effects[0, FIRST_EFFECT : int(self._posterior.state[EFFECTS_STOP])]
+        return np.roll(means, -len(self._context))

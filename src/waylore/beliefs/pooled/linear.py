@@ -8,10 +8,9 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from waylore.arrays import Floats
 from waylore.kernels.branchless import fuse
-from waylore.kernels.compiled import inlined, primitive
-from waylore.kernels.vectorised import WIDTH, Vectors, raw, rolled_loop
+from waylore.kernels.compiled import primitive
+from waylore.kernels.vectorised import Vectors, rolled_loop
 
 BLOCK = 8
 _DOUBLES = ir.VectorType(ir.DoubleType(), BLOCK)
@@ -19,12 +18,6 @@ _DOUBLES = ir.VectorType(ir.DoubleType(), BLOCK)
 
 def padded(width: int) -> int:
     return -(-width // BLOCK) * BLOCK
-
-
-@inlined
-def clear(matrix: Floats) -> None:
-    for index in range(len(matrix) * matrix.shape[1]):
-        raw(matrix)[index] = 0.0
 
 
 def _convert(builder: Any, value: Any, wanted: Any) -> Any:
@@ -78,7 +71,7 @@ set_scaled = _scaling(adds=False)
 
 @primitive
 def add_gram(_: Any, gram: Any, samples: Any) -> Any:
-    """`gram += samples.T @ samples`, in the tiles on and below the diagonal. Sums stay in registers."""
+    """`gram += samples.T @ samples`, in the tiles on and above the diagonal. Sums stay in registers."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         out, rows = (Vectors(context, builder, gram, array, BLOCK) for array in args)
@@ -86,11 +79,11 @@ def add_gram(_: Any, gram: Any, samples: Any) -> Any:
         n_samples, width = rows.shape
         n_blocks = builder.udiv(width, number(BLOCK))
         with rolled_loop(builder, n_blocks) as high, rolled_loop(builder, add(high, number(1))) as low:
-            columns = [add(mul(high, number(BLOCK)), number(step)) for step in range(BLOCK)]
-            places = [add(mul(column, n_blocks), low) for column in columns]
+            columns = [add(mul(low, number(BLOCK)), number(step)) for step in range(BLOCK)]
+            places = [add(mul(column, n_blocks), high) for column in columns]
             sums = [cgutils.alloca_once_value(builder, out.load(place)) for place in places]
             with rolled_loop(builder, n_samples) as sample:
-                block = rows.load(add(mul(sample, n_blocks), low))
+                block = rows.load(add(mul(sample, n_blocks), high))
                 for column, total in zip(columns, sums, strict=True):
                     factor = rows.repeat(rows.element(add(mul(sample, width), column)))
                     builder.store(fuse(builder, factor, block, builder.load(total)), total)
@@ -98,26 +91,3 @@ def add_gram(_: Any, gram: Any, samples: Any) -> Any:
                 out.store(place, builder.load(total))
 
     return (types.none(gram, samples), generate) if gram == samples else None
-
-
-@primitive
-def dot_in_lanes(_: Any, out: Any, row: Any, vector: Any, matrix: Any) -> Any:
-    """Row `row` of `out` becomes `vector @ matrix`, where both have `WIDTH` columns."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        factors = Vectors(context, builder, vector, args[2], BLOCK)
-        lanes = Vectors(context, builder, matrix, args[3], WIDTH)
-        sums = [cgutils.alloca_once_value(builder, lanes.type(None)) for _ in range(4)]
-        with rolled_loop(builder, factors.count) as block:
-            for step in range(BLOCK):
-                column, total = (
-                    builder.add(builder.mul(block, block.type(BLOCK)), block.type(step)),
-                    sums[step % 4],
-                )
-                factor = lanes.repeat(factors.element(column))
-                builder.store(fuse(builder, factor, lanes.load(column), builder.load(total)), total)
-        a, b, c, d = map(builder.load, sums)
-        result = builder.fadd(builder.fadd(a, b), builder.fadd(c, d))
-        Vectors(context, builder, out, args[0], WIDTH).store(args[1], result)
-
-    return types.none(out, types.int64, vector, matrix), generate

@@ -1,206 +1,148 @@
-"""The arrays of a pooled belief, and unchecked steps on them."""
+"""The arrays of a pooled belief.
 
-from collections.abc import Mapping
-from functools import cached_property
+A sample of item i costs `factor * (known + features . effects + offset + noise)`. The factor is that of the
+round's group, times an error of the round's own. Given the effects, each offset and each group's log factor
+is an independent Gaussian whose mean is linear in the effects. A row holds those coefficients, so the mean
+cost of an item is one inner product: `rows[i] . weights`.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
-from waylore.arrays import Array, Floats, Ints
+from waylore.arrays import Array, Floats
 from waylore.beliefs.pooled.cholesky import factorise
-from waylore.beliefs.pooled.linear import padded
-from waylore.beliefs.pooled.predict import item_moments, predict_total
-from waylore.beliefs.pooled.residuals import UpdateOptions
-from waylore.beliefs.pooled.samples import Samples
-from waylore.beliefs.pooled.table import (
-    BASIS,
-    EFFECTS_STOP,
-    EXPOSURE,
-    FACTOR,
-    FIRST_CONTEXT,
-    FIRST_EFFECT,
-    KNOWN,
-    MIXING,
-    N_MIXED,
-    N_OFFSET_SHAPES,
-    N_ROUNDS,
-    OFFSET,
-    OWN_WIDENING,
-    ROUND_VARIANCE,
-    ROUND_WIDENING,
-    SETTINGS,
-    UNSEEN_SHARE,
-    PooledTable,
-)
-from waylore.beliefs.pooled.update import learn_round, make_room
-from waylore.beliefs.pooled.variances import SAMPLES, SHIFT, Variances, starting_variances
-from waylore.draws import LANES
-from waylore.kernels.compiled import Direct
+from waylore.beliefs.pooled.linear import BLOCK, padded
 from waylore.kernels.vectorised import aligned_zeros
 
-NO_GROUP = 1
-"""The group of rounds that belong to none. Its own error is known to be zero."""
-_USUAL_TOTALS = 1024
-_NO_INTS, _NO_FLOATS = np.empty(0, dtype=np.int64), np.empty(0)
+# A row's head: the offset's mean, then one coefficient for each effect.
+OFFSET, FIRST_EFFECT = range(2)
+# A row's tail: two terms of the offset's prior variance; its evidence, as precision over the prior's, and the
+# date of that; the item's own slopes on two terms of the context; and its basis, which never changes.
+N_OFFSET_SHAPES, N_SLOPES = 2, 2
+OFFSET_SHAPES, EVIDENCE, SEEN_AT, SLOPES, BASIS = 0, 2, 3, 4, 6
+
+# Columns of `Posterior.items`.
+N_NOISE_SHAPES = 5
+NOISE_SHAPES = 0
+SAMPLES, NOISE_COUNT, NOISE_SUM, DRIFT, LAST_SURPRISE, SHIFT, LAST_ROUND, SLOPE_EVIDENCE = range(5, 13)
+
+# Entries of `Posterior.state`. Dates count in memories: evidence fades by the factor e in one.
+OFFSET_SCALES = 0
+CLOCK, N_ROUNDS, ROUND_VARIANCE, WIDENING, EFFECTS_STOP = range(2, 7)
+
+# Rows of a context. The tail of each from `KNOWN` on weighs an item's tail, and its head says to which of the
+# item's features that sum is added. A doubt is one deviation of a term that nothing can learn.
+SETTINGS, GROUP_LEVEL, DOUBTS, KNOWN, EXPOSURE, FIRST_MIXED = 0, 1, 2, 6, 7, 8
+UNIT, FACTOR, GROUP_VARIANCE, RESOLVED_VARIANCE = range(4)
+
+N_SHAPES = N_NOISE_SHAPES + N_OFFSET_SHAPES
+SCALE_PRIOR_SAMPLES = 4.0
+N_SCORE_BINS = 96
+N_SPANS = 3
+"""A group's errors are summed three times: over the whole memory, and over two shorter spans."""
+OUTLIER_SCORE, ROUND_OUTLIER_SCORE, CHANGE_LIMIT = 7.0, 4.0, 8.5
+
+
+class LearningOptions(NamedTuple):
+    learns_variances: bool
+    outlier_score: float
+    """Past this many deviations, a sample's error has the tails of Student's t. Infinity keeps it normal."""
+    round_outlier_score: float
+    change_limit: float
+    """An item whose fading sum of scores passes this is taken to have changed."""
+    slope_share: float = 0.0
+    """The prior variance of an item's own slopes, over that of its offset."""
+    spans: tuple[float, float] = (1.0, 1.0)
+    """The two times over which a passing error of a group fades."""
+    span_shares: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
+    """The shares of a round's error that last for each span: first for all groups, then for one."""
+    theta: float = 0.0
 
 
 class PooledPrior(NamedTuple):
-    """cost / scale = basis . known + features . effects + (mixing @ basis) . context effects + offset.
+    """All effects have the prior mean zero. Those of the context come before those of the features."""
 
-    Each round brings its own `scale`, `known` and `mixing`. All effects have the prior mean zero.
-    """
-
-    basis: Floats
+    basis: Array
     features: Array
     effects_covariance: Floats
     offset_shapes: Floats
     """Per item, two terms whose sum is its offset's variance. Each term's weight is learned."""
     noise_shapes: Floats
-    """Likewise for its noise, with any number of terms."""
+    """Likewise for its noise, with up to five terms."""
     round_sd: float
     """The relative error that all samples of one round share."""
 
 
-def prior_arrays(prior: PooledPrior) -> dict[str, Array]:
-    """The state of a belief that has seen nothing."""
-    first = BASIS + prior.basis.shape[1]
-    stop = first + prior.features.shape[1]
-    width = padded(stop)
-    rows = aligned_zeros((len(prior.basis), width), np.float32)
-    rows[:, :N_OFFSET_SHAPES], rows[:, UNSEEN_SHARE] = prior.offset_shapes, 1.0
-    rows[:, BASIS:first], rows[:, first:stop] = prior.basis, prior.features
-    precision, effects = np.zeros((width, width)), np.zeros((FACTOR + width, width))
-    precision[first:stop, first:stop] = np.linalg.inv(prior.effects_covariance)
+class Posterior(NamedTuple):
+    rows: Array
+    items: Array
+    effects: Floats
+    """The mean weights on a row's head, and below them the Cholesky factor of the effects' precision."""
+    prior_precision: Floats
+    evidence: Floats
+    """The date-weighted sum of the samples' outer products, on and above the diagonal."""
+    groups: Floats
+    """Per group and span: a weighted sum of rounds' errors as heads, then its weight and its date."""
+    state: Floats
+    equations: Floats
+    """Least squares of squared surprises on the variances' shapes. The last row is the solution."""
+    round_variances: Floats
+    """Candidates for the variance of a round's error, and the log-posterior of each."""
+    scores: Floats
+    """A histogram of how many deviations the rounds' totals lay from their predictions."""
+
+
+def make_rows(basis: Array, features: Array, n_effects: int, first_feature: int) -> Array:
+    head = padded(FIRST_EFFECT + n_effects)
+    rows = aligned_zeros((len(basis), head + padded(BASIS + basis.shape[1])), np.float32)
+    rows[:, FIRST_EFFECT + first_feature :][:, : features.shape[1]] = features
+    rows[:, head + BASIS :][:, : basis.shape[1]] = basis
+    return rows
+
+
+def starting_posterior(prior: PooledPrior) -> Posterior:
+    n_effects = len(prior.effects_covariance)
+    stop, head = FIRST_EFFECT + n_effects, padded(FIRST_EFFECT + n_effects)
+    rows = make_rows(prior.basis, prior.features, n_effects, n_effects - prior.features.shape[1])
+    rows[:, head + OFFSET_SHAPES :][:, :N_OFFSET_SHAPES] = prior.offset_shapes
+    items = aligned_zeros((len(rows), 2 * BLOCK), np.float32)
+    items[:, NOISE_SHAPES:][:, : prior.noise_shapes.shape[1]] = prior.noise_shapes
+
+    precision, evidence, effects = (aligned_zeros((head + more, head), np.float64) for more in (0, 0, 1))
+    precision[FIRST_EFFECT:stop, FIRST_EFFECT:stop] = np.linalg.inv(prior.effects_covariance)
     effects[0, OFFSET] = 1.0
-    factorise(precision, effects[FACTOR:], first, stop)
-    state = np.zeros(EFFECTS_STOP + 1)
-    state[:N_OFFSET_SHAPES] = state[[OWN_WIDENING, ROUND_WIDENING]] = 1.0
-    state[ROUND_VARIANCE] = prior.round_sd**2
-    state[[FIRST_EFFECT, FIRST_CONTEXT, EFFECTS_STOP]] = first, stop, stop
-    variances = starting_variances(prior.noise_shapes, prior.round_sd)._asdict()
-    levels = np.zeros((NO_GROUP + 1, 2))
-    return dict(rows=rows, precision=precision, effects=effects, state=state, levels=levels, **variances)
+    factorise(precision, evidence, effects[1:], FIRST_EFFECT, stop)
+    state = np.ones(EFFECTS_STOP + 1)
+    state[[CLOCK, N_ROUNDS, ROUND_VARIANCE, EFFECTS_STOP]] = 0, 0, prior.round_sd**2, stop
+
+    equations = np.zeros((N_SHAPES + 2, N_SHAPES + 1))
+    equations[:N_SHAPES] = SCALE_PRIOR_SAMPLES / 2 * np.column_stack([np.eye(N_SHAPES), np.ones(N_SHAPES)])
+    equations[-1, :N_SHAPES] = 1.0
+    log_ratio = np.linspace(-3.2, 1.9, 20)
+    candidates = np.stack([(prior.round_sd * np.exp(log_ratio)) ** 2, -np.abs(log_ratio) / 1.5])
+    groups = np.zeros((0, N_SPANS, head + BLOCK))
+    return Posterior(
+        rows,
+        items,
+        effects,
+        precision,
+        evidence,
+        groups,
+        state,
+        equations,
+        candidates,
+        np.zeros(N_SCORE_BINS),
+    )
 
 
-class PooledPosterior:
-    """Takes over `arrays`, which come from `prior_arrays` or from `arrays()`.
+def aligned_copy(array: Array) -> Array:
+    twin = aligned_zeros(array.shape, array.dtype)
+    twin[...] = array
+    return twin
 
-    Adding context effects or a group replaces some arrays, so tables made before must be made again.
-    """
 
-    def __init__(self, arrays: Mapping[str, Array], options: UpdateOptions) -> None:
-        self._rows, self._precision, self._effects = arrays["rows"], arrays["precision"], arrays["effects"]
-        self._state, self._levels, self._options = arrays["state"], arrays["levels"], options
-        self.variances = Variances(*(arrays[name] for name in Variances._fields))
-        self._fit_scratch()
-
-    def _fit_scratch(self) -> None:
-        width = self._rows.shape[1]
-        self._weights = aligned_zeros((LANES, width), np.float32), aligned_zeros((width, LANES), np.float32)
-        self._scratch = aligned_zeros((3, width), np.float64)
-        for name in ("_predict", "_learn_usual"):
-            vars(self).pop(name, None)
-
-    def arrays(self) -> dict[str, Array]:
-        self._effects[1:FACTOR] = 0.0  # Scratch, which would make equal beliefs look different.
-        shared = {"precision": self._precision, "effects": self._effects, "levels": self._levels}
-        return {"rows": self._rows, "state": self._state, **shared, **self.variances._asdict()}
-
-    @property
-    def samples(self) -> Floats:
-        return self.variances.items[:, SAMPLES]
-
-    @property
-    def effects(self) -> Floats:
-        """The posterior mean of the features' effects, then of the context's."""
-        return self._effects[0, int(self._state[FIRST_EFFECT]) : int(self._state[EFFECTS_STOP])].copy()
-
-    @property
-    def has_context(self) -> bool:
-        return bool(self._state[EFFECTS_STOP] > self._state[FIRST_CONTEXT])
-
-    def add_context(self, effects_sd: Floats) -> None:
-        """Make room for context effects. Until a round needs them, narrow rows keep searches fast."""
-        first, start = int(self._state[FIRST_EFFECT]), int(self._state[FIRST_CONTEXT])
-        stop = start + len(effects_sd)
-        more = padded(stop) - self._rows.shape[1]
-        self._rows = np.pad(self._rows, ((0, 0), (0, more)))
-        self._fit_scratch()
-        self._precision, self._effects = (
-            np.pad(array, (0, more)) for array in (self._precision, self._effects)
-        )
-        self._precision[start:stop, start:stop] = np.diag(1 / effects_sd**2)
-        self._state[EFFECTS_STOP] = stop
-        factorise(self._precision, self._effects[FACTOR:], first, stop)
-
-    @property
-    def n_rounds(self) -> int:
-        return int(self._state[N_ROUNDS])
-
-    def offset_evidence(self) -> tuple[Floats, Floats]:
-        """How far each item's samples put its offset from the prior mean, and the variance of that."""
-        learned = 1 - np.sqrt(self._rows[:, UNSEEN_SHARE], dtype=np.float64)
-        seen = np.flatnonzero(learned > 0.02)
-        evidence, variance = np.zeros(len(learned)), np.full(len(learned), np.inf)
-        evidence[seen] = self.variances.items[seen, SHIFT] / learned[seen]
-        variance[seen] = self._rows[seen, :N_OFFSET_SHAPES] @ self._state[:N_OFFSET_SHAPES] / learned[seen]
-        return evidence, variance
-
-    def move_offset_priors(self, change: Floats) -> None:
-        """Move the offsets' prior means. An item follows as far as its samples have not overruled them."""
-        follows = np.sqrt(self._rows[:, UNSEEN_SHARE])
-        self._rows[:, OFFSET] += follows * change
-        self.variances.items[:, SHIFT] -= (1 - follows) * change
-
-    def add_group(self, sd: float) -> int:
-        """A new group of rounds, with a relative error of its own."""
-        self._levels = np.vstack([self._levels, [0.0, sd**2]])
-        return len(self._levels) - 1
-
-    def table(
-        self, known: Floats, exposure: Floats, mixing: Floats, scale: float = 1.0, group: int = NO_GROUP
-    ) -> PooledTable:
-        """The belief in one round's context. `basis . exposure` is what a relative error of 1 would add."""
-        context = np.zeros((MIXING + len(mixing), self._rows.shape[1]))
-        basis = slice(BASIS, BASIS + len(known))
-        context[SETTINGS, : N_MIXED + 1] = scale, group, len(mixing)
-        context[KNOWN, basis], context[EXPOSURE, basis], context[MIXING:, basis] = known, exposure, mixing
-        return PooledTable(self._rows, *self._weights, self._effects, self._levels, self._state, context)
-
-    def predict(
-        self, table: PooledTable, items: Ints, shares: Floats, running: bool = False
-    ) -> tuple[Floats, float]:
-        """The variance of one round's total, after each part's mean or, if `running`, the variance so far."""
-        values = np.empty(len(items))
-        return values, self._predict(table, items, shares, running, values)
-
-    def moments(self, table: PooledTable, items: Ints) -> Floats:
-        """Rows of: each item's mean cost, the variance of that, and the variance of a sample around it."""
-        moments = np.empty((3, len(items)))
-        item_moments(self.variances, self._scratch, table, items, moments)
-        return moments
-
-    def learn(
-        self, table: PooledTable, samples: tuple[Ints, Floats, Floats, Ints, Floats], age: float
-    ) -> None:
-        """`samples` are the fields of `Samples`, as contiguous arrays."""
-        n_totals = len(samples[2])
-        (self._learn_usual if n_totals <= _USUAL_TOTALS else self._learner(n_totals))(table, samples, age)
-
-    @cached_property
-    def _predict(self) -> Direct:
-        examples = self._example_table(), _NO_INTS, _NO_FLOATS, False, _NO_FLOATS
-        return Direct(predict_total, (self.variances, self._scratch), examples)
-
-    @cached_property
-    def _learn_usual(self) -> Direct:
-        return self._learner(_USUAL_TOTALS)
-
-    def _learner(self, n_totals: int) -> Direct:
-        room = make_room(n_totals, self._rows.shape[1], self.variances)
-        samples = Samples(_NO_INTS, _NO_FLOATS, _NO_FLOATS, _NO_INTS, _NO_FLOATS)
-        fixed = self.variances, self._precision, self._options, room
-        return Direct(learn_round, fixed, (self._example_table(), samples, 0.0))
-
-    def _example_table(self) -> PooledTable:
-        return self.table(_NO_FLOATS, _NO_FLOATS, np.empty((0, 0)))
+def blank_context(posterior: Posterior, n_mixed: int) -> Floats:
+    context = np.zeros((FIRST_MIXED + n_mixed, posterior.rows.shape[1]))
+    context[SETTINGS, UNIT] = context[SETTINGS, FACTOR] = context[KNOWN, OFFSET] = 1.0
+    return context

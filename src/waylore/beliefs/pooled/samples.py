@@ -1,108 +1,116 @@
-"""A round's samples as vectors x, in a row's columns, such that `x . weights` is prediction less sample."""
+"""A round's samples as heads x, such that `x . weights` is the prediction."""
 
 from typing import NamedTuple
 
-from waylore.arrays import Floats, Ints
-from waylore.beliefs.pooled.linear import add_scaled, dot, set_scaled
-from waylore.beliefs.pooled.predict import on_basis, spell_out
-from waylore.beliefs.pooled.table import (
-    BASIS,
-    FIRST_EFFECT,
-    GROUP,
-    KNOWN,
-    OFFSET,
-    ROUND_ERROR,
-    SCALE,
-    SETTINGS,
-    PooledTable,
-    offset_variance,
-)
-from waylore.beliefs.pooled.variances import DOUBT, Variances, noise_factor, usual_noise
-from waylore.kernels.branchless import unsigned
-from waylore.kernels.compiled import inlined, lean_kernel
-from waylore.kernels.vectorised import raw
+import numpy as np
+
+from waylore.arrays import Array, Floats, Ints
+from waylore.beliefs.pooled.linear import BLOCK, add_scaled, set_scaled
+from waylore.beliefs.pooled.posterior import EVIDENCE, SEEN_AT, Posterior
+from waylore.beliefs.pooled.predict import noise_variance, prior_variance, slopes_variance, spell_out
+from waylore.kernels.branchless import exp, unsigned
+from waylore.kernels.compiled import inlined, kernel, lean_kernel
 
 
-class Samples(NamedTuple):
-    """Empty `shares` are all 1; an empty `stretch` gives each item a value of its own."""
+class RoundSamples(NamedTuple):
+    """Totals over runs of parts. A total that is NaN was not measured."""
 
     items: Ints
     shares: Floats
-    values: Floats
+    """How much of its item each part is. Empty: all of it."""
     stretch: Ints
+    """The total that each part belongs to: 0, 0, 1, ... Empty: each has its own."""
+    values: Floats
     extra_sd: Floats
+    """The noise of each measurement. May be empty."""
+    links: Ints
+    """Per part, a row of `link_rows` that is added to it, such as a turn; 0 for none. May be empty."""
+    link_rows: Array
+    date: float
+    group: int
+    teaches_items: bool
 
 
-class SampleVectors(NamedTuple):
-    """One row for each of a round's totals."""
-
-    x: Floats
+class Workspace(NamedTuple):
+    heads: Floats
+    """One for each measured total, and one more."""
     facts: Floats
+    sums: Floats
 
 
-# Columns of `SampleVectors.facts`. The last two are variances.
-SURPRISE, EXPOSED, OFFSETS, NOISE = range(4)
+# Columns of `Workspace.facts`.
+BEGIN, END, VALUE, EXTRA, EXPOSED, UNSURE, NOISE, INFLATION = range(8)
+# Rows of `Workspace.sums`: of all rows, of one total's rows, and three heads.
+ROUND_ROW, TOTAL_ROW, ERROR, LEVEL, SCRATCH = range(5)
+
+
+@kernel
+def make_workspace(posterior: Posterior, n_totals: int) -> Workspace:
+    heads = np.empty((n_totals + 1, posterior.effects.shape[1]))
+    return Workspace(heads, np.empty((n_totals, BLOCK)), np.empty((SCRATCH + 1, posterior.rows.shape[1])))
 
 
 @inlined
-def facts_of(vectors: SampleVectors, total: int) -> tuple[float, float, float, float]:
-    facts = vectors.facts[total]
-    return facts[SURPRISE], facts[EXPOSED], facts[OFFSETS], facts[NOISE]
-
-
-@inlined
-def item_of(samples: Samples, part: int) -> int:
-    return unsigned(raw(samples.items)[part])
-
-
-@inlined
-def share_of(samples: Samples, part: int) -> float:
+def share_of(samples: RoundSamples, part: int) -> float:
     return float(samples.shares[part]) if len(samples.shares) else 1.0
 
 
 @inlined
-def end_of(samples: Samples, total: int, begin: int) -> int:
-    end = begin + 1
-    while end < len(samples.stretch) and samples.stretch[end] == total:
-        end += 1
-    return end
+def fade(tail: Array, date: float) -> tuple[float, float]:
+    """An item's evidence once it has faded up to the date, and the weight of a late sample beside it."""
+    gap = date - tail[SEEN_AT] if tail[EVIDENCE] else 0.0
+    share = exp(-abs(gap))
+    return (tail[EVIDENCE] * share, 1.0) if gap > 0 else (float(tail[EVIDENCE]), share)
 
 
 @inlined
-def resolvable_variance(table: PooledTable, variances: Variances, item: int, n_parts: int) -> float:
-    doubt = variances.items[item, DOUBT] if n_parts > 1 else 0.0
-    return float(max(offset_variance(table.rows, item, table.state) - doubt, 0.0))
+def dated_variance(tail: Array, state: Floats, date: float) -> float:
+    """An offset's variance as a sample of this date meets it."""
+    evidence, weight = fade(tail, date)
+    return weight * prior_variance(tail, state) / (1 + evidence)
+
+
+@lean_kernel
+def list_totals(samples: RoundSamples, unit: float, facts: Floats) -> int:
+    """Note the parts, value and added variance of each measured total. Returns their number."""
+    count = end = 0
+    for total in range(len(samples.values)):
+        begin, end, size = end, end + 1, share_of(samples, end)
+        while end < len(samples.stretch) and samples.stretch[end] == total:
+            end, size = end + 1, size + share_of(samples, end)
+        if size > 0 and not np.isnan(samples.values[total]):
+            facts[count, BEGIN], facts[count, END] = begin, end
+            facts[count, VALUE] = samples.values[total] / unit
+            facts[count, EXTRA] = (samples.extra_sd[total] / unit) ** 2 if len(samples.extra_sd) else 0.0
+            count += 1
+    return count
 
 
 @lean_kernel
 def gather(
-    table: PooledTable,
-    variances: Variances,
-    samples: Samples,
+    posterior: Posterior,
+    context: Floats,
+    slope_share: float,
+    samples: RoundSamples,
+    work: Workspace,
     first: int,
     stop: int,
-    end: int,
-    out: SampleVectors,
 ) -> None:
-    """Fill in the totals from `first` to `stop`. The total before them ends at the part `end`."""
-    context, scale = table.context, table.context[SETTINGS, SCALE]
-    level = table.levels[0, 0] + table.levels[int(context[SETTINGS, GROUP]), 0]
+    """Fill in these totals' heads, their exposure to a relative error, and their variances."""
+    width, summed = work.heads.shape[1], work.sums[TOTAL_ROW]
     for total in range(first, stop):
-        begin, end, x, facts = end, end_of(samples, total, end), out.x[total], out.facts[total]
-        offsets, noise = 0.0, (samples.extra_sd[total] / scale) ** 2 if len(samples.extra_sd) else 0.0
-        set_scaled(x, share_of(samples, begin), table.rows[item_of(samples, begin)])
-        for part in range(begin, end):
-            item, share = item_of(samples, part), share_of(samples, part)
-            if part > begin:
-                add_scaled(x, share, table.rows[item])
-            offsets += share**2 * resolvable_variance(table, variances, item, end - begin)
-            noise += share * usual_noise(variances, item) * noise_factor(variances, item)
-        exposure = spell_out(table, x)
-        x[OFFSET] += on_basis(table, KNOWN, x) + level * exposure - samples.values[total] / scale
-        x[ROUND_ERROR] += exposure
-        x[:OFFSET] = 0.0
-        x[BASIS : int(table.state[FIRST_EFFECT])] = 0.0
-        facts[EXPOSED], facts[OFFSETS], facts[NOISE] = exposure, offsets, noise
-    # In a loop of its own, since reading a vector just after writing one of its numbers stalls the processor.
-    for total in range(first, stop):
-        out.facts[total, SURPRISE] = -dot(out.x[total], table.effects[0])
+        facts, unsure, noise = work.facts[total], 0.0, 0.0
+        for part in range(int(facts[BEGIN]), int(facts[END])):
+            item, share = unsigned(samples.items[part]), share_of(samples, part)
+            if part == facts[BEGIN]:
+                set_scaled(summed, share, posterior.rows[item])
+            else:
+                add_scaled(summed, share, posterior.rows[item])
+            if len(samples.links) and samples.links[part]:
+                add_scaled(summed, 1.0, samples.link_rows[samples.links[part]])
+            variance = dated_variance(posterior.rows[item][width:], posterior.state, samples.date)
+            unsure += share**2 * (variance + slopes_variance(posterior, context, slope_share, item))
+            noise += share * noise_variance(posterior, item)
+        add_scaled(work.sums[ROUND_ROW], 1.0, summed)
+        facts[EXPOSED] = spell_out(context, summed, work.heads[total])
+        facts[UNSURE], facts[NOISE] = unsure, noise

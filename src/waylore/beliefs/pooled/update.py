@@ -1,293 +1,378 @@
 """One round of samples into the pooled belief, in time proportional to their number.
 
-Given the weights, a sample x moves its item's offset by a Kalman step, `row -= gain * x`, and the weights
-gain the precision `x x' / variance`. The round's shared error is one more weight, integrated out at the end.
+A sample x moves its item's offset by a Kalman step, `row -= gain * x`, and adds `x x' / variance` to the
+evidence on the effects. The round's weighted mean error is split off first: it counts as one sample of the
+group's log factor. `tests/beliefs/pooled_oracle.py` has the same steps in plain NumPy.
 """
 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from waylore.arrays import Floats, Ints
+from waylore.arrays import Floats
 from waylore.beliefs.pooled.cholesky import factorise, solve
-from waylore.beliefs.pooled.linear import BLOCK, add_gram, add_scaled, clear, dot, set_scaled
-from waylore.beliefs.pooled.predict import level_variance
-from waylore.beliefs.pooled.residuals import (
-    KNOWN_AFTER_SAMPLES,
-    OUTLIER_SCORE,
-    UpdateOptions,
-    judge_round,
-    learn_variances,
-    reopen_changed,
+from waylore.beliefs.pooled.groups import (
+    ALL_GROUPS,
+    add_dated,
+    bounded,
+    heavy_tailed_variance,
+    mean_error,
+    set_to_mean,
+    weight_at,
 )
-from waylore.beliefs.pooled.samples import (
-    Samples,
-    SampleVectors,
-    end_of,
-    facts_of,
-    gather,
-    item_of,
-    resolvable_variance,
-    share_of,
-)
-from waylore.beliefs.pooled.table import (
+from waylore.beliefs.pooled.linear import BLOCK, add_gram, add_scaled, dot, set_scaled
+from waylore.beliefs.pooled.posterior import (
     CLOCK,
+    DRIFT,
     EFFECTS_STOP,
-    EXPOSURE,
-    FACTOR,
+    EVIDENCE,
     FIRST_EFFECT,
-    GROUP,
-    N_MIXED,
-    N_OFFSET_SHAPES,
+    KNOWN,
+    LAST_ROUND,
+    LAST_SURPRISE,
     N_ROUNDS,
-    N_SEEN,
+    N_SLOPES,
+    N_SPANS,
     OFFSET,
-    ROUND_ERROR,
     ROUND_VARIANCE,
+    SAMPLES,
     SEEN_AT,
     SETTINGS,
-    SETTLED,
-    UNSEEN_SHARE,
-    PooledTable,
-    offset_variance,
-    prior_variance,
+    SHIFT,
+    SLOPE_EVIDENCE,
+    SLOPES,
+    UNIT,
+    LearningOptions,
+    Posterior,
 )
-from waylore.beliefs.pooled.variances import DOUBT, LAST_ROUND, SAMPLES, SHIFT, Variances, refit_scales
+from waylore.beliefs.pooled.predict import (
+    doubt_variance,
+    effects_variance,
+    exposure_gain,
+    prior_variance,
+    slope_variance,
+    spell_out,
+)
+from waylore.beliefs.pooled.samples import (
+    BEGIN,
+    END,
+    ERROR,
+    EXPOSED,
+    EXTRA,
+    INFLATION,
+    LEVEL,
+    NOISE,
+    ROUND_ROW,
+    SCRATCH,
+    UNSURE,
+    VALUE,
+    RoundSamples,
+    Workspace,
+    fade,
+    gather,
+    list_totals,
+    share_of,
+)
+from waylore.beliefs.pooled.variances import add_surprise, calibrate, refit_round_variance, refit_scales
 from waylore.kernels.branchless import unsigned
 from waylore.kernels.compiled import inlined, lean_kernel
-from waylore.kernels.vectorised import aligned_zeros, raw
 
-LEVEL_SD_PER_AGE = 0.03
-CREDIT_PRIOR_ROUNDS, CREDIT_MEMORY_ROUNDS = 3.0, 40.0
-MATURE_ROUNDS, ROUNDS_PER_SOLVE = 256, 8
-PENDING = 0
-"""The row of the precision, outside the effects' block, that holds evidence not yet in their mean."""
-DAMPED_FROM_SCORE = 6.0
-"""Real stops are a one-sided tail that must count, so a sample's pull only stops growing this far out."""
-LEAST_OFFSET_SCALE = 0.4
-"""A scale near zero would freeze items at the shared prediction."""
+MOST_SCORE = 4.0
+"""Past this many deviations a sample says no more about noise or change."""
+DRIFT_MEMORY, JUMP_SHARE = 0.85, 0.35
 
 
-class Room(NamedTuple):
-    """Scratch arrays. All but `sums` and `gram` have a row for each total, or more."""
+class _Frame(NamedTuple):
+    """Samples are divided by the likely factor, and the rest of it is taken as linear."""
 
-    vectors: SampleVectors
-    equations: Floats
-    weights: Floats
-    """Of the total's vector, and of its equation for the variances."""
-    sums: Floats
-    gram: Floats
+    log_factor: float
+    inverse_factor: float
+    exposure_gain: float
+    level_variance: float
+    """Of the group's log factor before this round."""
+    round_variance: float
 
 
-def make_room(n_totals: int, width: int, variances: Variances) -> Room:
-    def rows(count: int, length: int) -> Floats:
-        return aligned_zeros((count, length), np.float64)
-
-    vectors = SampleVectors(rows(n_totals, width), rows(n_totals, 4))
-    equations = rows(n_totals, len(variances.equations))
-    return Room(vectors, equations, rows(n_totals, 2), rows(2, width), rows(width, width))
+@inlined
+def _tail_inflation(squared_score: float, limit: float) -> float:
+    """Student's t weighs a far sample by the inverse of its squared score."""
+    return max(squared_score / limit**2, 1.0)
 
 
 @lean_kernel
 def learn_round(
-    variances: Variances,
-    precision: Floats,
-    options: UpdateOptions,
-    room: Room,
-    table: PooledTable,
-    samples: Samples,
-    age: float,
+    posterior: Posterior, options: LearningOptions, context: Floats, samples: RoundSamples, group_sd: float, work: Workspace
 ) -> None:
-    """`age` is the share of all evidence that has gone stale since the last round."""
-    state, n_totals, gram = table.state, len(samples.values), room.gram
-    state[CLOCK] += age
+    state, width = posterior.state, work.heads.shape[1]
+    count = list_totals(samples, context[SETTINGS, UNIT], work.facts)
+    if not count:
+        return
     state[N_ROUNDS] += 1
-    table.levels[0, 1] += min(age, 1.0) * LEVEL_SD_PER_AGE**2
-    for scratch in (room.sums, gram, room.equations[:n_totals], room.weights[:n_totals]):
-        clear(scratch)
-    gather(table, variances, samples, 0, n_totals, 0, room.vectors)
-    verdict = judge_round(table, variances, samples, options, room.vectors, room.sums)
-    _learn_each(table, variances, samples, options, verdict, room)
-    _add_weighted(gram, room.vectors.x[:n_totals], room.weights, 0)
-    _gather_effects(table, precision, gram)
-    # Mature effects hardly move in one round, unless it can bring a context that they have never seen.
-    can_wait = (
-        options.learns_variances and state[N_ROUNDS] > MATURE_ROUNDS and not table.context[SETTINGS, N_MIXED]
-    )
-    if not can_wait or int(state[N_ROUNDS]) % ROUNDS_PER_SOLVE == 0:
-        _solve_effects(table, precision, room.sums[0])
-    error = _close_round(table, samples.items, gram)
+    if samples.date > state[CLOCK]:
+        set_scaled(posterior.evidence, math.exp(state[CLOCK] - samples.date), posterior.evidence)
+        state[CLOCK] = samples.date
+    recency = math.exp(samples.date - state[CLOCK])
+    work.sums[:] = 0.0
+    gather(posterior, context, options.slope_share, samples, work, 0, count)
+    frame = _choose_frame(posterior, context, samples, group_sd, work, count)
+    for total in range(count):
+        _subtract_sample(frame, work, total)
     if options.learns_variances:
-        if n_totals > 1:
-            _credit_items(table, variances, samples, error)
-        _add_weighted(variances.equations, room.equations[:n_totals], room.weights, 1)
-        refit_scales(variances, 1 - min(age * 10, 0.5))
-        for shape in range(N_OFFSET_SHAPES):
-            state[shape] = max(variances.scales[shape - N_OFFSET_SHAPES], LEAST_OFFSET_SCALE)
+        calibrate(posterior, _total_score(posterior, context, frame, work, count), recency)
 
-
-@lean_kernel
-def _add_weighted(gram: Floats, rows: Floats, weights: Floats, which: int) -> None:
-    """Add each row's weighted outer product to a symmetric matrix. Overwrites the rows."""
-    for index in range(len(rows)):
-        set_scaled(rows[index], math.sqrt(weights[index, which]), rows[index])
-    add_gram(gram, rows)
-    for row in range(len(gram)):
-        for column in range(row & -BLOCK):
-            raw(gram)[column * len(gram) + row] = raw(gram)[row * len(gram) + column]
-
-
-@inlined
-def _is_stale(table: PooledTable, variances: Variances, samples: Samples, begin: int, end: int) -> bool:
-    """Whether an earlier total of this round has changed one of these items."""
-    is_stale = False
-    for part in range(begin, end):
-        is_stale |= variances.items[item_of(samples, part), LAST_ROUND] == table.state[N_ROUNDS]
-    return is_stale
-
-
-@lean_kernel
-def _learn_each(
-    table: PooledTable,
-    variances: Variances,
-    samples: Samples,
-    options: UpdateOptions,
-    verdict: tuple[float, float, float],
-    room: Room,
-) -> None:
-    (common, common_precision, distrust), clock, end = verdict, table.state[CLOCK], 0
-    for total in range(len(samples.values)):
-        begin, end, x = end, end_of(samples, total, end), room.vectors.x[total]
-        if table.state[CLOCK] != clock or _is_stale(table, variances, samples, begin, end):
-            gather(table, variances, samples, total, total + 1, begin, room.vectors)
-        surprise, exposure, offsets, noise = facts_of(room.vectors, total)
-        if noise <= 0:
-            continue
-        variance, surprise = offsets + noise, surprise - common * x[ROUND_ERROR]
-        # Taking out the common error also took out this share of the sample's own.
-        trust = max(1 - exposure**2 / (variance * common_precision), 1e-6) if common_precision else 1.0
-        score = surprise / math.sqrt(variance * trust) if trust > 0.05 else 0.0
+    error, level, innovation = work.sums[ERROR][:width], work.sums[LEVEL][:width], work.heads[count]
+    _weigh_samples(posterior, options, frame, work, count)
+    precision = _mean_error(work, count)
+    set_scaled(innovation, 1.0, error)
+    add_scaled(innovation, -1.0, level)
+    miss, distrust = -dot(innovation, posterior.effects[0]), 1.0
+    other = 1 / precision + frame.level_variance + effects_variance(posterior.effects, state, innovation)
+    if precision:
+        distrust = _tail_inflation(miss**2 / (other + frame.round_variance), options.round_outlier_score)
         if options.learns_variances:
-            squared = min(score**2, OUTLIER_SCORE**2) * variance
-            room.weights[total, 1] = learn_variances(
-                table,
-                variances,
-                samples,
-                begin,
-                end,
-                squared,
-                variance,
-                trust / distrust,
-                room.equations[total],
-            )
-        if options.resists_outliers:
-            far = abs(surprise) / math.sqrt(variance) / DAMPED_FROM_SCORE
-            variance *= max(distrust, far, far * far / 3)
-        _step_offsets(table, variances, samples, begin, end, x, surprise, variance)
-        # The sample that shows a change was picked for being extreme, so only the next may move the mean far.
-        if options.follows_change:
-            reopen_changed(table, variances, samples, begin, end, surprise, score)
-        room.weights[total, 0] = 1 / variance
+            doubt = frame.round_variance - state[ROUND_VARIANCE]
+            refit_round_variance(posterior, miss, other + doubt, recency)
+    weight = 1 / (distrust * (1 / precision + frame.round_variance))
+    absorbed = frame.level_variance * weight / (1 + frame.level_variance * weight)
+    common = 1 - 1 / (1 + precision * (other - 1 / precision + frame.round_variance)) if precision else 0.0
+
+    # The offsets are taught without the group's factor, but with the round's own error, as part of their
+    # noise. Taking that out too would let items that are always dear together pass for unlucky rounds.
+    known_level = work.sums[SCRATCH][:width]
+    absorbed += options.theta * (common - absorbed)
+    set_scaled(known_level, 1 - absorbed, level)
+    add_scaled(known_level, absorbed, error)
+    round_error = common * miss - dot(level, posterior.effects[0])
+    leverage = common / precision if precision else 0.0
+    if _teach_items(
+        posterior, options, context, samples, frame, work, count, round_error, leverage, distrust, recency
+    ):
+        precision = _mean_error(work, count)
+        weight = 1 / (distrust * (1 / precision + frame.round_variance))
+
+    for total in range(count):
+        facts, x = work.facts[total], work.heads[total]
+        add_scaled(x, -facts[EXPOSED], error)
+        set_scaled(x, math.sqrt(recency / (distrust * _variance(facts))), x)
+    set_scaled(innovation, 1.0, error)
+    add_scaled(innovation, -1.0, level)
+    if len(posterior.groups) and weight:
+        _teach_groups(posterior, options, samples, error, innovation, weight, frame.level_variance)
+    set_scaled(innovation, math.sqrt(recency / (1 / weight + frame.level_variance)), innovation)
+    add_gram(posterior.evidence, work.heads[: count + 1])
+    _solve_effects(posterior, error, level)
+    if options.learns_variances:
+        refit_scales(posterior)
 
 
 @inlined
-def _step_offsets(
-    table: PooledTable,
-    variances: Variances,
-    samples: Samples,
-    begin: int,
-    end: int,
-    x: Floats,
+def _variance(facts: Floats) -> float:
+    return float((facts[UNSURE] + facts[NOISE] + facts[EXTRA]) * facts[INFLATION])
+
+
+@lean_kernel
+def _choose_frame(
+    posterior: Posterior, context: Floats, samples: RoundSamples, group_sd: float, work: Workspace, count: int
+) -> _Frame:
+    """Also leaves the group's log factor before this round in `sums[LEVEL]`."""
+    exposure = precision = measured = predicted = 0.0
+    for total in range(count):
+        facts = work.facts[total]
+        weight = facts[EXPOSED] / (facts[UNSURE] + facts[NOISE] + facts[EXTRA])
+        exposure, precision = exposure + facts[EXPOSED], precision + weight * facts[EXPOSED]
+        measured += weight * facts[VALUE]
+        predicted += weight * dot(work.heads[total], posterior.effects[0])
+    width, variance = work.heads.shape[1], posterior.state[ROUND_VARIANCE]
+    if not len(posterior.groups) or exposure <= 0:
+        return _Frame(0.0, 1.0, 1.0, 0.0, variance)
+    gain = exposure_gain(predicted, precision)
+    variance += doubt_variance(context, work.sums[ROUND_ROW], width) / (gain * exposure) ** 2
+    ratio = max(1 + (measured - predicted) / (gain * precision), 0.05)
+    sums = posterior.groups[samples.group, 0]
+    before, lateness = weight_at(sums, samples.date, 1.0)
+    now = lateness / (1 / (precision * (gain * min(ratio, 1.0)) ** 2) + variance)
+    error = (before * mean_error(posterior, sums) + now * math.log(ratio)) / max(before + now, 1e-300)
+    unsure = heavy_tailed_variance(group_sd, error, before + now)
+    log_factor, unsure_before = bounded(unsure * (before + now) * error), 1 / (1 / unsure - now)
+    set_to_mean(work.sums[LEVEL][:width], unsure_before * before, sums)
+    return _Frame(log_factor, math.exp(-log_factor), gain, lateness * unsure_before, variance)
+
+
+@inlined
+def _subtract_sample(frame: _Frame, work: Workspace, total: int) -> None:
+    """After this, `head . weights` is the prediction less the sample."""
+    facts = work.facts[total]
+    facts[EXPOSED] *= frame.exposure_gain
+    work.heads[total, OFFSET] -= facts[VALUE] * frame.inverse_factor + facts[EXPOSED] * frame.log_factor
+
+
+@lean_kernel
+def _total_score(posterior: Posterior, context: Floats, frame: _Frame, work: Workspace, count: int) -> float:
+    """How many deviations the round's plain total lies above its prediction."""
+    head, variance, rounding = work.sums[SCRATCH][: work.heads.shape[1]], 0.0, 0.0
+    exposure = frame.exposure_gain * spell_out(context, work.sums[ROUND_ROW], head)
+    add_scaled(head, -exposure, work.sums[LEVEL])
+    miss = exposure * frame.log_factor - dot(head, posterior.effects[0])
+    for total in range(count):
+        facts = work.facts[total]
+        miss += facts[VALUE] * frame.inverse_factor
+        variance, rounding = variance + facts[UNSURE] + facts[NOISE], rounding + facts[EXTRA]
+    # What one reading misses, the next one gains, so a total keeps only about one reading's error.
+    variance += rounding / count + exposure**2 * (frame.level_variance + frame.round_variance)
+    return float(miss / math.sqrt(variance + effects_variance(posterior.effects, posterior.state, head)))
+
+
+@lean_kernel
+def _weigh_samples(
+    posterior: Posterior, options: LearningOptions, frame: _Frame, work: Workspace, count: int
+) -> None:
+    shared = frame.level_variance + frame.round_variance
+    level = dot(posterior.effects[0], work.sums[LEVEL])
+    for total in range(count):
+        facts = work.facts[total]
+        facts[INFLATION] = 1.0
+        miss = dot(work.heads[total], posterior.effects[0]) - facts[EXPOSED] * level
+        squared_score = miss**2 / (_variance(facts) + facts[EXPOSED] ** 2 * shared)
+        facts[INFLATION] = _tail_inflation(squared_score, options.outlier_score)
+
+
+@lean_kernel
+def _mean_error(work: Workspace, count: int) -> float:
+    """Put the round's relative error, by weighted least squares, into `sums[ERROR]`; return its precision."""
+    error, precision = work.sums[ERROR][: work.heads.shape[1]], 0.0
+    error[:] = 0.0
+    for total in range(count):
+        weight = work.facts[total, EXPOSED] / _variance(work.facts[total])
+        add_scaled(error, weight, work.heads[total])
+        precision += weight * work.facts[total, EXPOSED]
+    set_scaled(error, 1 / precision if precision else 0.0, error)
+    return precision
+
+
+@lean_kernel
+def _teach_items(
+    posterior: Posterior,
+    options: LearningOptions,
+    context: Floats,
+    samples: RoundSamples,
+    frame: _Frame,
+    work: Workspace,
+    count: int,
+    round_error: float,
+    leverage: float,
+    distrust: float,
+    recency: float,
+) -> bool:
+    """Returns whether any total had to be gathered again, since an earlier one had changed its items."""
+    width, weights, stamp = work.heads.shape[1], posterior.effects[0], posterior.state[N_ROUNDS] % 2**23 + 1
+    level, step, has_repeats = work.sums[SCRATCH][:width], work.heads[count], False
+    level_mean = dot(level, weights)
+    for total in range(count if samples.teaches_items else 0):
+        facts, x = work.facts[total], work.heads[total]
+        begin, end, is_stale = int(facts[BEGIN]), int(facts[END]), False
+        for part in range(begin, end):
+            is_stale |= posterior.items[unsigned(samples.items[part]), LAST_ROUND] == stamp
+        if is_stale:
+            gather(posterior, context, options.slope_share, samples, work, total, total + 1)
+            _subtract_sample(frame, work, total)
+            has_repeats = True
+        exposure, miss = facts[EXPOSED], -dot(x, weights)
+        plain, own_miss = facts[UNSURE] + facts[NOISE] + facts[EXTRA], miss - exposure * round_error
+        # Taking out the round's error also took out this share of the sample's own.
+        trust = max(1 - leverage * exposure**2 / _variance(facts), 1e-6)
+        score = own_miss / math.sqrt(plain * trust) if trust > 0.05 else 0.0
+        score = min(max(score, -MOST_SCORE), MOST_SCORE)
+        if options.learns_variances:
+            weight, shapes = recency * trust / distrust, step[:BLOCK]
+            add_surprise(posterior, samples, begin, end, score**2, plain, facts[NOISE], weight, shapes)
+        set_scaled(step, -exposure, level)
+        add_scaled(step, 1.0, x)
+        variance = distrust * (_variance(facts) + (1 - options.theta) * exposure**2 * frame.round_variance)
+        for part in range(begin, end):
+            item, share = unsigned(samples.items[part]), share_of(samples, part)
+            surprise = miss + exposure * level_mean
+            is_newest = _step_item(posterior, item, share, step, surprise, variance, samples.date)
+            if options.slope_share:
+                _step_slopes(posterior, options, context, item, share, surprise, variance / recency)
+            if is_newest and share > 0:
+                _watch_for_change(posterior, options, item, score, own_miss / math.sqrt(end - begin))
+            posterior.items[item, LAST_ROUND] = stamp
+    return has_repeats
+
+
+@inlined
+def _step_item(
+    posterior: Posterior, item: int, share: float, x: Floats, surprise: float, variance: float, date: float
+) -> bool:
+    """The Kalman step of one offset. Returns whether the sample is the item's newest."""
+    head, tail = posterior.rows[item][: len(x)], posterior.rows[item][len(x) :]
+    evidence, weight = fade(tail, date)
+    prior = weight * prior_variance(tail, posterior.state)
+    gain = share * prior / (1 + evidence) / variance
+    add_scaled(head, -gain, x)
+    tail[SEEN_AT] = max(tail[SEEN_AT], date) if tail[EVIDENCE] else date
+    tail[EVIDENCE] = evidence + share**2 * prior / (variance * max(1 - share * gain, 1e-9))
+    posterior.items[item, SHIFT] += gain * surprise
+    posterior.items[item, SAMPLES] += share
+    return weight > 0.9999
+
+
+@inlined
+def _step_slopes(
+    posterior: Posterior,
+    options: LearningOptions,
+    context: Floats,
+    item: int,
+    share: float,
     surprise: float,
     variance: float,
 ) -> None:
-    """The Kalman step of each item in a total.
-
-    A total cannot tell its items apart, however often it is seen. The variance that only such totals would
-    remove stays on the item as doubt, which counts in predictions and draws, but not in later gains.
-    """
-    rows, state, prior = table.rows, table.state, 0.0
-    for part in range(begin, end):
-        prior += share_of(samples, part) ** 2 * prior_variance(rows, item_of(samples, part), state)
-    for part in range(begin, end):
-        item, share = item_of(samples, part), share_of(samples, part)
-        own_prior = prior_variance(rows, item, state)
-        resolvable = resolvable_variance(table, variances, item, end - begin)
-        gain = share * resolvable / variance
-        add_scaled(rows[item], -gain, x)
-        variances.items[item, SHIFT] += gain * surprise
-        kept = 1 - share * gain
-        after = resolvable * kept
-        if end > begin + 1 and prior > 0:
-            floor = own_prior * (1 - share**2 * own_prior / prior)
-            after = max(after, min(floor, offset_variance(rows, item, state)))
-        variances.items[item, DOUBT] = after - resolvable * kept
-        unseen = min(rows[item, UNSEEN_SHARE] * kept**2, after / own_prior)
-        rows[item, UNSEEN_SHARE], rows[item, SETTLED] = unseen, after - unseen * own_prior
-        rows[item, SEEN_AT] = state[CLOCK]
-        seen = variances.items[item, SAMPLES]
-        state[N_SEEN] += seen < KNOWN_AFTER_SAMPLES <= seen + share
-        variances.items[item, SAMPLES] = seen + share
-        variances.items[item, LAST_ROUND] = state[N_ROUNDS]
-
-
-@lean_kernel
-def _close_round(table: PooledTable, items: Ints, gram: Floats) -> float:
-    """Replace the round's error by its estimate, credit the levels with their share, and return the rest."""
-    rows, levels = table.rows, table.levels
-    round_variance = _round_variance(table)
-    measured_share = 1 - 1 / (round_variance * gram[ROUND_ERROR, ROUND_ERROR])
-    for index in range(len(items)):
-        item = unsigned(items[index])
-        add_scaled(rows[item], -rows[item, ROUND_ERROR] / gram[ROUND_ERROR, ROUND_ERROR], gram[ROUND_ERROR])
-        rows[item, ROUND_ERROR] = 0.0
-    error = -dot(gram[ROUND_ERROR], table.effects[0]) / gram[ROUND_ERROR, ROUND_ERROR]
-    for level in (0, int(table.context[SETTINGS, GROUP])):
-        share = levels[level, 1] / round_variance
-        levels[level, 0] += share * error
-        levels[level, 1] *= 1 - share * measured_share
-    return float(error * table.state[ROUND_VARIANCE] / round_variance)
-
-
-@lean_kernel
-def _credit_items(table: PooledTable, variances: Variances, samples: Samples, error: float) -> None:
-    """Move each item towards the running mean of its rounds' errors.
-
-    An offset is certain only relative to the others of its rounds. Without this step, a whole solution that
-    is always dearer than expected would pass for bad luck for ever.
-    """
-    limit = 3 * math.sqrt(table.state[ROUND_VARIANCE])
-    error = min(max(error, -limit), limit)
-    for part in range(len(samples.items)):
-        item = item_of(samples, part)
-        rounds = CREDIT_PRIOR_ROUNDS + min(variances.items[item, SAMPLES], CREDIT_MEMORY_ROUNDS)
-        exposure = dot(table.rows[item], table.context[EXPOSURE])
-        table.rows[item, OFFSET] += share_of(samples, part) * exposure * error / rounds
+    first = posterior.effects.shape[1] + SLOPES
+    for slope in range(N_SLOPES):
+        term = share * context[KNOWN, first + slope]
+        gain = term * slope_variance(posterior, options.slope_share, item, slope) / variance
+        posterior.rows[item, first + slope] += gain * surprise
+        evidence = 1 + posterior.items[item, SLOPE_EVIDENCE + slope]
+        posterior.items[item, SLOPE_EVIDENCE + slope] = evidence / max(1 - term * gain, 1e-3) - 1
 
 
 @inlined
-def _round_variance(table: PooledTable) -> float:
-    return float(max(table.state[ROUND_VARIANCE] + level_variance(table), 1e-30))
+def _watch_for_change(
+    posterior: Posterior, options: LearningOptions, item: int, score: float, surprise: float
+) -> None:
+    """A control chart on the item's scores. Past its limit, the offset's variance grows by the jump's."""
+    facts, tail = posterior.items[item], posterior.rows[item][posterior.effects.shape[1] :]
+    facts[DRIFT] = DRIFT_MEMORY * facts[DRIFT] + score
+    if abs(facts[DRIFT]) > options.change_limit:
+        # Two surprises must agree on its size, or an outlier that tips the sum would pass for the change.
+        jump = JUMP_SHARE * min(surprise**2, 4 * facts[LAST_SURPRISE] ** 2)
+        share = 1 / (1 + tail[EVIDENCE]) + jump / prior_variance(tail, posterior.state)
+        facts[DRIFT], tail[EVIDENCE] = 0.0, max(1 / share, 1e-3) - 1
+    facts[LAST_SURPRISE] = surprise
 
 
 @lean_kernel
-def _gather_effects(table: PooledTable, precision: Floats, gram: Floats) -> None:
-    """Integrate the round's error out of its samples, and add them to the evidence on the shared effects."""
-    gram[ROUND_ERROR, ROUND_ERROR] += 1 / _round_variance(table)
-    for row in range(int(table.state[FIRST_EFFECT]), int(table.state[EFFECTS_STOP])):
-        add_scaled(gram[row], -gram[row, ROUND_ERROR] / gram[ROUND_ERROR, ROUND_ERROR], gram[ROUND_ERROR])
-        add_scaled(precision[row], 1.0, gram[row])
-        precision[PENDING, row] -= dot(gram[row], table.effects[0])
+def _teach_groups(
+    posterior: Posterior,
+    options: LearningOptions,
+    samples: RoundSamples,
+    error: Floats,
+    innovation: Floats,
+    weight: float,
+    level_variance: float,
+) -> None:
+    own, shared = posterior.groups[samples.group], posterior.groups[ALL_GROUPS]
+    add_dated(own[0], error, weight, samples.date, 1.0)
+    for span in range(1, N_SPANS):
+        add_dated(own[span], error, weight, samples.date, options.spans[span - 1])
+        add_dated(
+            shared[span], innovation, 1 / (1 / weight + level_variance), samples.date, options.spans[span - 1]
+        )
 
 
 @lean_kernel
-def _solve_effects(table: PooledTable, precision: Floats, halfway: Floats) -> None:
-    first, stop = int(table.state[FIRST_EFFECT]), int(table.state[EFFECTS_STOP])
-    factor, step = table.effects[FACTOR:], precision[PENDING]
-    factorise(precision, factor, first, stop)
-    solve(factor, step, halfway, first, stop, 1)
-    solve(factor, halfway, step, stop - 1, first - 1, -1)
-    for row in range(first, stop):
-        table.effects[0, row] += step[row]
-    step[:] = 0.0
+def _solve_effects(posterior: Posterior, vector: Floats, halfway: Floats) -> None:
+    stop, factor = int(posterior.state[EFFECTS_STOP]), posterior.effects[1:]
+    factorise(posterior.prior_precision, posterior.evidence, factor, FIRST_EFFECT, stop)
+    set_scaled(vector, -1.0, posterior.evidence[OFFSET])
+    solve(factor, vector, halfway, FIRST_EFFECT, stop, 1)
+    solve(factor, halfway, posterior.effects[0], stop - 1, FIRST_EFFECT - 1, -1)

@@ -1,96 +1,132 @@
-"""How the pooled belief learns its own variances from its surprises."""
+"""How the pooled belief learns its own variances, and calibrates its intervals, from its surprises."""
 
 import math
-from typing import NamedTuple
-
-import numpy as np
 
 from waylore.arrays import Floats
-from waylore.beliefs.pooled.linear import padded, set_scaled
-from waylore.beliefs.pooled.table import N_OFFSET_SHAPES
+from waylore.beliefs.pooled.linear import add_scaled, set_scaled
+from waylore.beliefs.pooled.posterior import (
+    EVIDENCE,
+    N_NOISE_SHAPES,
+    N_OFFSET_SHAPES,
+    N_SCORE_BINS,
+    N_SHAPES,
+    NOISE_COUNT,
+    NOISE_SHAPES,
+    NOISE_SUM,
+    OFFSET_SCALES,
+    OFFSET_SHAPES,
+    ROUND_VARIANCE,
+    SCALE_PRIOR_SAMPLES,
+    WIDENING,
+    Posterior,
+)
+from waylore.beliefs.pooled.predict import prior_variance, usual_noise
+from waylore.beliefs.pooled.samples import RoundSamples, share_of
+from waylore.kernels.branchless import unsigned
 from waylore.kernels.compiled import inlined, lean_kernel
 
-# Columns of `Variances.items`, which are followed by the item's noise shapes.
-SAMPLES, NOISE_COUNT, NOISE_SUM, DRIFT, LAST_SURPRISE, DOUBT, SHIFT, LAST_ROUND, NOISE_SHAPES = range(9)
-
-ITEM_PRIOR_SAMPLES = 5.0
-"""An item's own noise level counts for half after this many samples."""
-SCALE_PRIOR_SAMPLES = 4.0
 LEAST_SCALE = 1e-3
-ROUND_SD_STEPS = 20
-ROUND_MEMORY = 0.999
-"""The evidence on the round error fades by this factor a round."""
-
-
-class Variances(NamedTuple):
-    items: Floats
-    scales: Floats
-    """The weight of each noise shape, and then those of the offsets' shapes."""
-    equations: Floats
-    """Weighted least squares of squared surprises on the shapes: a Gram matrix of both."""
-    rounds: Floats
-    """Candidates for the variance of the error that a round shares, and the log-posterior of each."""
-
-
-def starting_variances(noise_shapes: Floats, round_sd: float) -> Variances:
-    n_items, n_shapes = noise_shapes.shape
-    items = np.zeros((n_items, NOISE_SHAPES + n_shapes))
-    items[:, NOISE_SHAPES:] = noise_shapes
-    scales = np.ones(n_shapes + N_OFFSET_SHAPES)
-    equations, size = np.zeros((padded(len(scales) + 1),) * 2), len(scales)
-    equations[: size + 1, :size] = SCALE_PRIOR_SAMPLES / 2 * np.vstack([np.eye(size), scales])
-    log_ratio = np.linspace(-3.2, 1.9, ROUND_SD_STEPS)
-    rounds = np.stack([(round_sd * np.exp(log_ratio)) ** 2, -np.abs(log_ratio) / 1.5])
-    return Variances(items, scales, equations, rounds)
+LEAST_OFFSET_SCALE = 0.4
+"""A scale near zero would freeze items at the shared prediction."""
+KEPT_PER_ROUND = 0.999
+"""Surprises tell of the model as it stood when they came, so they fade by arrival, and not by date."""
+SCORE_BIN = 0.125
+CALIBRATION_PRIOR_ROUNDS = 15.0
+_SCORE_OF_95_PERCENT = 1.645
 
 
 @inlined
-def usual_noise(variances: Variances, item: int) -> float:
-    """The noise variance of items like this one."""
-    total = 0.0
-    for shape in range(len(variances.scales) - N_OFFSET_SHAPES):
-        total += variances.scales[shape] * variances.items[item, NOISE_SHAPES + shape]
-    return total
-
-
-@inlined
-def noise_factor(variances: Variances, item: int) -> float:
-    """How much noisier than usual this item has been."""
-    count, total = variances.items[item, NOISE_COUNT], variances.items[item, NOISE_SUM]
-    return float((ITEM_PRIOR_SAMPLES + total) / (ITEM_PRIOR_SAMPLES + count))
+def add_surprise(
+    posterior: Posterior,
+    samples: RoundSamples,
+    begin: int,
+    end: int,
+    squared_score: float,
+    variance: float,
+    noise: float,
+    weight: float,
+    shapes: Floats,
+) -> None:
+    """One equation of the regression of squared surprises on the shapes, and a step for the item's noise."""
+    shapes[:] = usual = unseen = 0.0
+    for part in range(begin, end):
+        item, share = unsigned(samples.items[part]), share_of(samples, part)
+        tail = posterior.rows[item][posterior.effects.shape[1] :]
+        for shape in range(N_NOISE_SHAPES):
+            shapes[shape] += share * posterior.items[item, NOISE_SHAPES + shape]
+        unseen_share = (share / (1 + max(tail[EVIDENCE], 0.0))) ** 2
+        for shape in range(N_OFFSET_SHAPES):
+            shapes[N_NOISE_SHAPES + shape] += unseen_share * tail[OFFSET_SHAPES + shape]
+        unseen += unseen_share * prior_variance(tail, posterior.state)
+        usual += share * usual_noise(posterior, item)
+    shapes[N_SHAPES] = (squared_score - 1) * variance + noise + unseen
+    if end == begin + 1:  # One step of expectation maximisation.
+        expected = noise * (1 + noise / variance * (squared_score - 1))
+        posterior.items[samples.items[begin], NOISE_COUNT] += weight
+        posterior.items[samples.items[begin], NOISE_SUM] += weight * expected / usual
+    precision = weight**2 / (2 * (variance - noise + usual) ** 2)
+    for shape in range(N_SHAPES):
+        add_scaled(posterior.equations[shape], precision * shapes[shape], shapes)
 
 
 @lean_kernel
-def refit_scales(variances: Variances, kept_share: float) -> None:
-    """A few sweeps of coordinate descent, which keep the scales positive. Then the evidence fades."""
-    scales, equations, size = variances.scales, variances.equations, len(variances.scales)
+def refit_scales(posterior: Posterior) -> None:
+    """A few sweeps of coordinate descent, which keep the scales positive. Then the equations fade."""
+    equations, scales = posterior.equations, posterior.equations[-1]
     for _ in range(3):
-        for row in range(size):
-            miss = equations[size, row]
-            for column in range(size):
+        for row in range(N_SHAPES):
+            miss = equations[row, N_SHAPES]
+            for column in range(N_SHAPES):
                 miss -= equations[row, column] * scales[column]
             scales[row] = max(scales[row] + miss / equations[row, row], LEAST_SCALE)
-    for row in range(size + 1):
-        set_scaled(equations[row], kept_share, equations[row])
-    for row in range(size):
-        equations[row, row] += (1 - kept_share) * SCALE_PRIOR_SAMPLES / 2
-        equations[size, row] += (1 - kept_share) * SCALE_PRIOR_SAMPLES / 2 * scales[row]
+    for row in range(N_SHAPES):
+        set_scaled(equations[row], KEPT_PER_ROUND, equations[row])
+        equations[row, row] += (1 - KEPT_PER_ROUND) * SCALE_PRIOR_SAMPLES / 2
+        equations[row, N_SHAPES] += (1 - KEPT_PER_ROUND) * SCALE_PRIOR_SAMPLES / 2 * scales[row]
+    for shape in range(N_OFFSET_SHAPES):
+        posterior.state[OFFSET_SCALES + shape] = max(scales[N_NOISE_SHAPES + shape], LEAST_OFFSET_SCALE)
 
 
 @lean_kernel
-def refit_round_variance(variances: Variances, error: float, other_variance: float) -> float:
-    """Weigh the candidates by one round's error, as Student's t with 15 degrees; return their mean."""
-    candidates, log_weights = variances.rounds[0], variances.rounds[1]
+def refit_round_variance(posterior: Posterior, error: float, other_variance: float, weight: float) -> None:
+    """Weigh the candidates by one round's error, as Student's t with 15 degrees, and take their mean."""
+    candidates, log_weights = posterior.round_variances[0], posterior.round_variances[1]
     best = -math.inf
     for index in range(len(candidates)):
         variance = candidates[index] + other_variance
-        tail = 1 + error**2 / (13.5 * variance)
-        log_weights[index] = ROUND_MEMORY * log_weights[index] - 0.5 * math.log(variance * tail**16)
+        tail = 1 + min(error**2 / (13.5 * variance), 1e12)
+        log_weights[index] = KEPT_PER_ROUND * log_weights[index] - weight / 2 * math.log(variance * tail**16)
         best = max(best, log_weights[index])
     total = weighted = 0.0
     for index in range(len(candidates)):
         log_weights[index] = max(log_weights[index] - best, -30.0)
         if log_weights[index] > -8.0:
-            weight = math.exp(log_weights[index])
-            total, weighted = total + weight, weighted + weight * candidates[index]
-    return weighted / total
+            share = math.exp(log_weights[index])
+            total, weighted = total + share, weighted + share * candidates[index]
+    posterior.state[ROUND_VARIANCE] = weighted / total
+
+
+@lean_kernel
+def calibrate(posterior: Posterior, score: float, weight: float) -> None:
+    """Weighted conformal prediction: scale deviations so that past totals would have kept their promises.
+
+    Those are 90% inside the interval, and 95% under its top, on which a reserve rests.
+    """
+    counts, middle = posterior.scores, N_SCORE_BINS // 2
+    set_scaled(counts, KEPT_PER_ROUND**2, counts)
+    counts[int(min(max(score / SCORE_BIN + middle, 0.0), N_SCORE_BINS - 1.0))] += weight
+    total = above = below = 0.0
+    for count in counts:
+        total += count
+    bound = 0.0
+    for step in range(middle - 1, -1, -1):
+        high, low = counts[middle + step], counts[middle - 1 - step]
+        spare = min(
+            (0.05 * total - above) / (high + 1e-12), (0.1 * total - above - below) / (high + low + 1e-12)
+        )
+        if spare < 1:
+            bound = SCORE_BIN * (step + 1 - spare)
+            break
+        above, below = above + high, below + low
+    trust = total / (total + CALIBRATION_PRIOR_ROUNDS)
+    posterior.state[WIDENING] = (1 - trust + trust * bound / _SCORE_OF_95_PERCENT) ** 2
