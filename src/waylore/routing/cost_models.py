@@ -10,20 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Floats
+from waylore.energy.observation import ObservationBatch
 from waylore.energy.physics import edge_energy_wh, potential_wh, travel_time_s
-from waylore.energy.turns import find_turns
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.roads.network import Network
 from waylore.routing.conditions import Conditions
-from waylore.routing.edge_model import EdgeModel
+from waylore.routing.edge_model import EdgeModel, ModelGround
 from waylore.routing.models import MODELS
-from waylore.routing.observations import Parts, Totals
+from waylore.routing.observations import NO_FLOATS, Parts, Totals, are_edges
+from waylore.routing.pooled_model import PooledModel, VehicleFactor
 from waylore.routing.route import LEAST_TIME_SHARE
 from waylore.routing.tracing import Tracer
 from waylore.routing.trip_counts import TripCounts
 
-SNAPSHOT_VERSION = 2
+SNAPSHOT_VERSION = 3
 """Raise this whenever a model's state changes its meaning: stores then relearn from their trips."""
 _FACTS_OF_A_MAP = (
     *("tail", "head", "reverse", "length_m", "speed_kph", "road_class", "signals", "ferry", "roundabout"),
@@ -46,6 +47,14 @@ class EdgeEstimates(NamedTuple):
     samples: Floats
 
 
+def _pooled(model: EdgeModel) -> PooledModel:
+    if not isinstance(model, PooledModel):
+        raise InputError(
+            'A per-edge model knows no fleet. Call observe for each trip, or use model="pooled".'
+        )
+    return model
+
+
 class CostModels:
     """A model of energy and one of time. Arguments are trusted: the router checks them."""
 
@@ -53,26 +62,49 @@ class CostModels:
         self._network, self._vehicle, self._name = network, vehicle, model
         self.learns_loss = MODELS[model].learns_loss
         self.tracer = Tracer(network)
-        self.turns = find_turns(network)
+        self._ground = ModelGround(network, vehicle)
+        self.turns = self._ground.turns
         self.version = 0
         """Rises with each update."""
-        self.energy = MODELS[model].energy(network, vehicle, self.turns)
+        self.energy = MODELS[model].energy(self._ground)
         self.trip_counts = TripCounts(network)
         self.has_times = False
 
     @cached_property
     def time(self) -> EdgeModel:
-        return MODELS[self._name].time(self._network, self._vehicle, self.turns)
+        return MODELS[self._name].time(self._ground)
 
     def copy(self) -> "CostModels":
         """Models that learn apart from these."""
         twin = copy.copy(self)
-        twin.energy = MODELS[self._name].energy(self._network, self._vehicle, self.turns)
-        twin.trip_counts = copy.copy(self.trip_counts)
-        vars(twin).pop("time", None)
-        twin.restore(self.snapshot(), take_over=True)
-        twin.version = self.version
+        twin.energy, twin.trip_counts = self.energy.copy(), self.trip_counts.copy()
+        if "time" in vars(twin):
+            twin.time = self.time.copy()
         return twin
+
+    def learn(self, batch: ObservationBatch, battery_kwh: Floats | None = None) -> None:
+        """Learn many trips at once. `battery_kwh` is each one's usable size, if that is not its vehicle's."""
+        energy, time = _pooled(self.energy), _pooled(self.time)
+        if not len(batch.start_s):
+            return
+        parts, n_parts = batch.parts[:3], np.diff(batch.part_start)
+        if not are_edges(parts[0], self._network.n_edges):
+            raise InputError("These trips were matched to another map; match them to this one.")
+        energy_wh, sd_wh = batch.energies_wh(battery_kwh)
+        mass_kg = np.array([vehicle.mass_kg for vehicle in batch.vehicles]) + np.nan_to_num(batch.payload_kg)
+        climb_wh = np.repeat(potential_wh(1.0, mass_kg), n_parts) * self.tracer.rise_m(*parts)
+        totals = batch.parts.energy_stretch + np.repeat(batch.energy_start[:-1], n_parts)
+        loss_wh = energy_wh - np.bincount(totals, climb_wh, len(energy_wh))
+        energy.learn_batch(batch, (loss_wh, batch.parts.energy_stretch, sd_wh), batch.energy_start)
+        time.learn_batch(
+            batch, (batch.times.duration_s, batch.parts.time_stretch, NO_FLOATS), batch.time_start
+        )
+        self.trip_counts.note_batch(parts, batch.part_start, batch.is_path_known)
+        self.has_times |= bool(np.isfinite(batch.times.duration_s).any())
+        self.version += 1
+
+    def vehicle_factor(self, vehicle_id: str | None) -> VehicleFactor:
+        return _pooled(self.energy).vehicle_factor(vehicle_id)
 
     def learn_energy(self, parts: Parts, totals: Totals, conditions: Conditions) -> None:
         if self.learns_loss:
@@ -117,9 +149,10 @@ class CostModels:
         return np.frombuffer(digest.digest(), dtype=np.uint8)
 
     def snapshot(self) -> dict[str, Array]:
-        models = {"energy": self.energy} | ({"time": self.time} if self.has_times else {})
+        models = {"energy": self.energy, "time": self.time}
         arrays = {f"{name}.{key}": array for name in models for key, array in models[name].snapshot().items()}
-        return {"identity": self._identity, "familiarity": self.trip_counts.snapshot(), **arrays}
+        facts = {"identity": self._identity, "has_times": np.array(self.has_times)}
+        return {**facts, "trip_counts": self.trip_counts.snapshot(), **arrays}
 
     def restore(self, snapshot: Mapping[str, Array], take_over: bool) -> None:
         if not np.array_equal(snapshot.get("identity", ()), self._identity):
@@ -138,9 +171,6 @@ class CostModels:
         )
         self.version += 1
         self.energy.restore(energy)
-        self.trip_counts.restore(snapshot["familiarity"])
-        self.has_times = bool(time)
-        if time:
-            self.time.restore(time)
-        else:
-            vars(self).pop("time", None)
+        self.time.restore(time)
+        self.trip_counts.restore(snapshot["trip_counts"])
+        self.has_times = bool(snapshot["has_times"])

@@ -8,8 +8,8 @@ from waylore.draws import CostTable
 from waylore.energy.features import RoadFeatures, road_features
 from waylore.energy.turns import find_turns
 from waylore.energy.vehicle import Vehicle
-from waylore.roads.network import Network
 from waylore.kernels.compiled import default_method
+from waylore.roads.network import Network
 from waylore.routing.conditions import Conditions
 from waylore.routing.observations import NO_FLOATS, Totals
 

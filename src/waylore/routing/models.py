@@ -14,12 +14,9 @@ from waylore.energy.physics import (
     stretch_energy_wh,
     travel_time_s,
 )
-from waylore.energy.turns import Turns
-from waylore.energy.vehicle import Vehicle
 from waylore.policies.base import DrawPolicy
 from waylore.policies.posterior import Thompson
 from waylore.policies.rising import RisingThompson
-from waylore.roads.network import Network
 from waylore.routing.edge_model import EdgeModel, ModelGround
 from waylore.routing.per_edge import LEAST_SD, PerEdgeModel
 from waylore.routing.pooled_model import PooledModel
@@ -60,7 +57,9 @@ def _time_per_edge(family: type[Gaussian], ground: ModelGround) -> EdgeModel:
 
 
 MODELS = {
-    "pooled": ModelRecipe(partial(PooledModel, ENERGY), partial(PooledModel, TRAVEL_TIME), True, RisingThompson()),
+    "pooled": ModelRecipe(
+        partial(PooledModel, ENERGY), partial(PooledModel, TRAVEL_TIME), True, RisingThompson()
+    ),
     "loss": ModelRecipe(_loss, partial(_time_per_edge, Gaussian), True, Thompson()),
     "rectified": ModelRecipe(_rectified, partial(_time_per_edge, Rectified), False, Thompson()),
     "log-gaussian": ModelRecipe(

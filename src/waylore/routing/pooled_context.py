@@ -21,7 +21,13 @@ from waylore.beliefs.pooled.posterior import (
 )
 from waylore.beliefs.pooled.predict import scale_of, spread_weights
 from waylore.energy.basis import BRAKING, DELAY, DRAG, LEVEL, RISE, TIME, fill_loss_weights
-from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS, add_weather_terms, climate_power_w, hour_term
+from waylore.energy.context import (
+    N_HOUR_TERMS,
+    N_WEATHER_TERMS,
+    add_weather_terms,
+    climate_power_w,
+    hour_term,
+)
 from waylore.energy.features import UNIT_S
 from waylore.energy.vehicle import GRAVITY_MPS2
 from waylore.kernels.compiled import inlined, lean_kernel
@@ -173,6 +179,8 @@ def fill_for_reading(road: RoadState, trip: Floats, context: Floats, weights: Ar
         hourly = weights[1 + term][width:]
         set_scaled(hourly, scale * effects[FIRST_EFFECT + HOURS + term], context[DRIVING][width:])
         if not road.is_energy:
-            add_scaled(hourly, scale * effects[FIRST_EFFECT + SECOND_EFFECTS + term], context[STANDING][width:])
+            add_scaled(
+                hourly, scale * effects[FIRST_EFFECT + SECOND_EFFECTS + term], context[STANDING][width:]
+            )
         if term < N_SLOPES:
             hourly[SLOPES + term] = scale

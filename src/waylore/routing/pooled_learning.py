@@ -1,7 +1,7 @@
 """Teaching a pooled model on roads, any number of trips in one call."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -116,7 +116,7 @@ def learn_trips(
 
 
 @threaded_kernel
-def learn_trips_without_gil(*arguments):
+def learn_trips_without_gil(*arguments: Any) -> int:
     return learn_trips(*arguments)
 
 

@@ -2,7 +2,6 @@
 
 import copy
 import math
-from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -191,7 +190,9 @@ class PooledModel:
     def _learn_many(self, trips: Floats, most_parts: int, *arrays: Array) -> None:
         work = make_trip_workspace(self._road, most_parts)
         while len(trips):
-            trips = trips[learn_trips_without_gil(self._road, work, trips, *arrays, float(self._next_survey)) :]
+            trips = trips[
+                learn_trips_without_gil(self._road, work, trips, *arrays, float(self._next_survey)) :
+            ]
             self._after_learning()
 
     def _after_learning(self) -> None:
@@ -222,7 +223,9 @@ class PooledModel:
     def restore(self, arrays: dict[str, Array]) -> None:
         posterior = Posterior._make(arrays[name] for name in Posterior._fields)
         self._adopt(self._state_of(posterior, arrays["usual"], arrays["usage"]))
-        self._groups = {name: group for group, name in enumerate(arrays["vehicles"].tolist(), NEW_VEHICLE + 1)}
+        self._groups = {
+            name: group for group, name in enumerate(arrays["vehicles"].tolist(), NEW_VEHICLE + 1)
+        }
         self._hills, self._next_survey = arrays["hills"], float(arrays["next_survey"])
 
 

@@ -78,7 +78,9 @@ class RoadTable(NamedTuple):
 
     def prepare(self, draw: Draw) -> None:
         if draw.kind == SAMPLE:
-            draw_weights(self.effects, self.state, self.context, draw.key, draw.level, len(self.rows), self.drawn)
+            draw_weights(
+                self.effects, self.state, self.context, draw.key, draw.level, len(self.rows), self.drawn
+            )
         else:
             set_scaled(self.drawn[0], 1.0, self.weights[0])
 
@@ -93,7 +95,9 @@ class RoadTable(NamedTuple):
         mean = _finished(tail, self.context[SETTINGS], np.float64(dot(row, self.drawn[0])))
         if not draw.level:
             return mean
-        return mean + scale_of(self.context) * math.sqrt(offset_variance(tail, self.state)) * score(draw, item)
+        return mean + scale_of(self.context) * math.sqrt(offset_variance(tail, self.state)) * score(
+            draw, item
+        )
 
     def later(self, item: int, elapsed_s: float) -> float:
         row, settings = self.rows[item], self.context[SETTINGS]

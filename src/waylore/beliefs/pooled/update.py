@@ -100,7 +100,12 @@ def _tail_inflation(squared_score: float, limit: float) -> float:
 
 @lean_kernel
 def learn_round(
-    posterior: Posterior, options: LearningOptions, context: Floats, samples: RoundSamples, group_sd: float, work: Workspace
+    posterior: Posterior,
+    options: LearningOptions,
+    context: Floats,
+    samples: RoundSamples,
+    group_sd: float,
+    work: Workspace,
 ) -> None:
     state, width = posterior.state, work.heads.shape[1]
     count = list_totals(samples, context[SETTINGS, UNIT], work.facts)
