@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import waylore as wl
 from tests.routing.towns import VAN, grid_town
-from waylore.energy.basis import loss_weights, physics_sums
-from waylore.energy.physics import edge_energy_wh, edge_loss_wh
+from waylore.energy.basis import N_BASIS, fill_loss_weights, physics_basis
+from waylore.energy.physics import edge_loss_wh
 from waylore.roads.build import Shapes
 
 
@@ -53,12 +53,15 @@ def test_loss_is_never_negative_and_its_sums_give_it_exactly(seed, drive, regen,
     vehicle = replace(VAN, drive_efficiency=drive, regen_efficiency=regen, mass_kg=mass_kg)
     loss_wh = edge_loss_wh(network, vehicle)
     assert loss_wh.min() >= 0
-    np.testing.assert_allclose(physics_sums(network, vehicle) @ loss_weights(vehicle, 0), loss_wh, rtol=1e-9)
+    weights = np.zeros(N_BASIS)
+    fill_loss_weights(vehicle.physics, 0.0, weights)
+    np.testing.assert_allclose(physics_basis(network, vehicle) @ weights, loss_wh, rtol=1e-9)
 
 
 @pytest.mark.parametrize("preset", ["car", "truck"])
 def test_one_routers_sums_serve_another_vehicle_with_a_payload(preset):
     network, other = grid_town(10), wl.Vehicle.preset(preset)
-    estimates = wl.Router(network, VAN).edge_estimates(vehicle=other, payload_kg=400)
-    exact_wh = edge_energy_wh(network, replace(other, mass_kg=other.mass_kg + 400))
-    assert np.abs(estimates.energy_wh - exact_wh).sum() < 0.005 * estimates.loss_wh.sum()
+    loaded, weights = replace(other, mass_kg=other.mass_kg + 400), np.zeros(N_BASIS)
+    fill_loss_weights(other.physics, 400.0, weights)
+    exact_wh = edge_loss_wh(network, loaded)
+    assert np.abs(physics_basis(network, VAN) @ weights - exact_wh).sum() < 0.005 * exact_wh.sum()

@@ -39,7 +39,10 @@ def find_turns(network: Network) -> Turns:
     one_way_in = np.bincount(head[reverse < 0], minlength=network.n_nodes)
     exits = np.bincount(tail, minlength=network.n_nodes)
     is_junction = exits + one_way_in > 2
-    listed = (after != reverse[before]) | (is_junction | (exits == 1))[head[before]]
+    # A public road also ends where only a private one goes on.
+    leads_on = (after != reverse[before]) & (network.access_only[before] | ~network.access_only[after])
+    is_dead_end = np.bincount(before[leads_on], minlength=network.n_edges) == 0
+    listed = (after != reverse[before]) | is_junction[head[before]] | is_dead_end[before]
     before, after = before[listed], after[listed]
     reverses, far = after == reverse[before], 1 if network.drives_left else -1
 

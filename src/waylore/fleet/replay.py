@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from waylore.cancellation import check_cancelled
 from waylore.charging.planner import TripPlanner
-from waylore.energy.observation import Observation, ObservationBatch, is_intact
+from waylore.energy.observation import ObservationBatch, is_intact
 from waylore.errors import InputError
 from waylore.fleet.errors import StoreError
 from waylore.fleet.match_pool import MatchPool
@@ -75,10 +75,7 @@ def _learn(state: State, entries: Sequence[JournalEntry]) -> None:
         blobs, ids = zip(*teaching, strict=True)
         batch = ObservationBatch.from_bytes(blobs, [state.vehicle(each) for each in ids], ids)
         state.usage.learn(batch)
-        for blob, each in teaching:
-            seen = Observation.from_bytes(blob, state.vehicle(each), each)
-            with contextlib.suppress(InputError):
-                state.router.observe(seen.edges, **seen.keywords)
+        state.router.learn(batch)
 
 
 def _renewed(

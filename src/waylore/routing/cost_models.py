@@ -83,7 +83,6 @@ class CostModels:
         return twin
 
     def learn(self, batch: ObservationBatch, battery_kwh: Floats | None = None) -> None:
-        """Learn many trips at once. `battery_kwh` is each one's usable size, if that is not its vehicle's."""
         energy, time = _pooled(self.energy), _pooled(self.time)
         if not len(batch.start_s):
             return

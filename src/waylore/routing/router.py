@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from waylore.arrays import Array, Bools, Ints
+from waylore.arrays import Array, Bools, Floats, Ints
 from waylore.checks import finite_vector, indices, number_between, numbers, positive, unknown_name
 from waylore.draws import AT_MEAN
+from waylore.energy.observation import ObservationBatch
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.options import checked_option, options_of
@@ -27,6 +28,7 @@ from waylore.routing.journey import Journey
 from waylore.routing.models import DEFAULT_MODEL, MODELS
 from waylore.routing.observations import Parts, are_edges, checked_parts, checked_totals
 from waylore.routing.places import End, Ends, Locator, unboxed
+from waylore.routing.pooled_model import VehicleFactor
 from waylore.routing.profile import Profile, route_profile
 from waylore.routing.request import OBJECTIVES, CostOptions, RouteRequest
 from waylore.routing.road_graph import RoadGraph
@@ -222,6 +224,14 @@ class Router:
             self._models.learn_time(parts, times, trip)
         if self.explorer.counts_repeats:
             self._models.trip_counts.note(parts)
+
+    def learn(self, batch: ObservationBatch, battery_kwh: Floats | None = None) -> None:
+        """Learn many trips at once. `battery_kwh` is each one's usable size, if that is not its vehicle's."""
+        self._models.learn(batch, battery_kwh)
+
+    def vehicle_factor(self, vehicle_id: str | None) -> VehicleFactor:
+        """How much this vehicle uses, beside the fleet's usual one of its type."""
+        return self._models.vehicle_factor(vehicle_id)
 
     def predict(
         self,
