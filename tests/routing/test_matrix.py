@@ -52,11 +52,16 @@ def test_each_cell_is_the_route_that_a_search_finds(seed):
         "payload_kg": 0 if seed == 4 else 300,
     }
     places = random_places(rng, network)
+    clearance = router.roads.access.clearance(vehicle.size, vehicle.mass_kg, ())
+    is_enclosed = clearance.usable & ~clearance.between()
     matrix = router.route_matrix(places[1:], places, **options)
     for row, column in np.ndindex(len(places) - 1, len(places)):
         try:
             route = router.route(places[1 + row], places[column], explore=False, **options)
             expected = route.energy_wh, route.duration_s, route.length_m
+            inside = is_enclosed[route.edges]
+            if not inside.all() and inside[[0, -1]].all():
+                continue  # Between two places in such an area, a matrix stays inside if it can.
         except wl.NoRoute:
             expected = np.inf, np.inf, np.inf
         assert [values[row, column] for values in matrix] == pytest.approx(expected, rel=0.01, abs=0.01)

@@ -1,6 +1,5 @@
 """What has been learned about each edge, as arrays and as files."""
 
-import csv
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from waylore.arrays import Floats, Ints
+from waylore.fleet.files import write_rows
 from waylore.fleet.state import State
 from waylore.roads.geometry import line_string
 from waylore.roads.network import ROAD_CLASSES, Network
@@ -19,7 +19,6 @@ _FIGURES = (
     "duration_s", "samples",
 )  # fmt: skip
 _COLUMNS = ("edge", "edge_id", "source", "target", "name", "highway", "length_m", *_FIGURES)
-_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 _CHUNK_EDGES = 10_000
 
 
@@ -59,11 +58,7 @@ def learned_edges(state: State, conditions: ConditionKeywords) -> LearnedEdges:
 
 
 def write_csv(edges: LearnedEdges, chosen: Ints, file: TextIO) -> None:
-    file.write("\ufeff")  # Without this mark, Excel misreads accents.
-    # Quotes keep a name in one cell, whichever separator the spreadsheet assumes.
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    file.write(",".join(_COLUMNS) + writer.dialect.lineterminator)
-    writer.writerows(map(_as_cell, row) for row in _rows(edges, chosen))
+    write_rows(_COLUMNS, _rows(edges, chosen), file)
 
 
 def write_geojson(edges: LearnedEdges, chosen: Ints, file: TextIO) -> None:
@@ -96,10 +91,3 @@ def _rows(edges: LearnedEdges, chosen: Ints) -> Iterator[tuple[Any, ...]]:
             *(getattr(edges, name)[some].round(3) for name in _FIGURES),
         )
         yield from zip(*(column.tolist() for column in columns), strict=True)
-
-
-def _as_cell(value: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, str) and (value.lstrip().startswith(_FORMULA_STARTS) or value[:1] in ("\t", "\r")):
-        return f"'{value}"
-    return value

@@ -1,13 +1,16 @@
 """Writing results to files, whole or not at all."""
 
 import contextlib
+import csv
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from waylore.errors import InputError
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
 def format_of(path: str | os.PathLike[str], by_ending: Mapping[str, str]) -> str:
@@ -30,3 +33,19 @@ def replacing(target: str | os.PathLike[str]) -> Iterator[TextIO]:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def write_rows(header: Sequence[str], rows: Iterable[Sequence[Any]], file: TextIO) -> None:
+    """CSV that a spreadsheet opens safely."""
+    file.write("\ufeff")  # Without this mark, Excel misreads accents.
+    # Quotes keep a name in one cell, whichever separator the spreadsheet assumes.
+    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+    file.write(",".join(header) + writer.dialect.lineterminator)
+    writer.writerows(map(_as_cell, row) for row in rows)
+
+
+def _as_cell(value: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, str) and (value.lstrip().startswith(_FORMULA_STARTS) or value[:1] in ("\t", "\r")):
+        return f"'{value}"
+    return value

@@ -18,7 +18,7 @@ from waylore.charging.stations import Station
 from waylore.checks import whole_number
 from waylore.errors import WayloreError
 from waylore.fleet import charging_reports, edges, forgetting, inventory, results, vehicles
-from waylore.fleet.files import format_of, replacing
+from waylore.fleet.files import format_of, replacing, write_rows
 from waylore.fleet.match_pool import MatchPool
 from waylore.fleet.planning import answer
 from waylore.fleet.replica import Replica
@@ -30,9 +30,10 @@ from waylore.fleet.traffic import changes as traffic_changes
 from waylore.fleet.traffic.entries import TrafficEntry, TrafficInfo, TrafficResult
 from waylore.fleet.vehicles import VehicleChange, VehicleSource
 from waylore.roads.network import Network
-from waylore.routing.request import Point, ReachRequest, RouteRequest, SurveyRequest, TripOptions
+from waylore.routing.request import CostOptions, Point, ReachRequest, RouteRequest, SurveyRequest, TripOptions
 
 if TYPE_CHECKING:
+    from waylore.fleet.matrices import MatrixResult
     from waylore.telemetry.mapping import LogMapping
 
 _EXPORT_FORMATS = {".csv": "csv", ".geojson": "geojson", ".json": "geojson"}
@@ -153,6 +154,15 @@ class Fleet:
             except WayloreError as error:
                 answers.append(error)
         return answers
+
+    def matrix(
+        self, origins: Sequence[Point], destinations: Sequence[Point] | None = None, **options: Any
+    ) -> "MatrixResult":
+        """From each origin to each destination, or to each origin. The options are those of `CostOptions`."""
+        from waylore.fleet.matrices import answer_matrix
+
+        ends = origins if destinations is None else destinations
+        return answer_matrix(self._replica.current(), origins, ends, CostOptions.of(**options))
 
     def learn(
         self,
@@ -323,6 +333,13 @@ class Fleet:
         with replacing(path) as file:
             write(learned, chosen, file)
         return len(chosen)
+
+    def write_table(self, header: Sequence[str], rows: Iterable[Sequence[Any]], path: PathLike) -> None:
+        """Write rows as CSV, but never over the store."""
+        format_of(path, {".csv": "csv"})
+        self._database.address.require_other_file(path)
+        with replacing(path) as file:
+            write_rows(header, rows, file)
 
     def write_tracks(self, result: results.RouteResult | results.SurveyResult, path: PathLike) -> None:
         """Write a route or a survey as GeoJSON or GPX, by the name's ending."""

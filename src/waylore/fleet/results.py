@@ -3,6 +3,8 @@
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 
+import numpy as np
+
 from waylore.charging.plan import Fastest
 from waylore.fleet.assumptions import Assumed
 
@@ -13,6 +15,8 @@ def document(result: Any) -> Any:
         return {name: document(value) for name, value in vars(result).items()}
     if isinstance(result, list) and result and is_dataclass(result[0]):
         return [document(value) for value in result]
+    if isinstance(result, np.ndarray):
+        return np.where(np.isfinite(result), result.round(2), np.array(None)).tolist()
     return result
 
 

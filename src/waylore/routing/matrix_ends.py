@@ -24,6 +24,8 @@ class _Ways(NamedTuple):
     vertex: Ints
     edge: Ints
     fraction: Floats
+    belongs: Bools
+    """Whether both the edge and the place are in an area closed to heavy through traffic."""
 
 
 class MatrixEnds:
@@ -40,7 +42,9 @@ class MatrixEnds:
         self.targets = _seeds(
             into.place, len(ends), into.vertex, edge_rows[into.edge] * into.fraction[:, None]
         )
-        self._most_entries: Bools = np.bincount(into.place, is_enclosed[into.edge], len(ends)) > 0
+        self._most_entries: Bools = np.bincount(into.place, into.belongs, len(ends)) > 0
+        self._setting_out = np.zeros((len(out.edge), edge_rows.shape[1]))
+        self._setting_out[is_enclosed[out.edge] & ~out.belongs, WEIGHT] = 1 / priced.entry_counter[WEIGHT]
 
         # A source has made its first turn, so that a target behind it on its own edge needs a loop.
         n_turns = graph.first[out.vertex + 1].astype(np.int64) - graph.first[out.vertex]
@@ -53,6 +57,7 @@ class MatrixEnds:
         enters = is_enclosed[graph.edge[onto]] & ~is_enclosed[edge]
         turning = columns(priced.turn_rows)[graph.kind[turn] + enters * (len(priced.turn_rows) // 2)]
         turning[share == 0, WEIGHT + 1 :] = 0  # It has no speed to lose.
+        turning += self._setting_out[way]
         self.sources = _seeds(out.place[way], len(starts), onto, edge_rows[edge] * share[:, None] + turning)
         self._entry_counter = priced.entry_counter if is_enclosed.any() else None
         self._out, self._into, self._edge_rows = out, into, edge_rows
@@ -60,20 +65,20 @@ class MatrixEnds:
     def finish(self, rows: slice, cells: Array) -> None:
         """Put in the routes that make no turn, and take out those that pass through a closed area."""
         out, into = self._out, self._into
-        if self._entry_counter is not None:
-            cells[np.where(cells < np.inf, cells, 0) @ self._entry_counter > self._most_entries + 0.5] = (
-                np.inf
-            )
         low, high = np.searchsorted(out.place, [rows.start, rows.stop])
         start, end = np.nonzero(out.vertex[low:high, None] == into.vertex)
         share = into.fraction[end] - out.fraction[low + start]
         start, end, share = (values[share >= -SAME_FRACTION] for values in (low + start, end, share))
-        direct = self._edge_rows[out.edge[start]] * np.maximum(share, 0)[:, None]
+        direct = self._edge_rows[out.edge[start]] * np.maximum(share, 0)[:, None] + self._setting_out[start]
         row, column = out.place[start] - rows.start, into.place[end]
         # Where a cell has several, the last one that is written stays.
         order = np.argsort(-direct[:, WEIGHT])
         order = order[(direct[:, WEIGHT] <= cells[row, column, WEIGHT])[order]]
         cells[row[order], column[order]] = direct[order]
+        if self._entry_counter is not None:
+            cells[np.where(cells < np.inf, cells, 0) @ self._entry_counter > self._most_entries + 0.5] = (
+                np.inf
+            )
         starts, ends = self._starts[rows], self._ends
         cells[(starts[:, None, 0] == ends[:, 0]) & (starts[:, None, 1] == ends[:, 1])] = 0
 
@@ -86,10 +91,11 @@ def _ways(costing: Costing, priced: MatrixMetric, side: int, places: Sequence[Sp
     place = np.nonzero(vertices >= 0)[0]
     vertex, fraction = vertices[vertices >= 0], fractions[vertices >= 0]
     edge = graph.edge[vertex].astype(np.int64)
-    is_usable = columns(priced.edge_rows)[edge, WEIGHT] < np.inf
-    for index in np.unique(place[priced.is_enclosed[edge]]):
-        is_usable[place == index] &= costing.clearance.between(places[index])[edge[place == index]]
-    return _Ways(place[is_usable], vertex[is_usable], edge[is_usable], fraction[is_usable])
+    belongs = priced.is_enclosed[edge]
+    for index in np.unique(place[belongs]):
+        belongs[place == index] &= costing.clearance.between(places[index])[edge[place == index]]
+    is_open = columns(priced.edge_rows)[edge, WEIGHT] < np.inf
+    return _Ways(*(values[is_open] for values in (place, vertex, edge, fraction, belongs)))
 
 
 @lean_kernel

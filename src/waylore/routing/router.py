@@ -103,7 +103,8 @@ class Router:
         start_s, end_s = numbers(traffic.start_s, "start_s"), numbers(traffic.end_s, "end_s")
         if not start_s.shape == end_s.shape == edges.shape or not (start_s <= end_s).all():
             raise InputError("Each edge needs a start_s, and an end_s that is no earlier.")
-        self._timetable = make_timetable(self.network, Traffic(edges, speed_kph, start_s, end_s))
+        self.traffic = Traffic(edges, speed_kph, start_s, end_s)
+        self._timetable = make_timetable(self.network, self.traffic)
         self._bounds = BoundCache(self.roads)  # A live speed may undercut any bound.
         self._plain: dict[str, Costing] = {}
 

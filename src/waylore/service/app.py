@@ -18,6 +18,7 @@ from waylore.service.gate import Gate
 from waylore.service.lanes import Lanes
 from waylore.service.learning_api import add_learning_paths
 from waylore.service.metrics import Metrics
+from waylore.service.planning_api import add_planning_paths
 from waylore.service.routing_api import add_routing_paths
 from waylore.service.store_api import add_store_paths
 from waylore.service.traffic_api import add_traffic_paths
@@ -59,6 +60,7 @@ def create_app(
     app.state.lanes = lanes = Lanes()
     metrics = Metrics(fleet)
     add_routing_paths(app.router, fleet, lanes)
+    add_planning_paths(app.router, fleet, lanes)
     add_learning_paths(app.router, fleet, lanes, metrics, mapping)
     add_traffic_paths(app.router, fleet, lanes)
     add_vehicle_paths(app.router, fleet, lanes)
