@@ -1,8 +1,12 @@
+import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from waylore.cli import main
 
 # Seeded, so that a run repeats; no deadline, because a first call compiles.
 settings.register_profile(
@@ -18,3 +22,20 @@ def public_data():
     if not folder:
         pytest.skip("set WAYLORE_DATA to the folder of public data; see docs/data.md")
     return Path(folder)
+
+
+@pytest.fixture
+def waylore(tmp_path, monkeypatch, capsys):
+    """Runs a command in an empty folder, and returns its output and its errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, code=0):
+        monkeypatch.setattr(sys, "argv", ["waylore", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        printed = capsys.readouterr()
+        assert stopped.value.code == code, printed.err
+        return printed
+
+    yield run
+    gc.unfreeze()

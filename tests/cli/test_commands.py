@@ -1,6 +1,5 @@
 """The store's commands, run as `main` runs them."""
 
-import gc
 import json
 import resource
 import subprocess
@@ -9,27 +8,10 @@ import sys
 import pytest
 
 from tests.fleet.town import town_trips, write
-from waylore.cli import build_app, main
+from waylore.cli import build_app
 from waylore.cli.passwords import passwords_masked
 
 TRIP = "--from", "39.744,-104.998", "--to", "39.766,-104.976"
-
-
-@pytest.fixture
-def waylore(tmp_path, monkeypatch, capsys):
-    """Runs a command in an empty folder, and returns its output and its errors."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, code=0):
-        monkeypatch.setattr(sys, "argv", ["waylore", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        printed = capsys.readouterr()
-        assert stopped.value.code == code, printed.err
-        return printed
-
-    yield run
-    gc.unfreeze()
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 """`waylore route`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from waylore.cli import options
 from waylore.cli.options import open_fleet
-from waylore.cli.output import assumed_text, kilo, minutes, print_json, say
+from waylore.cli.output import assumed_text, kilo, minutes, print_json, print_table, say
 from waylore.cli.requests import takes
 from waylore.routing.request import RouteRequest
 
@@ -25,11 +25,13 @@ def command(
 ) -> None:
     """Plan a route, with charging stops if the battery needs them."""
     with open_fleet(db, seed) as fleet:
-        result = fleet.answer(request if out is None else replace(request, profile=True))
+        result = fleet.answer(request if out is None else replace(request, profile=True, steps=True))
         if out is not None:
             fleet.write_tracks(result, out)
+    unasked: dict[str, Any] = {name: None for name in ("profile", "steps") if not getattr(request, name)}
+    result = replace(result, **unasked)
     if as_json:
-        print_json(result if request.profile else replace(result, profile=None))
+        print_json(result)
     else:
         _describe(result)
 
@@ -71,3 +73,15 @@ def _describe(route: "RouteResult") -> None:
             f"This route explores: it is expected to take {route.extra_wh:+.0f} Wh against the best "
             "known one, which --no-explore gives."
         )
+    if route.steps:
+        say("")
+        print_table(
+            ("Directions", "Then drive"),
+            ((step.instruction, _distance(step.length_m)) for step in route.steps),
+        )
+
+
+def _distance(length_m: float) -> str:
+    if not length_m:
+        return ""
+    return f"{max(round(length_m, -1), 10):.0f} m" if length_m < 995 else f"{kilo(length_m, 1)} km"

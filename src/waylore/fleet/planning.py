@@ -7,21 +7,27 @@ import numpy as np
 from waylore.arrays import Floats
 from waylore.charging.itinerary import StandingPower
 from waylore.charging.plan import ChargingStop, Plan
+from waylore.fleet.assumptions import Situation
 from waylore.fleet.clock import time_text
 from waylore.fleet.results import Leg, RoadPoint, RouteProfile, RouteResult, Stop
 from waylore.fleet.state import State
 from waylore.roads.geometry import line_string
+from waylore.routing.directions import Step, directions
 from waylore.routing.request import RouteRequest
 
 
-def answer(state: State, request: RouteRequest) -> RouteResult:
+def plan_trip(state: State, request: RouteRequest) -> tuple[Plan, Situation]:
     situation = state.situation(request, for_any_vehicle=request.soc_percent is not None)
     if request.via and situation.conditions.payload_kg < request.least_payload_kg:
         loaded = situation.conditions._replace(payload_kg=request.least_payload_kg)
         situation = situation._replace(conditions=loaded)
     stands = request.via or request.soc_percent is not None
     standing = StandingPower(*situation.standing_w) if stands else StandingPower(0.0, 0.0)
-    plan = state.planner.answer(request, situation.conditions, standing, situation.gauge)
+    return state.planner.answer(request, situation.conditions, standing, situation.gauge), situation
+
+
+def answer(state: State, request: RouteRequest) -> RouteResult:
+    plan, situation = plan_trip(state, request)
     charge, points, zone = plan.charge, plan.points, state.header.timezone
     assert plan.fastest is not None
     return RouteResult(
@@ -46,7 +52,28 @@ def answer(state: State, request: RouteRequest) -> RouteResult:
         reserve_probability=None if charge is None else charge.reserve_probability,
         stops=[_stop(stop) for stop in plan.stops],
         profile=_profile(plan, points) if request.profile else None,
+        steps=_steps(state, plan) if request.steps else None,
     )
+
+
+def _steps(state: State, plan: Plan) -> list[Step]:
+    """Each visit and each charging stop is an "arrive", which a "depart" follows."""
+    stops = {stop.after_leg: _stop(stop) for stop in plan.stops}
+    steps, leg, point, drive = list[Step](), 0, 0, 0
+    for index, route in enumerate(plan.legs):
+        if stop := stops.get(index):
+            arrival = f"Arrive at {stop.name or stop.station} and charge to {stop.target_percent}%"
+        else:
+            arrival = (
+                "Arrive at your destination" if index + 1 == len(plan.legs) else f"Arrive at stop {leg + 1}"
+            )
+        steps += directions(route, state.router.roads.junctions, arrival, leg, point)
+        if stop:  # The geometry holds the end of one drive and the start of the next.
+            drive += 1
+            point = sum(len(each.points) for each in plan.drives[:drive])
+        else:
+            leg, point = leg + 1, steps[-1].point
+    return steps
 
 
 def _road_points(state: State, plan: Plan, points: Floats) -> list[RoadPoint]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from waylore.charging.plan import Fastest
 from waylore.fleet.assumptions import Assumed
+from waylore.routing.directions import Step
 
 
 def document(result: Any) -> Any:
@@ -101,6 +102,7 @@ class RouteResult:
     reserve_probability: float | None
     stops: list[Stop]
     profile: RouteProfile | None
+    steps: list[Step] | None
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,7 @@ class RouteRequest(CostOptions):
     confidence: float = option(0.95, "The least chance of keeping the reserve.", **CONFIDENCE)
     arrival_soc_percent: float | None = option(None, "The charge wanted at the end.", between=(0, 100))
     profile: bool = option(False, "Add the height, energy and charge at each coordinate.")
+    steps: bool = option(False, "Add turn-by-turn directions.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -18,6 +18,7 @@ from waylore.routing.turn_graph import TurnGraph, turn_graph
 from waylore.search.finder import PathFinder
 
 if TYPE_CHECKING:
+    from waylore.routing.manoeuvres import Junctions
     from waylore.search.hierarchy import Hierarchy
     from waylore.search.potentials import Potentials
 
@@ -47,6 +48,12 @@ class RoadGraph:
     @cached_property
     def turn_graph(self) -> TurnGraph:
         return turn_graph(self.graph, self.turns)
+
+    @cached_property
+    def junctions(self) -> "Junctions":
+        from waylore.routing.manoeuvres import Junctions
+
+        return Junctions(self.network, self.turns, self.turn_graph)
 
     @cached_property
     def least_s(self) -> Array:

@@ -1,0 +1,164 @@
+"""Turn-by-turn directions for a route."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from waylore.arrays import Floats
+from waylore.energy.turns import BEARING_M
+from waylore.roads.geometry import bearing_at
+from waylore.roads.network import Network
+from waylore.routing.instructions import instruction, road_label
+from waylore.routing.manoeuvres import Junctions, Manoeuvre, is_same_road, modifier_of
+from waylore.routing.observations import NO_INTS
+from waylore.routing.route import Route
+
+_ONE_JUNCTION_M = 30.0
+"""A driver takes two manoeuvres this close as one, as across the middle of a divided road."""
+_SLIP_ROAD_M = 150.0
+_U_TURN_DEG = 150.0
+_TURNING = ("turn", "continue", "end of road", "fork", "new name")
+
+
+@dataclass(frozen=True)
+class Step:
+    """A manoeuvre, and the drive from it to the next. `type` and `modifier` are those of OSRM's API."""
+
+    instruction: str
+    type: str
+    modifier: str | None
+    name: str
+    ref: str
+    """The road's number."""
+    exit: int | None
+    """Which exit of a roundabout to take."""
+    ferry: bool
+    lat: float
+    lon: float
+    bearing_before_deg: int
+    bearing_after_deg: int
+    length_m: float
+    duration_s: float
+    energy_wh: float
+    leg: int
+    """The index of its leg."""
+    point: int
+    """Where it lies among the coordinates of the route's geometry."""
+
+
+def _at_junctions(junctions: Junctions, edges: list[int]) -> list[Manoeuvre]:
+    found = [Manoeuvre(0, "depart", None)]
+    circling, n_exits = junctions.network.roundabout[edges].tolist(), 0
+    for part, (before, after) in enumerate(pairwise(edges), 1):
+        passage = junctions.passage(before, after)
+        if circling[part - 1] and circling[part]:
+            n_exits += passage.passes_an_exit
+        elif circling[part]:
+            found.append(Manoeuvre(part, "roundabout", modifier_of(passage.angle_deg)))
+            n_exits = 0
+        elif circling[part - 1]:
+            exit_number = n_exits + 1 if found[-1].type == "roundabout" else None
+            found[-1] = found[-1]._replace(exit=exit_number)
+            found.append(Manoeuvre(part, "exit roundabout", modifier_of(passage.angle_deg), exit=exit_number))
+        elif passage.told:
+            found.append(Manoeuvre(part, *passage.told, passage.angle_deg))
+    return found
+
+
+def _as_one(network: Network, edges: list[int], first: Manoeuvre, second: Manoeuvre) -> Manoeuvre:
+    angle_deg = first.angle_deg + second.angle_deg
+    is_same = is_same_road(network, edges[first.part - 1], edges[second.part])
+    if is_same and abs(angle_deg) >= _U_TURN_DEG:
+        return Manoeuvre(first.part, "continue", "uturn", angle_deg)
+    kind = "end of road" if first.type == "end of road" else "turn"
+    return Manoeuvre(first.part, kind, modifier_of(angle_deg), angle_deg)
+
+
+def _simplified(
+    network: Network, edges: list[int], along_m: Floats, found: list[Manoeuvre]
+) -> list[tuple[Manoeuvre, int]]:
+    """The manoeuvres worth telling, each with the edge whose name it gives."""
+    told = [(found[0], edges[0])]
+    for this in found[1:]:
+        (last, named), edge = told[-1], edges[this.part]
+        gap_m = along_m[this.part] - along_m[last.part]
+        is_unnamed = not network.name.item(named)
+        is_slip_road = is_unnamed and network.is_link[named] and gap_m < _SLIP_ROAD_M
+        are_turns = {last.type, this.type} <= {*_TURNING} and "uturn" not in (last.modifier, this.modifier)
+        if this.type == "exit roundabout" and last.type == "roundabout":
+            told[-1:] = [(last, edge), (this, edge)]
+        elif this.type == "new name" and (not network.name.item(edge) or is_same_road(network, named, edge)):
+            continue
+        elif this.type == "new name" and (gap_m < _ONE_JUNCTION_M or is_slip_road) and last.part:
+            if last.type == "exit roundabout" and told[-2][0].type == "roundabout":
+                told[-2] = told[-2][0], edge
+            told[-1] = last._replace(type="turn") if last.type == "continue" else last, edge
+        elif are_turns and last.type == "new name" and gap_m < _ONE_JUNCTION_M:
+            told[-1] = this, edge
+        elif (
+            are_turns and gap_m < _ONE_JUNCTION_M and last.angle_deg * this.angle_deg > 0 and is_unnamed
+        ) or (
+            are_turns and gap_m < _ONE_JUNCTION_M and _as_one(network, edges, last, this).modifier == "uturn"
+        ):
+            told[-1] = _as_one(network, edges, last, this), edge
+        else:
+            told.append((this, edge))
+    return told
+
+
+def _bearing_deg(route: Route, part: int, is_leaving: bool) -> int:
+    """Where that part begins or ends, but a little way from the junction."""
+    network, edge = route.tracer.network, int(route.edges[part])
+    start, fraction = route.starts[part], route.fractions[part]
+    inside = min(fraction, BEARING_M / network.length_m[edge]) / 2
+    return round(bearing_at(network, edge, start + (inside if is_leaving else fraction - inside))) % 360
+
+
+def directions(
+    route: Route, junctions: Junctions, arrival: str, leg: int = 0, first_point: int = 0
+) -> list[Step]:
+    """The steps of one drive, from "depart" to "arrive", whose instruction is `arrival`."""
+    network, edges = route.tracer.network, route.edges.tolist()
+    columns = route.edge_length_m, route.edge_duration_s, route.edge_energy_wh
+    totals = np.column_stack([np.append(0.0, np.cumsum(column)) for column in columns])
+    if edges:
+        points, step_part, _ = route.tracer.trace(route.edges, route.starts, route.fractions)
+        told = _simplified(network, edges, totals[:, 0], _at_junctions(junctions, edges))
+    else:
+        points, step_part, told = route.points, NO_INTS, [(Manoeuvre(0, "depart", None), -1)]
+    told.append((Manoeuvre(len(edges), "arrive", None), edges[-1] if edges else -1))
+    steps = []
+    for (this, edge), end in zip(told, [*(m.part for m, _ in told[1:]), len(edges)], strict=True):
+        name, ref = (network.name.item(edge), network.ref.item(edge)) if edges else ("", "")
+        name, is_ferry = "" if name == ref else name, bool(edges and network.ferry[edge])
+        point = int(step_part.searchsorted(this.part))
+        after_deg = _bearing_deg(route, this.part, True) if this.part < len(edges) else 0
+        if this.type == "arrive" or not edges:
+            text = arrival if this.type == "arrive" else "Stay where you are"
+        else:
+            text = instruction(
+                this.type, this.modifier, road_label(name, ref), after_deg, this.exit, is_ferry
+            )
+        length_m, duration_s, energy_wh = (totals[end] - totals[this.part]).tolist()
+        steps.append(
+            Step(
+                instruction=text,
+                type=this.type,
+                modifier=this.modifier,
+                name=name,
+                ref=ref,
+                exit=this.exit,
+                ferry=is_ferry,
+                lat=round(points.item(point, 0), 7),
+                lon=round(points.item(point, 1), 7),
+                bearing_before_deg=_bearing_deg(route, this.part - 1, False) if this.part else 0,
+                bearing_after_deg=after_deg,
+                length_m=length_m,
+                duration_s=duration_s,
+                energy_wh=energy_wh,
+                leg=leg,
+                point=first_point + point,
+            )
+        )
+    return steps
