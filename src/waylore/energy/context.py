@@ -3,7 +3,7 @@
 import numpy as np
 
 from waylore.arrays import Floats
-from waylore.kernels.compiled import inlined
+from waylore.kernels.compiled import inlined, kernel
 
 HEATER_W_PER_C, COOLER_W_PER_C = 110.0, 70.0
 """The prior for a car's climate control, below `HEATER_FROM_C` and above `COOLER_FROM_C`."""
@@ -24,6 +24,13 @@ def add_weather_terms(temperature_c: float, weight: float, terms: Floats) -> Non
 @inlined
 def climate_power_w(terms: Floats) -> float:
     return float(10 * (HEATER_W_PER_C * terms[0] + COOLER_W_PER_C * terms[3]))
+
+
+@kernel
+def climate_power_w_at(temperature_c: float) -> float:
+    terms = np.zeros(N_WEATHER_TERMS)
+    add_weather_terms(temperature_c, 1.0, terms)
+    return climate_power_w(terms)
 
 
 def _week_of_hour_terms() -> Floats:

@@ -75,7 +75,7 @@ def _learn(state: State, entries: Sequence[JournalEntry]) -> None:
         blobs, ids = zip(*teaching, strict=True)
         batch = ObservationBatch.from_bytes(blobs, [state.vehicle(each) for each in ids], ids)
         state.usage.learn(batch)
-        state.router.learn(batch)
+        state.router.learn(state.usage.with_temperatures(batch))
 
 
 def _renewed(

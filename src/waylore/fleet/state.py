@@ -48,7 +48,7 @@ class State:
     @cached_property
     def assumptions(self) -> Assumptions:
         default, zone = self.router.vehicle, self.header.timezone
-        return Assumptions(self.usage, self.vehicles, default, zone, lambda _: (1.0, 0.1, False, False))
+        return Assumptions(self.usage, self.vehicles, default, zone, self.router.vehicle_factor)
 
     @cached_property
     def edges_driven(self) -> int:

@@ -68,7 +68,7 @@ _OUTER_NODE = math.sqrt(3)
 
 @lean_kernel
 def set_terms(road: RoadState, trip: Floats, settings: Floats) -> None:
-    """What the trip leaves out is like the trips that were learned. An unsure temperature is averaged over."""
+    """What the trip leaves out is like the learned trips. An unsure temperature is averaged over."""
     weather, hours = settings[WEATHER_TERMS:HOUR_TERMS], settings[HOUR_TERMS:SPARE_TERMS]
     weather[:] = hours[:] = 0.0
     if math.isnan(trip[TEMPERATURE_C]):

@@ -68,7 +68,7 @@ def _add_usual(basis: Floats, features: list[Feature]) -> None:
 
 
 def road_prior(quantity: Quantity, network: Network, vehicle: Vehicle, roads: RoadFeatures) -> PooledPrior:
-    """The mean is the physics with the usual stops. The first trips mostly say how much a town has of those."""
+    """The mean is the physics with the usual stops. The first trips say how many of those a town has."""
     basis, weights, on_road = physics_basis(network, vehicle), np.zeros(N_BASIS), ~network.ferry
     if quantity.is_energy:
         unit_wh = fill_loss_weights(vehicle.physics, 0.0, weights)
@@ -96,7 +96,8 @@ def _effects_covariance(quantity: Quantity, of_roads: list[Feature]) -> Floats:
     pattern = PATTERN_SD * np.concatenate([unrelated, np.zeros(len(of_turns) + 1), usual])
     moved = [each.for_turns * (1 if quantity.is_energy else each.time / each.energy) for each in of_turns]
     turns = TURNS_SD * np.concatenate([unrelated, moved, [0.0], [each.for_turns for each in of_roads]])
-    return np.diag(np.square(own_sd)) + np.outer(pattern, pattern) + np.outer(turns, turns)
+    covariance: Floats = np.diag(np.square(own_sd)) + np.outer(pattern, pattern) + np.outer(turns, turns)
+    return covariance
 
 
 def turn_rows(quantity: Quantity, n_effects: int) -> Array:

@@ -37,7 +37,7 @@ from waylore.routing.pooled_state import RoadState, turn_after
 
 @inlined
 def off_limit_cost(tail: Array, settings: Floats) -> float:
-    """What is known outside the linear model: the effect of a top speed under the limit, and a ferry's time."""
+    """What is known outside the linear model: a top speed under the limit, and a ferry's time."""
     limit_s, speed, top = tail[BASIS + TIME], np.float64(tail[BASIS + SPEED]), settings[TOP_MPS]
     if speed > top:
         slower = settings[PER_SECOND] * (speed / top - 1)

@@ -28,7 +28,7 @@ class Terrain:
         self._network = network
 
     def survey(self, posterior: Posterior, hills: Floats) -> Floats:
-        """Fit the hills anew, given each edge's share of those fitted before, and move the offsets' priors."""
+        """Fit the hills anew, given each edge's share of the former ones, and move the offsets' priors."""
         tails = posterior.rows[:, posterior.effects.shape[1] :]
         unlearned = 1 / (1 + np.maximum(tails[:, EVIDENCE], 0.0, dtype=np.float64))
         seen = np.flatnonzero(unlearned < 0.98)
