@@ -34,6 +34,8 @@ def test_vehicles_and_trips_are_listed_set_and_erased(own_client):
 
     trips = list(pages(client, "trips", limit=3))
     assert [len(page) for page in trips] == [3, 3, 2]
+    newest = [each for page in pages(client, "trips", limit=3, newest_first=True) for each in page]
+    assert newest[::-1] == [each for page in trips for each in page]
     assert client.delete(f"/v1/trips/{trips[0][0]['id']}").json()["trips"] == 1
     assert client.delete("/v1/vehicles/van-1").json()["trips"] == 4
     assert [len(page) for page in pages(client, "trips", vehicle="van-0")] == [3]

@@ -229,15 +229,22 @@ class Fleet:
         return inventory.read_status(self._database, self._replica.current())
 
     def trips(
-        self, *, vehicle: str | None = None, after: int | None = None, limit: int | None = None
+        self,
+        *,
+        vehicle: str | None = None,
+        after: int | None = None,
+        limit: int | None = None,
+        newest_first: bool = False,
     ) -> list[results.TripInfo]:
-        """The stored trips whose id is above `after`, in the order in which they were learned."""
+        """The stored trips, in the order in which they were learned. A page starts `after` an id."""
         limit = None if limit is None else whole_number(limit, "limit", 1, 2**31 - 1)
-        return list(itertools.islice(inventory.stream_trips(self._database, vehicle, after or 0), limit))
+        return list(
+            itertools.islice(inventory.stream_trips(self._database, vehicle, after, newest_first), limit)
+        )
 
     def iter_trips(self, *, vehicle: str | None = None) -> Iterator[results.TripInfo]:
         """The same, read a page at a time."""
-        return inventory.stream_trips(self._database, vehicle, 0)
+        return inventory.stream_trips(self._database, vehicle)
 
     def vehicles(self, *, after: str | None = None, limit: int | None = None) -> list[results.VehicleInfo]:
         """In the order of their ids. A page starts `after` an id."""

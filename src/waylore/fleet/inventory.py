@@ -28,20 +28,22 @@ def trip_filter(vehicle: str | None, label: str | None, trip_id: int | None) -> 
     return sa.and_(sa.true(), *terms)
 
 
-def stream_trips(database: Database, vehicle: str | None, after: int) -> Iterator[TripInfo]:
+def stream_trips(
+    database: Database, vehicle: str | None, after: int | None = None, newest_first: bool = False
+) -> Iterator[TripInfo]:
     """Each page has a transaction of its own, so that a slow consumer holds up no `forget`."""
-    seen = observations.c
+    seen, last = observations.c, sa.bindparam("after", type_=sa.BigInteger)
     query = (
         sa.select(*trips.c["id", "vehicle", "label", "start_s", "end_s", "n_samples"])
         .add_columns(seen.length_m, seen.energy_wh, seen.gauge_percent, seen.fault)
         .select_from(trips.outerjoin(observations))
-        .where(trip_filter(vehicle, None, None), trips.c.id > sa.bindparam("after"))
+        .where(trip_filter(vehicle, None, None), trips.c.id < last if newest_first else trips.c.id > last)
         # As an expression, which no index serves: the database then walks the ids, and sorts nothing.
         .where(trips.c.kind + "" == "trip")
-        .order_by(trips.c.id)
+        .order_by(trips.c.id.desc() if newest_first else trips.c.id)
         .limit(PAGE_TRIPS)
     )
-    after = whole_number(after, "after", 0, 2**63 - 1)
+    after = whole_number((2**63 - 1) * newest_first if after is None else after, "after", 0, 2**63 - 1)
     while True:
         with database.reading() as connection:
             zone, known = read_header(connection).timezone, read_vehicles(connection, -1)

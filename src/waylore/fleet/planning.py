@@ -29,6 +29,7 @@ def plan_trip(state: State, request: RouteRequest) -> tuple[Plan, Situation]:
 def answer(state: State, request: RouteRequest) -> RouteResult:
     plan, situation = plan_trip(state, request)
     charge, points, zone = plan.charge, plan.points, state.header.timezone
+    legs, stops = _legs_and_stops(plan, situation.departure_s, zone)
     assert plan.fastest is not None
     return RouteResult(
         energy_wh=plan.energy_wh,
@@ -45,12 +46,12 @@ def answer(state: State, request: RouteRequest) -> RouteResult:
         waypoints=_road_points(state, plan, points),
         explored=any(leg.explored for leg in plan.legs),
         extra_wh=sum(leg.extra_wh for leg in plan.legs),
-        legs=_legs(plan, situation.departure_s, zone),
+        legs=legs,
         arrival_soc_percent=None if charge is None else charge.arrival_soc_percent,
         arrival_low_percent=None if charge is None else charge.arrival_low_percent,
         arrival_high_percent=None if charge is None else charge.arrival_high_percent,
         reserve_probability=None if charge is None else charge.reserve_probability,
-        stops=[_stop(stop) for stop in plan.stops],
+        stops=stops,
         profile=_profile(plan, points) if request.profile else None,
         steps=_steps(state, plan) if request.steps else None,
     )
@@ -90,24 +91,27 @@ def _road_points(state: State, plan: Plan, points: Floats) -> list[RoadPoint]:
     ]
 
 
-def _legs(plan: Plan, departure_s: float, zone: str) -> list[Leg]:
+def _legs_and_stops(plan: Plan, departure_s: float, zone: str) -> tuple[list[Leg], list[Stop]]:
     """The plan's legs, joined again where a charging stop split them."""
-    charging_s = {stop.after_leg: stop.duration_s for stop in plan.stops}
-    legs, energy_wh, length_m, duration_s, now_s = [], 0.0, 0.0, 0.0, departure_s
+    charging, legs, stops = {stop.after_leg: stop for stop in plan.stops}, list[Leg](), []
+    energy_wh, length_m, duration_s, now_s = 0.0, 0.0, 0.0, departure_s
     for index, (route, stop_s) in enumerate(zip(plan.legs, plan.itinerary.visit_s, strict=True)):
         energy_wh += route.energy_wh
         length_m += route.length_m
-        duration_s += route.duration_s + charging_s.get(index, 0.0)
-        if index not in charging_s:
+        duration_s += route.duration_s
+        if index in charging:
+            stops.append(_stop(charging[index], len(legs), time_text(now_s + duration_s, zone)))
+            duration_s += charging[index].duration_s
+        else:
             percent = None if plan.charge is None else plan.charge.leg_arrival_soc_percent[index]
             arrival, load_kg = time_text(now_s + duration_s, zone), route.conditions.payload_kg
             legs.append(Leg(energy_wh, length_m, duration_s, percent, arrival, stop_s, load_kg))
             now_s += duration_s + stop_s
             energy_wh = length_m = duration_s = 0.0
-    return legs
+    return legs, stops
 
 
-def _stop(stop: ChargingStop) -> Stop:
+def _stop(stop: ChargingStop, leg: int, arrival: str) -> Stop:
     station = stop.station
     return Stop(
         station=station.id,
@@ -115,6 +119,8 @@ def _stop(stop: ChargingStop) -> Stop:
         lat=station.lat,
         lon=station.lon,
         distance_m=stop.distance_m,
+        leg=leg,
+        arrival=arrival,
         arrival_soc_percent=stop.arrival_soc_percent,
         departure_soc_percent=stop.departure_soc_percent,
         target_percent=math.ceil(round(stop.departure_soc_percent, 9)),

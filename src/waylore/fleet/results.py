@@ -54,6 +54,9 @@ class Stop:
     lat: float
     lon: float
     distance_m: float
+    leg: int
+    """The one of `legs` during which it is made."""
+    arrival: str
     arrival_soc_percent: float
     departure_soc_percent: float
     target_percent: int

@@ -57,6 +57,7 @@ class TripsQuery(Body):
     model_config = ConfigDict(strict=False)
 
     vehicle: str | None = None
+    newest_first: bool = False
     after: int | None = Field(None, ge=0, lt=2**63)
     """The `next_after` of the page before."""
     limit: int = Field(limits.PAGE_ROWS, ge=1, le=limits.PAGE_ROWS)
@@ -126,7 +127,12 @@ def add_vehicle_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
         """The stored trips, of one vehicle or of all."""
 
         def page() -> TripPage:
-            found = fleet.trips(vehicle=query.vehicle, after=query.after, limit=query.limit + 1)
+            found = fleet.trips(
+                vehicle=query.vehicle,
+                after=query.after,
+                limit=query.limit + 1,
+                newest_first=query.newest_first,
+            )
             return TripPage(found[: query.limit], found[-2].id if len(found) > query.limit else None)
 
         return await lanes.store.answer(request, page)
