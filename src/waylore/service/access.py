@@ -1,5 +1,6 @@
 """Who may use the service: the names that it answers to, the pages that may call it, and the tokens."""
 
+import functools
 import hmac
 import ipaddress
 import re
@@ -25,6 +26,7 @@ _MAKE_TOKEN = (
 )
 
 
+@functools.lru_cache(64)  # Asked at each request.
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host)

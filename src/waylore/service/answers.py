@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from pydantic_core import to_json
+import orjson
+from pydantic_core import to_jsonable_python
 from starlette.responses import JSONResponse
 
 from waylore.fleet import results
@@ -21,7 +22,7 @@ class Answer(JSONResponse):
     """Writes dataclasses directly. Checking a route's coordinates again would cost as much as finding it."""
 
     def render(self, content: Any) -> bytes:
-        return to_json(content, inf_nan_mode="null")
+        return orjson.dumps(content, to_jsonable_python, orjson.OPT_SERIALIZE_NUMPY)
 
 
 @dataclass(frozen=True)

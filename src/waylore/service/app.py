@@ -13,6 +13,7 @@ from xstatic.pkg import leaflet
 
 from waylore.fleet.fleet import Fleet
 from waylore.service.access import METRICS_PATH, Access
+from waylore.service.direct import Direct
 from waylore.service.faults import EXPECTED_ERRORS, documented, fault_response
 from waylore.service.gate import Gate
 from waylore.service.lanes import Lanes
@@ -26,7 +27,6 @@ from waylore.service.vehicles_api import add_vehicle_paths
 from waylore.telemetry.mapping import LogMapping
 
 _PAGE = Path(__file__).parent / "page"
-# Above any single route, which is sent sooner than it is packed.
 _COMPRESS_FROM_BYTES = 2**18
 # Python takes these from the Windows registry, where they can be text/plain, which browsers refuse.
 _PAGE_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
@@ -82,6 +82,7 @@ def create_app(
     for kind in EXPECTED_ERRORS:
         app.add_exception_handler(kind, answer_fault)
     app.add_middleware(GZipMiddleware, minimum_size=_COMPRESS_FROM_BYTES, compresslevel=1)
+    app.add_middleware(Direct, routes=app.routes)
     app.add_middleware(Gate, access=access, metrics=metrics, access_log=access_log)
     if access.needs_token:
         _document_token(app)

@@ -27,8 +27,8 @@ class Body(BaseModel):
     model_config = ConfigDict(**EXACT, use_attribute_docstrings=True)
 
     def keywords(self) -> dict[str, Any]:
-        """The fields as Python's interface takes them."""
-        return {name: _plain(value) for name, value in vars(self).items()}
+        """The fields that were given, as Python's interface takes them."""
+        return {name: _plain(getattr(self, name)) for name in self.model_fields_set}
 
 
 class PointBody(Body):

@@ -9,6 +9,7 @@ from waylore.routing.request import RouteRequest
 from waylore.service import limits
 from waylore.service.answers import Answer, RouteBatch
 from waylore.service.bodies import Body
+from waylore.service.direct import direct
 from waylore.service.faults import describe
 from waylore.service.lanes import Lanes
 from waylore.service.schemas import BatchBody, ReachBody, RouteBody
@@ -20,6 +21,7 @@ def _request(body: Body) -> RouteRequest:
 
 def add_routing_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
     @api.post("/v1/routes", response_model=RouteResult, tags=["Routes"])
+    @direct
     async def plan_route(body: RouteBody, request: Request) -> Answer:
         """One route or delivery round, with charging stops if the battery needs them."""
         wanted = _request(body)
