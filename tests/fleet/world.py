@@ -190,8 +190,8 @@ class World:
         log = {name: np.concatenate([t[name] for t in trips]) for name in trips[0] if name not in without}
         with duckdb.connect(config={"threads": 1}) as connection:
             connection.register("log", log)
-            query = "SELECT * REPLACE (vehicle::VARCHAR AS vehicle, trip::VARCHAR AS trip) FROM log"
-            connection.sql(query).write_parquet(str(path))
+            columns = (f"{name}::VARCHAR AS {name}" if name in names else name for name in log)
+            connection.sql(f"SELECT {', '.join(columns)} FROM log").write_parquet(str(path))
         return path
 
     def _metres(self, lat, lon):
