@@ -1,7 +1,7 @@
 """`waylore learn`."""
 
 from waylore.cli.options import AsJson, Db, Logs, Mapping, Workers, open_fleet
-from waylore.cli.output import counted, print_json, say, warn_of_rejections
+from waylore.cli.output import counted, print_json, say, warn, warn_of_rejections
 
 
 def command(
@@ -31,6 +31,8 @@ def command(
 
         result = fleet.learn(logs, mapping=mapping, workers=workers, progress=show)
     warn_of_rejections(result.rejections)
+    for warning in result.warnings:
+        warn(warning)
     if as_json:
         print_json(result)
     else:

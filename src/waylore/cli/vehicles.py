@@ -61,4 +61,4 @@ def command(
     )
     for each in listed:
         if each.warning:
-            warn(f"{each.id}: {each.warning}")
+            warn(f"Vehicle {each.id!r}: {each.warning}")

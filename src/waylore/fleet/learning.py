@@ -54,6 +54,7 @@ class Intake:
     learned: int = 0
     duplicates: int = 0
     rejections: list[Rejection] = field(default_factory=list)
+    _vehicles: set[str] = field(default_factory=set)
     _files_read: int = 0
     _file_faults: list[str] = field(default_factory=list)
 
@@ -64,14 +65,16 @@ class Intake:
                 if self.progress:
                     counts = self.learned, self.duplicates, len(self.rejections)
                     self.progress(LearnProgress(self._files_read, len(files), *counts))
-            self.replica.sync(self.pool)
+            state = self.replica.sync(self.pool)
         except StoreError as error:
             raise StoreError(f"{error}{self._kept()}") from None
         if self._file_faults:
             more = len(self._file_faults) - _FAULTS_SHOWN
             lines = self._file_faults[:_FAULTS_SHOWN] + [f"And {more} more files."] * (more > 0)
             raise InputError("\n".join(lines) + self._kept())
-        return LearnResult(self.learned, self.duplicates, len(self.rejections), self.rejections)
+        verdicts = ((name, state.assumptions.warning(name)) for name in sorted(self._vehicles))
+        warnings = [f"Vehicle {name!r}: {warning}" for name, warning in verdicts if warning]
+        return LearnResult(self.learned, self.duplicates, len(self.rejections), self.rejections, warnings)
 
     def _kept(self) -> str:
         stored = f" {self.learned:,} trips were stored, and a second run skips them." * (self.learned > 0)
@@ -84,6 +87,7 @@ class Intake:
                     if isinstance(item, Rejection):
                         self.rejections.append(item)
                     else:
+                        self._vehicles.add(item.vehicle)
                         yield _Arrival(options.label or str(path), item)
             except InputError as error:  # One bad file must not hold up an archive.
                 self._file_faults.append(str(error))

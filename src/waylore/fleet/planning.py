@@ -53,16 +53,16 @@ def answer(state: State, request: RouteRequest) -> RouteResult:
         reserve_probability=None if charge is None else charge.reserve_probability,
         stops=stops,
         profile=_profile(plan, points) if request.profile else None,
-        steps=_steps(state, plan) if request.steps else None,
+        steps=_steps(state, plan, stops) if request.steps else None,
     )
 
 
-def _steps(state: State, plan: Plan) -> list[Step]:
+def _steps(state: State, plan: Plan, stops: list[Stop]) -> list[Step]:
     """Each visit and each charging stop is an "arrive", which a "depart" follows."""
-    stops = {stop.after_leg: _stop(stop) for stop in plan.stops}
+    ending = {planned.after_leg: stop for planned, stop in zip(plan.stops, stops, strict=True)}
     steps, leg, point, drive = list[Step](), 0, 0, 0
     for index, route in enumerate(plan.legs):
-        if stop := stops.get(index):
+        if stop := ending.get(index):
             arrival = f"Arrive at {stop.name or stop.station} and charge to {stop.target_percent}%"
         else:
             arrival = (

@@ -124,6 +124,8 @@ class LearnResult:
     duplicates: int
     rejected: int
     rejections: list[Rejection]
+    warnings: list[str]
+    """What was learned, but needs a look: such as a vehicle whose trips do not fit its type."""
 
 
 @dataclass(frozen=True)
