@@ -26,6 +26,7 @@ def test_it_plans_and_reads_and_every_other_path_refuses_it(guarded, prefix, hea
     client = guarded.client
     assert client.post(f"{prefix}/v1/routes", json=trip(WEST, EAST), headers=headers).json()["length_m"] > 0
     assert client.get(f"{prefix}/v1/status", headers=headers).status_code == 200
+    assert client.get(f"{prefix}/v1/trips", headers=headers).status_code == 403
     refused = 0
     for path, methods in client.get("/openapi.json").json()["paths"].items():
         for method in methods.keys() - {"get"}:

@@ -23,6 +23,7 @@ from waylore.fleet.match_pool import MatchPool
 from waylore.fleet.planning import answer
 from waylore.fleet.replica import Replica
 from waylore.fleet.requests import ChargingReport
+from waylore.fleet.state import State
 from waylore.fleet.store.address import PathLike, parse_address
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.versions import require_current
@@ -122,6 +123,11 @@ class Fleet:
     def label(self) -> str:
         """The store's name, without any password."""
         return self._database.address.label
+
+    @property
+    def state(self) -> State:
+        """What this process now knows. It is for the service, and may change in any release."""
+        return self._replica.current()
 
     @property
     def network(self) -> Network:

@@ -9,8 +9,9 @@ import numpy as np
 
 from waylore.arrays import Floats
 from waylore.errors import InputError
-from waylore.fleet.assumptions import Assumed
+from waylore.fleet.assumptions import Assumed, Situation
 from waylore.fleet.state import State
+from waylore.routing.costing import Costing
 from waylore.routing.matrix import locate_ends, route_matrix
 from waylore.routing.matrix_deviation import deviations_wh
 from waylore.routing.request import CostOptions, Point
@@ -34,15 +35,19 @@ def answer_matrix(
     for name, points in (("origins", origins), ("destinations", destinations)):
         if isinstance(points, str) or not hasattr(points, "__len__") or not all(map(_is_pair, points)):
             raise InputError(f"{name} must be a list of (lat, lon) pairs.")
-    departure = options.departure or _about_now(state)
-    situation = state.assumptions.situation(
-        options.vehicle, options.payload_kg, options.temperature_c, departure
-    )
-    costing = state.router.costing(situation.conditions, options)
+    costing, situation = matrix_costing(state, options)
     ends = locate_ends(state.router.locator, costing, origins, destinations)
     matrix = route_matrix(costing, *ends)
     sd_wh = deviations_wh(costing, *ends, matrix)
     return MatrixResult(matrix.duration_s, matrix.length_m, matrix.energy_wh, sd_wh, situation.assumed)
+
+
+def matrix_costing(state: State, options: CostOptions) -> tuple[Costing, Situation]:
+    departure = options.departure or _about_now(state)
+    situation = state.assumptions.situation(
+        options.vehicle, options.payload_kg, options.temperature_c, departure
+    )
+    return state.router.costing(situation.conditions, options), situation
 
 
 def _is_pair(point: object) -> bool:

@@ -45,14 +45,6 @@ def is_same_road(network: Network, a: int, b: int) -> bool:
     return is_unnamed and not set(refs[0].split(";")).isdisjoint(filter(None, refs[1].split(";")))
 
 
-class Arm(NamedTuple):
-    """A road at a junction."""
-
-    bearing_deg: int
-    """Away from the junction."""
-    may_enter: bool
-
-
 class Passage(NamedTuple):
     """The way from one edge onto the next."""
 
@@ -61,8 +53,9 @@ class Passage(NamedTuple):
     """The type and the modifier, or None where a driver would go this way untold."""
     passes_an_exit: bool
     """Of a roundabout."""
-    arms: tuple[Arm, ...]
-    """Clockwise from north."""
+    bearings_deg: tuple[int, ...]
+    """Of the junction's arms, in rising order. The other fields refer to these."""
+    may_enter: tuple[bool, ...]
     arm_in: int
     arm_out: int
 
@@ -76,6 +69,8 @@ class Junctions:
         self._passages: dict[tuple[int, int], Passage] = {}
 
     def passage(self, before: int, after: int) -> Passage:
+        if before == after:  # Two legs that were joined in the middle of an edge.
+            return Passage(0.0, None, False, (), (), 0, 0)
         if (passage := self._passages.get((before, after))) is None:
             if len(self._passages) >= _KEPT_PASSAGES:
                 self._passages = {}
@@ -96,8 +91,10 @@ class _Junction:
         network, turns, graph = junctions.network, junctions.turns, junctions.graph
         self._network, self._before, self._after = network, before, after
         listed, back = slice(turns.first[before], turns.first[before + 1]), network.reverse.item(before)
-        angles = dict(zip(turns.after[listed].tolist(), turns.angle_deg[listed].tolist(), strict=True))
-        self.angle_deg = angles.setdefault(after, 180.0)
+        angles: dict[int, float] = dict(
+            zip(turns.after[listed].tolist(), turns.angle_deg[listed].tolist(), strict=True)
+        )
+        self.angle_deg: float = angles.setdefault(after, 180.0)
         vertex = graph.start_vertex[before]
         self._legal = {after, *graph.edge[graph.onto[graph.first[vertex] : graph.first[vertex + 1]]].tolist()}
         self._exits = {e: angle for e, angle in angles.items() if e in self._legal and e not in (after, back)}
@@ -117,7 +114,8 @@ class _Junction:
             self.angle_deg,
             self._manoeuvre(),
             self._has_roundabout_exit(),
-            tuple(Arm(bearings[arm], arm in self._legal) for arm in order),
+            tuple(bearings[arm] for arm in order),
+            tuple(arm in self._legal for arm in order),
             order.index(self._way_back),
             order.index(self._after),
         )
@@ -193,4 +191,4 @@ class _Junction:
 
     def _ends_the_road(self) -> bool:
         angles: list[float] = [angle for arm, angle in self._arms_deg.items() if arm != self._way_back]
-        return min(map(abs, angles)) >= _SLIGHT_DEG and min(angles) * max(angles) < 0
+        return min(abs(angle) for angle in angles) >= _SLIGHT_DEG and min(angles) * max(angles) < 0

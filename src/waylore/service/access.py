@@ -16,6 +16,8 @@ HEALTH_PATH = "/v1/health"
 METRICS_PATH = "/metrics"
 PLANNING_PATHS = ("/v1/routes", "/v1/matrix", "/v1/plan", "/v1/reach")
 """The starts of the paths that take a POST and change nothing."""
+_PERSONAL_PATHS = ("/v1/trips", "/v1/report")
+"""They show who drove when, which a link that is passed round must not."""
 
 _TOKEN = re.compile(r"[!-~]{16,512}")
 _READ_TOKEN = re.compile(r"[\w-]{16,512}", re.ASCII)
@@ -73,8 +75,11 @@ class Access:
         segment, slash, _ = path[1:].partition("/")
         return f"/{segment}" if slash and _is_token(segment, self.read_token) else ""
 
-    def check(self, method: str, path: str, headers: Mapping[str, str], had_prefix: bool = False) -> None:
-        """Raise `Refusal` unless the request may go on. Header names are in lower case."""
+    def check(self, method: str, path: str, headers: Mapping[str, str], had_prefix: bool = False) -> bool:
+        """Raise `Refusal` unless the request may go on. Returns whether its sender may also change the store.
+
+        Header names are in lower case.
+        """
         host = headers.get("host", "")
         if not self._answers_to(_host_name(host)):
             raise Refusal(
@@ -86,21 +91,23 @@ class Access:
         if not is_link and _is_foreign(host, headers):
             raise Refusal(403, "foreign_origin", "A web page from another origin may not use this service.")
         if self.needs_token and is_data and path != HEALTH_PATH:
-            self._check_token(method, path, headers.get("authorization", ""), had_prefix)
+            return self._check_token(method, path, headers.get("authorization", ""), had_prefix)
+        return not self.needs_token
 
-    def _check_token(self, method: str, path: str, authorization: str, had_prefix: bool) -> None:
+    def _check_token(self, method: str, path: str, authorization: str, had_prefix: bool) -> bool:
         scheme, _, given = authorization.partition(" ")
         given = given.strip() if scheme.lower() == "bearer" else ""
         if _is_token(given, self.token):
-            return
+            return True
         if not (had_prefix or _is_token(given, self.read_token)):
             other_way = ", or start the path with the read token" if self.read_token else ""
             detail = f"Send the API token in the header 'Authorization: Bearer TOKEN'{other_way}."
             raise Refusal(401, "token_needed", detail, {"WWW-Authenticate": "Bearer"})
-        if method not in ("GET", "HEAD") and not (method == "POST" and path.startswith(PLANNING_PATHS)):
-            raise Refusal(
-                403, "read_only", "The read token may only plan and read. This needs the API token."
-            )
+        reads = method in ("GET", "HEAD") and not path.startswith(_PERSONAL_PATHS)
+        if not reads and not (method == "POST" and path.startswith(PLANNING_PATHS)):
+            detail = "The read token may only plan, and read all but the trips. This needs the API token."
+            raise Refusal(403, "read_only", detail)
+        return False
 
     def _answers_to(self, name: str | None) -> bool:
         """A stranger can point a name of their own at this server, and so make a page seem its own."""

@@ -19,6 +19,7 @@ from waylore.service.gate import Gate
 from waylore.service.lanes import Lanes
 from waylore.service.learning_api import add_learning_paths
 from waylore.service.metrics import Metrics
+from waylore.service.osrm.api import add_osrm_paths
 from waylore.service.planning_api import add_planning_paths
 from waylore.service.routing_api import add_routing_paths
 from waylore.service.store_api import add_store_paths
@@ -65,6 +66,7 @@ def create_app(
     add_traffic_paths(app.router, fleet, lanes)
     add_vehicle_paths(app.router, fleet, lanes)
     add_store_paths(app.router, fleet, lanes)
+    add_osrm_paths(app.router, fleet, lanes)
     app.add_api_route(METRICS_PATH, metrics.exposition, include_in_schema=False)
 
     @app.get("/", include_in_schema=False)
@@ -76,8 +78,8 @@ def create_app(
     app.mount("/page", StaticFiles(directory=_PAGE))
     app.mount("/leaflet", StaticFiles(directory=leaflet.BASE_DIR))
 
-    async def answer_fault(_: Request, error: Exception) -> Response:
-        return fault_response(error)
+    async def answer_fault(request: Request, error: Exception) -> Response:
+        return fault_response(error, request.scope["path"])
 
     for kind in EXPECTED_ERRORS:
         app.add_exception_handler(kind, answer_fault)

@@ -56,7 +56,7 @@ class Direct:
                     return await self._app(request.scope, _again(content, request.receive), send)
             response = await route.endpoint(request=request, **arguments)
         except EXPECTED_ERRORS as error:
-            response = fault_response(error)
+            response = fault_response(error, request.scope["path"])
         await response(request.scope, request.receive, send)
         return None
 

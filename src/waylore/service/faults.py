@@ -1,6 +1,7 @@
 """Every way in which a request can fail, as one shape of JSON."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
@@ -15,6 +16,7 @@ from waylore.errors import InputError, NoSolution, WayloreError
 
 EXPECTED_ERRORS = (WayloreError, HTTPException, RequestValidationError)
 
+_OSRM_PATH = re.compile(r"/(route|table|nearest)/v1/")
 _FAULTS_SHOWN = 10
 _FIELD_CHARACTERS = 120
 _REASONS = {
@@ -47,6 +49,13 @@ class Refusal(HTTPException):
         self.code = code
 
 
+class OsrmError(Refusal):
+    """A failure under one of the codes of OSRM's API."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(400, code, message)
+
+
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": ErrorBody, "description": HTTPStatus(status).phrase} for status in statuses}
 
@@ -73,8 +82,10 @@ def describe(error: Exception) -> tuple[int, dict[str, Any]]:
     return status, {"error": code, "detail": detail, **more}
 
 
-def fault_response(error: Exception) -> Response:
+def fault_response(error: Exception, path: str) -> Response:
     status, fault = describe(error)
+    if isinstance(error, OsrmError) or _OSRM_PATH.search(path):
+        fault = {"code": fault["error"], "message": fault["detail"]}
     headers = {"Retry-After": "5"} if status == 503 else getattr(error, "headers", None)
     # ASCII, because a message may quote text that UTF-8 cannot hold.
     return Response(json.dumps(fault), status, headers, "application/json")

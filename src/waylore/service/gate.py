@@ -71,7 +71,8 @@ class Gate:
 
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         try:
-            self._access.check(scope["method"], path, headers, bool(prefix))
+            may_change = self._access.check(scope["method"], path, headers, bool(prefix))
+            scope.setdefault("state", {})["may_change"] = may_change
             _require_no_query(scope["method"], path, scope["query_string"])
             if scope["method"] in ("POST", "PUT"):
                 receive = _limited(receive, path, headers)
@@ -83,7 +84,7 @@ class Gate:
                 _log.error("%s in %s\n%s", type(error).__name__, _route_name(scope), frames)
                 error = Refusal(500, "internal", "The service failed. Its log says where; please report it.")
             if not status:
-                await fault_response(error)(scope, receive, send_guarded)
+                await fault_response(error, path)(scope, receive, send_guarded)
         endpoint, status, duration_s = (
             _route_name(scope),
             status or _CLIENT_LEFT,

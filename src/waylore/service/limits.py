@@ -16,12 +16,16 @@ HEAD_S = 10
 BATCH_ROUTES = 1000
 BATCH_PLACES = 5000
 MATRIX_CELLS = 1_000_000
+OSRM_NEAREST = 100
+OSRM_FREE_LEGS = 1000
+"""Of a route with `continue_straight=false`. Any other has the limit of `via`."""
 BATCH_REPORTS = 1000
 PAGE_EDGES = 100_000
 PAGE_ROWS = 1000
 
 SHORT_WORK_PLACES = 20
 """A round or a batch with more places is long work."""
+SHORT_WORK_CELLS = 10_000
 STOP_GRACE_S = 2
 """How long work may go on after SIGTERM."""
 
