@@ -2,15 +2,16 @@
 
 import contextlib
 from dataclasses import replace
-from pathlib import Path
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pytest
 
+from tests.fleet.erasure import SECRET, files_of, learn_secret, table_files, traces
 from tests.fleet.stores import postgres_database, run_sql
-from tests.fleet.town import MORNING, STATIONS, belief, belief_after, counts, town_trips
+from tests.fleet.town import STATIONS, belief, belief_after, counts, town_trips
 from waylore.errors import InputError
-from waylore.fleet import forgetting
+from waylore.fleet import forgetting, inventory
 from waylore.fleet.errors import StoreError
 from waylore.fleet.fleet import Fleet
 from waylore.fleet.requests import ChargingReport
@@ -19,27 +20,7 @@ from waylore.fleet.store.address import parse_address
 from waylore.fleet.store.database import Database
 from waylore.roads.build import build_network
 from waylore.roads.town import demo_town
-
-SECRET = "driver-who-left"
-
-
-def learn_secret(fleet, log, db):
-    """Returns that vehicle's name and pieces of its stored samples."""
-    trips = town_trips()
-    fleet.learn(log(*trips[:2], *(replace(trip, vehicle=SECRET) for trip in trips[4:]), *trips[2:4]))
-    fleet.report_charging([ChargingReport("depot", time=MORNING, queue_s=60, vehicle=SECRET)])
-    query = f"SELECT samples FROM trips WHERE vehicle = '{SECRET}'"
-    rows = run_sql(db, query)
-    return [SECRET.encode(), *(row.samples[at : at + 24] for row in rows for at in range(300, 3000, 300))]
-
-
-def traces(pieces, content):
-    return [piece for piece in pieces if piece in content]
-
-
-def files_of(fleet):
-    path = Path(fleet.label)
-    return b"".join(each.read_bytes() for each in (path, path.with_name(f"{path.name}-wal")) if each.exists())
+from waylore.routing.router import Router
 
 
 def test_forgetting_is_never_having_learned(fleet, log, tmp_path):
@@ -80,18 +61,11 @@ def test_forget_leaves_no_trace_in_the_file_or_its_log_while_others_have_it_open
 
 
 def test_forget_leaves_no_trace_in_the_tables_of_the_server(log):
-    def table_files():
-        query = """SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class
-            WHERE oid >= 16384 AND relkind IN ('r', 'i', 't')"""
-        return b"".join(row[0] for row in run_sql(db, "CHECKPOINT", query))
-
     with postgres_database() as db, Fleet.create(db, "demo", chargers=STATIONS) as fleet:
-        if run_sql(db, "SHOW is_superuser") != [("on",)]:
-            pytest.skip("reading the server's files takes a superuser")
         pieces = learn_secret(fleet, log, db)
-        assert len(traces(pieces, table_files())) > len(pieces) / 2
+        assert len(traces(pieces, table_files(db))) > len(pieces) / 2
         fleet.forget(vehicle=SECRET)
-        assert traces(pieces, table_files()) == []
+        assert traces(pieces, table_files(db)) == []
 
 
 def test_an_interrupted_forget_is_finished_by_running_it_again(file_fleet, log, monkeypatch):
@@ -156,3 +130,43 @@ def test_a_new_map_is_as_if_it_had_always_been_there_and_a_wrong_one_loses_nothi
     status = fleet.update_map(newer)
     assert (status.trips_unmatched, status.stations) == (0, len(STATIONS))
     assert np.array_equal(belief(fleet), belief_after(tmp_path, trips, map=newer))
+
+
+def test_forgetting_by_date_keeps_what_began_later(db, fleet, log, tmp_path):
+    trips = town_trips()
+    fleet.learn(log(*trips))
+    cut = datetime.fromtimestamp(sorted(trip.start_s for trip in trips)[3], UTC)
+    stops = [ChargingReport("depot", time=cut + timedelta(hours=hours), queue_s=60) for hours in (-1, 1)]
+    fleet.report_charging(stops)
+    erased = fleet.forget(before=cut)
+    assert (erased.trips, erased.charging_reports) == (3, 1)
+    later = [trip for trip in trips if trip.start_s >= cut.timestamp()]
+    assert np.array_equal(belief(fleet), belief_after(tmp_path, later))
+    assert fleet.forget(before=cut).trips == 0
+    assert fleet.forget(before=date(2100, 1, 1), vehicle="van-1").trips == sum(
+        trip.vehicle == "van-1" for trip in later
+    )
+    assert {trip.vehicle for trip in fleet.trips()} == {"van-2"}
+
+
+def test_stations_and_a_metered_vehicles_battery_replay_no_trip_in_any_process(db, fleet, log, monkeypatch):
+    fleet.learn(log(*town_trips()[:2]))
+    with Fleet(db) as other:
+        other.status()
+    with monkeypatch.context() as patch:
+        patch.setattr(Router, "learn", lambda *_: pytest.fail("trips were replayed"))
+        fleet.set_vehicle("van-1", battery_kwh=40)
+        fleet.set_stations(STATIONS[:1])
+        with Fleet(db) as other:
+            assert (other.vehicles()[0].battery_kwh, len(other.stations())) == (40, 1)
+
+
+def test_trips_are_read_a_page_at_a_time(fleet, log, monkeypatch):
+    fleet.learn(log(*town_trips()))
+    whole = fleet.trips()
+    monkeypatch.setattr(inventory, "PAGE_TRIPS", 3)
+    stream = fleet.iter_trips()
+    first = next(stream)
+    fleet.forget(trip_id=whole[-1].id)
+    assert [first, *stream] == whole[:-1]
+    assert fleet.trips(after=whole[1].id, limit=4) == whole[2:6]

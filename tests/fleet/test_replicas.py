@@ -1,27 +1,19 @@
 """Several `Fleet`s on one store. Each has its own connections and belief, as a process would."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import sqlalchemy as sa
 
 from tests.fleet.stores import postgres_database, run_sql
 from tests.fleet.town import EAST, MORNING, WEST, belief, belief_after, town_trips
+from tests.service.servers import wait_for
 from waylore.fleet import learning, replay, replica
 from waylore.fleet.errors import StoreError
 from waylore.fleet.fleet import Fleet
 from waylore.fleet.requests import ChargingReport
 from waylore.roads.town import demo_town
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_writers_at_once_store_each_trip_once_and_agree(db, fleet, log, tmp_path, monkeypatch):
@@ -70,19 +62,11 @@ def test_a_late_process_does_not_save_what_another_has_forgotten(db, fleet, log)
     assert run_sql(db, "SELECT count(*) FROM snapshots WHERE last_trip >= 0") == [(0,)]
 
 
-def test_a_follower_routes_without_the_database_and_while_a_log_is_learned(file_fleet, log, monkeypatch):
+def test_a_follower_routes_while_a_log_is_learned(file_fleet, log, monkeypatch):
     monkeypatch.setattr(replica, "POLL_S", 3600)
     monkeypatch.setattr(learning, "BATCH_TRIPS", 2)
     file_fleet.follow()
-    statements, answers = [], []
-
-    def record(connection, cursor, statement, *_):
-        statements.append(statement)
-
-    sa.event.listen(sa.Engine, "before_cursor_execute", record)
-    file_fleet.route(WEST, EAST)
-    sa.event.remove(sa.Engine, "before_cursor_execute", record)
-    assert statements == []
+    answers = []
     with ThreadPoolExecutor(1) as pool:
 
         def route_meanwhile(_):

@@ -1,5 +1,6 @@
 """Closures and live speeds, from the store's side."""
 
+import threading
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -7,8 +8,9 @@ import pytest
 
 from tests.fleet.stores import run_sql
 from tests.fleet.town import town_trips
+from tests.service.servers import wait_for
 from waylore.errors import InputError
-from waylore.fleet import replay
+from waylore.fleet import replay, replica
 from waylore.fleet.fleet import Fleet
 from waylore.fleet.traffic import changes
 from waylore.fleet.traffic.entries import TrafficEntry, TrafficResult
@@ -62,6 +64,33 @@ def test_a_closure_holds_for_its_time_in_every_process_until_it_is_removed(db):
             other.remove_traffic([listed.id, listed.id + 1])
         assert other.remove_traffic([listed.id]).removed == 1
         assert (fleet.traffic(), detours(fleet)) == ([], False)
+
+
+def test_a_server_heeds_closures_and_batteries_in_the_middle_of_a_replay(db, monkeypatch):
+    replaying, released = threading.Event(), threading.Event()
+
+    def slow_replay(*arguments):
+        if threading.current_thread() is not threading.main_thread():
+            replaying.set()
+            released.wait(60)
+        return replay.next_state(*arguments)
+
+    monkeypatch.setattr(replica, "next_state", slow_replay)
+    with Fleet.create(db, two_ways(), flat=True, timezone="Europe/Berlin") as fleet, Fleet(db) as server:
+        server.follow()
+        fleet.set_default_vehicle(type="car")
+        assert replaying.wait(60)
+        fleet.set_vehicle("old", battery_kwh=20)
+        fleet.add_traffic([closure()])
+        if "://" in db:
+            wait_for(lambda: detours(server))
+        assert detours(server)
+        assert server.route(SOUTH, NORTH, vehicle="old").assumed.battery_kwh == pytest.approx(20, rel=0.2)
+        server.clear_traffic()
+        assert not detours(server)
+        released.set()
+        wait_for(lambda: server.revision == fleet.revision)
+        assert not detours(server)
 
 
 def test_a_live_speed_sets_the_time_and_may_turn_the_route_away(roads):

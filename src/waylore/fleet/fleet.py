@@ -107,12 +107,12 @@ class Fleet:
             self._database.close()
 
     def follow(self) -> None:
-        """For servers: apply others' changes in the background, so that no route waits for the database."""
+        """For servers: learn others' trips in the background, so that no route waits for a replay."""
         self._replica.follow()
 
     def ping(self) -> None:
         """Raise `StoreError` unless the database answers."""
-        self._database.revision()
+        self._database.revisions()
 
     @property
     def lag_s(self) -> float:

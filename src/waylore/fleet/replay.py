@@ -43,7 +43,7 @@ def next_state(database: Database, old: State | None, seed: int | None, pool: Ma
             elif header.epoch != state.header.epoch:
                 state = open_state(connection, header, state, seed)
             elif state is old:
-                state = replace(state, planner=state.planner.copy(), usage=state.usage.copy())
+                state = _copied(state)
             if header.revision != state.revision:
                 state = _with_all_but_trips(connection, state, header, seed)
             page = read_journal(connection, state.last_trip, PAGE_TRIPS)
@@ -52,6 +52,23 @@ def next_state(database: Database, old: State | None, seed: int | None, pool: Ma
             state = replace(state, last_trip=page[-1].trip_id, unsaved_trips=state.unsaved_trips + len(page))
         if len(page) < PAGE_TRIPS:
             return state
+
+
+def with_latest_settings(database: Database, old: State, seed: int | None) -> State:
+    """`old` with today's traffic, stations and vehicles, however many trips it has yet to learn."""
+    with database.reading() as connection:
+        latest = read_header(connection)
+        header = old.header._replace(settings_revision=latest.settings_revision)
+        if latest.map_revision != header.map_revision:  # They name the roads of another map.
+            return replace(old, header=header)
+        header = header._replace(
+            stations_revision=latest.stations_revision, traffic_revision=latest.traffic_revision
+        )
+        return _with_all_but_trips(connection, _copied(old), header, seed)
+
+
+def _copied(state: State) -> State:
+    return replace(state, planner=state.planner.copy(), usage=state.usage.copy())
 
 
 def _with_all_but_trips(connection: sa.Connection, state: State, header: Header, seed: int | None) -> State:

@@ -13,7 +13,6 @@ from waylore.errors import InputError, WayloreError
 from waylore.fleet.errors import StoreError
 from waylore.fleet.store import schema
 from waylore.fleet.store.address import Address
-from waylore.fleet.store.header import read_revision
 
 LOCK_WAIT_S = 120
 CONNECT_WAIT_S = 10
@@ -24,6 +23,7 @@ _PATIENCE = {
     "keepalives_interval": 5,
     "keepalives_count": 3,
 }
+_REVISIONS = "SELECT revision, settings_revision FROM store"
 _CANNOT_WRITE = ("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_FULL")
 
 _FULL = "Free some space and try again; nothing that was stored is lost"
@@ -46,19 +46,23 @@ class Database:
         self._engine = _sqlite_engine(address) if address.path else _postgres_engine(address)
         self._idle_probes: list[sa.PoolProxiedConnection] = []
 
-    def revision(self) -> int:
-        """Asked before every route, and so straight from the driver, which is twenty times as fast."""
-        with contextlib.suppress(Exception):  # The usual way, below, tries anew and explains a failure.
+    def revisions(self) -> tuple[int, int]:
+        """The latest change of any kind, and the latest to the settings.
+
+        Asked before every route, and so straight from the driver, which is twenty times as fast.
+        """
+        try:
             probe = self._probe()
             try:
-                ((revision,),) = probe.driver_connection.execute("SELECT revision FROM store")  # type: ignore[union-attr]
+                ((revision, settings_revision),) = probe.driver_connection.execute(_REVISIONS)  # type: ignore[union-attr]
             except BaseException:
                 probe.invalidate()
                 raise
             self._idle_probes.append(probe)
-            return int(revision)
-        with self.reading() as connection:
-            return read_revision(connection)
+        except Exception:  # The usual way tries anew, and explains a failure.
+            with self.reading() as connection:
+                revision, settings_revision = connection.exec_driver_sql(_REVISIONS).one()
+        return revision, settings_revision
 
     def _probe(self) -> sa.PoolProxiedConnection:
         try:

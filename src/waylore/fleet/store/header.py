@@ -19,6 +19,7 @@ class Header(NamedTuple):
     driving_side: str | None = None
     stations_revision: int = 0
     traffic_revision: int = 0
+    settings_revision: int = 0
 
 
 _HEADER = sa.select(*(store.c[name] for name in Header._fields))
@@ -30,15 +31,11 @@ def read_header(connection: sa.Connection) -> Header:
     return Header(*connection.execute(_HEADER).one())
 
 
-def read_revision(connection: sa.Connection) -> int:
-    revision: int = connection.execute(_REVISION).scalar_one()
-    return revision
-
-
 def next_revision(connection: sa.Connection, count: int = 1) -> int:
     """Tell other processes that something has changed. The last `count` numbers up to the result are new."""
     connection.execute(_ADVANCE, {"count": count})
-    return read_revision(connection)
+    revision: int = connection.execute(_REVISION).scalar_one()
+    return revision
 
 
 def next_epoch(connection: sa.Connection, **settings: Any) -> int:
@@ -50,4 +47,5 @@ def next_epoch(connection: sa.Connection, **settings: Any) -> int:
 
 def next_stations_revision(connection: sa.Connection) -> None:
     """Tell every process to learn the stations afresh from their reports."""
-    connection.execute(sa.update(store).values(stations_revision=next_revision(connection)))
+    revision = next_revision(connection)
+    connection.execute(sa.update(store).values(stations_revision=revision, settings_revision=revision))

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from waylore.energy.vehicle import Vehicle
 from waylore.fleet.store.header import next_epoch, next_stations_revision
-from waylore.fleet.store.schema import charging_reports, observations, trips
+from waylore.fleet.store.schema import charging_reports, observations, store, trips
 
 
 class JournalEntry(NamedTuple):
@@ -45,6 +45,7 @@ def note_vehicle_change(connection: sa.Connection, vehicle_id: str, before: Vehi
     def any_in(query: sa.Select[int]) -> bool:
         return bool(connection.scalar(sa.select(query.exists())))
 
+    connection.execute(sa.update(store).values(settings_revision=store.c.revision))
     if (before.physics != after.physics and any_in(driven)) or (
         before.battery_kwh != after.battery_kwh and any_in(by_gauge)
     ):

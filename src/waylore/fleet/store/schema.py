@@ -28,6 +28,8 @@ store = sa.Table(
     # The revisions at which the station beliefs last had to start afresh, and the traffic last changed.
     sa.Column("stations_revision", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("traffic_revision", sa.BigInteger, nullable=False, server_default="0"),
+    # The last change to traffic, stations or a vehicle, which a server must heed before its next answer.
+    sa.Column("settings_revision", sa.BigInteger, nullable=False, server_default="0"),
 )
 
 maps = sa.Table(

@@ -58,7 +58,7 @@ def change_traffic(connection: sa.Connection, removed: Iterable[int], added: Seq
         connection.execute(traffic.delete().where(traffic.c.id.in_(ids[first : first + _IDS_PER_STATEMENT])))
     if ids or added:
         revision = next_revision(connection, max(len(added), 1))
-        connection.execute(sa.update(store).values(traffic_revision=revision))
+        connection.execute(sa.update(store).values(traffic_revision=revision, settings_revision=revision))
     if added:
         numbered = enumerate(added, revision - len(added) + 1)
         connection.execute(traffic.insert(), [{"id": number, **row._asdict()} for number, row in numbered])

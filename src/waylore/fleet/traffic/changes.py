@@ -42,22 +42,23 @@ def add_traffic(
         from waylore.fleet.traffic.reading import read_entries
 
         label = label or str(source)
-        entries = read_entries(source, label, replica.sync().header.timezone)
+        entries = read_entries(source, label, replica.current().header.timezone)
     else:
         entries, label = list(source), None
 
     def name_of(index: int) -> str:
         return f"traffic[{index}]" if label is None else f"{label}, data row {index + 1}"
 
-    while True:
-        state = replica.sync()
+    state, result = replica.current(), None
+    while result is None:
         rows = _located(state, entries, skip_unknown, name_of)
         with database.writing() as connection:
-            if read_header(connection).map_revision != state.header.map_revision:
-                continue
-            result = _store(connection, rows, replace_speeds, n_skipped=len(entries) - len(rows))
-        replica.refresh()
-        return result
+            if read_header(connection).map_revision == state.header.map_revision:
+                result = _store(connection, rows, replace_speeds, n_skipped=len(entries) - len(rows))
+        if result is None:
+            state = replica.sync()
+    replica.refresh_settings()
+    return result
 
 
 def _located(
@@ -130,7 +131,7 @@ def remove_traffic(database: Database, replica: Replica, ids: Iterable[int] | No
             raise InputError(f"The store has no traffic entry {number}. `waylore traffic DB` lists them.")
         ended = {number for number, row in stored.items() if row.has_ended(now_s)}
         change_traffic(connection, chosen | ended, [])
-    replica.refresh()
+    replica.refresh_settings()
     return TrafficResult(removed=len(chosen - ended))
 
 

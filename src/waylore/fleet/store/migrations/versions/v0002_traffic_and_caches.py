@@ -23,7 +23,7 @@ _PRESETS: dict[tuple[str, float], dict[str, Any]] = {
 
 def upgrade() -> None:
     op.add_column("store", sa.Column("driving_side", sa.Text))
-    for name in ("stations_revision", "traffic_revision"):
+    for name in ("stations_revision", "traffic_revision", "settings_revision"):
         op.add_column("store", sa.Column(name, sa.BigInteger, nullable=False, server_default="0"))
     op.add_column("charging_reports", sa.Column("departure_soc_percent", sa.Double))
     op.add_column("trips", sa.Column("kind", sa.Text, nullable=False, server_default="trip"))
