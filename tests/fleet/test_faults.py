@@ -31,7 +31,7 @@ LONG_NAME = "v" * 201
 
 def test_a_refused_write_changes_nothing(db, fleet, log, tmp_path):
     stop = ChargingReport("depot", time=MORNING, queue_s=60, vehicle="van-1")
-    closure = TrafficEntry(lat=WEST[0], lon=WEST[1], edge_id=None, speed_kph=0)
+    closure = TrafficEntry(lat=fleet.network.lat[0], lon=fleet.network.lon[0], speed_kph=0)
     crowd = [Station(str(number), *WEST, 50) for number in range(600)]
     (table := tmp_path / "vehicles.csv").write_text("vehicle,type\nnew,car\nvan-1,no such type\n")
     fleet.learn(log(town_trips()[0]))
