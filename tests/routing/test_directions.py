@@ -95,6 +95,19 @@ def test_a_roundabout_counts_the_exits_that_one_may_take(tmp_path, destination, 
     assert enter.instruction == f"At the roundabout, take the {ordinal} exit onto Side Street"
 
 
+def test_an_exit_beside_the_entry_of_a_roundabout_is_its_first(tmp_path):
+    ring = {10: (0, -20), 12: (20, 0), 14: (0, 20), 16: (-20, 0)}
+    ways = {1: ([*ring, 10], "junction=roundabout"), 2: ([1, 10],), 3: ([10, 4],), 4: ([14, 2],)}
+    assert told(tmp_path, CROSS | ring, ways, (0, -200), (0, 200))[0].exit == 2
+
+
+def test_a_forced_turn_between_unnamed_roads_is_told(tmp_path):
+    ways = {1: ([1, 0],), 2: ([4, 0, 3], "oneway=yes")}
+    assert briefly(told(tmp_path, CROSS, ways, (0, -200), (-200, 0))) == [
+        ("end of road", "left", "At the end of the road, turn left")
+    ]
+
+
 def test_onto_a_motorway_and_off_it(tmp_path):
     nodes = {1: (0, 0), 2: (800, 0), 3: (3000, 0), 4: (4000, 0), 5: (400, -60), 6: (3400, -60)}
     nodes |= {7: (400, -400), 8: (400, -30), 9: (3400, -400)}

@@ -56,7 +56,7 @@ def _at_junctions(junctions: Junctions, edges: list[int]) -> list[Manoeuvre]:
             n_exits += passage.passes_an_exit
         elif circling[part]:
             found.append(Manoeuvre(part, "roundabout", modifier_of(passage.angle_deg)))
-            n_exits = 0
+            n_exits = int(passage.passes_an_exit)
         elif circling[part - 1]:
             exit_number = n_exits + 1 if found[-1].type == "roundabout" else None
             found[-1] = found[-1]._replace(exit=exit_number)

@@ -9,7 +9,7 @@ from waylore.routing.turn_graph import TurnGraph
 from waylore.search.graph import group_by
 
 _TRUNK, _SERVICE = ROAD_CLASSES.index("trunk"), ROAD_CLASSES.index("service")
-_STRAIGHT_DEG, _SLIGHT_DEG, _SHARP_DEG = 20.0, 60.0, 140.0
+_STRAIGHT_DEG, _SLIGHT_DEG, _SIDEWAYS_DEG, _SHARP_DEG = 20.0, 60.0, 100.0, 140.0
 _BEND_DEG = 40.0
 """Up to this angle a driver takes a road as going on, and two such roads as a fork."""
 _CLEARLY_STRAIGHTER_DEG = 25.0
@@ -121,9 +121,13 @@ class _Junction:
         )
 
     def _has_roundabout_exit(self) -> bool:
-        """Drivers do not count driveways."""
-        network = self._network
-        return any(not (network.roundabout[edge] or network.access_only[edge]) for edge in self._exits)
+        """Drivers do not count driveways, nor the way back along the arm by which they enter."""
+        network, least = self._network, max(self._rank(self._after), _SERVICE - 1)
+        most_deg = 180.0 if network.roundabout[self._before] else _SIDEWAYS_DEG
+        return any(
+            not network.roundabout[edge] and self._rank(edge) <= least and abs(angle) <= most_deg
+            for edge, angle in self._exits.items()
+        )
 
     def _manoeuvre(self) -> tuple[str, str] | None:
         network, before, after = self._network, self._before, self._after
@@ -161,7 +165,8 @@ class _Junction:
         was_fast, is_fast = network.road_class[before] <= _TRUNK, network.road_class[after] <= _TRUNK
         is_gentle = abs(self.angle_deg) < _SLIGHT_DEG
         if was_link and not is_link and is_fast and is_gentle and not rivals:
-            return "merge", _slightly(network.drives_left)
+            main_deg = [angle for arm, angle in self._arms_deg.items() if arm < 0 and arm != self._way_back]
+            return "merge", _slightly(main_deg[0] > 0 if main_deg else network.drives_left)
         if is_link and not was_link and rivals:
             if was_fast and is_gentle:
                 return "off ramp", _slightly(self.angle_deg > min(rivals.values(), key=abs))
@@ -172,13 +177,14 @@ class _Junction:
 
     def _is_obvious(self, rivals: dict[int, float], is_same: bool) -> bool:
         network, before, after, size = self._network, self._before, self._after, abs(self.angle_deg)
+        is_named = is_same and bool(network.name.item(after))
         if not rivals:
             passes_an_exit = any(abs(angle) < _STRAIGHT_DEG for angle in self._exits.values())
-            return size < _SLIGHT_DEG or (is_same and not passes_an_exit)
-        is_named = is_same and bool(network.name.item(after))
+            is_bend = is_same and len(self._arms_deg) == 2
+            return size < _SLIGHT_DEG or is_bend or (is_named and not passes_an_exit)
         for edge, angle in rivals.items():
             is_lesser = self._rank(edge) > max(self._rank(after), self._rank(before))
-            is_other_road = is_named and not is_same_road(network, before, edge)
+            is_other_road = is_named and size < _BEND_DEG and not is_same_road(network, before, edge)
             margin_deg = _CLEARLY_STRAIGHTER_DEG * (1 - is_lesser - is_other_road)
             if abs(angle) < size + margin_deg and (size > _STRAIGHT_DEG or not is_lesser):
                 return False
