@@ -88,6 +88,8 @@ from .roads.network import Network as Network
 from .roads.packing import pack_network as pack_network
 from .roads.packing import unpack_network as unpack_network
 from .roads.read import read_network as read_network
+from .rounds.request import Job as Job
+from .rounds.request import Shift as Shift
 from .routing.cost_models import EdgeEstimates as EdgeEstimates
 from .routing.matrix import RouteMatrix as RouteMatrix
 from .routing.profile import Profile as Profile

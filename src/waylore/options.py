@@ -37,6 +37,11 @@ def required(help: str, **details: Any) -> Any:
     return option(MISSING, help, **details)
 
 
+def same_as(kind: Any, name: str) -> Any:
+    """A field that another class has declared."""
+    return field(default=getattr(kind, name), metadata={"option": options_of(kind)[name]})
+
+
 @functools.cache
 def options_of(kind: Any) -> dict[str, Option]:
     return {each.name: each.metadata["option"] for each in fields(kind)}

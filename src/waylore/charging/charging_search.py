@@ -11,11 +11,10 @@ import numpy as np
 
 from waylore.arrays import Bools, Floats
 from waylore.charging.constraints import NearestCharger, shortfall
-from waylore.charging.curve import charge_clocks
 from waylore.charging.itinerary import Itinerary
-from waylore.charging.plan import Fastest, Plan, assemble
+from waylore.charging.plan import Fastest, Plan, scheduled
 from waylore.charging.risk import NORMAL
-from waylore.charging.schedule import best_probability, least_start_wh, schedule
+from waylore.charging.schedule import best_probability, least_start_wh
 from waylore.charging.sites import Sites
 from waylore.charging.stations import Station
 from waylore.charging.trip_search import Scores, TripSearch
@@ -225,13 +224,5 @@ class ChargingSearch:
     def _with_levels(self, itinerary: Itinerary) -> Plan | None:
         stops = np.array([visit.station for visit in itinerary.stops.values()], dtype=np.int64)
         queue_s, power_kw = (column[stops] for column in self._expected)
-        clocks = charge_clocks(itinerary.legs[0].conditions.vehicle, power_kw)
-        departures_wh = schedule(
-            itinerary.stretches, clocks, self._constraints.start_wh, self._constraints.confidence
-        )
-        if departures_wh is None:
-            return None
-        stations = zip(
-            (self._stations[stop] for stop in stops), queue_s.tolist(), power_kw.tolist(), strict=True
-        )
-        return assemble(itinerary, departures_wh, list(stations))
+        stations = (self._stations[stop] for stop in stops)
+        return scheduled(itinerary, list(zip(stations, queue_s.tolist(), power_kw.tolist(), strict=True)))

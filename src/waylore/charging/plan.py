@@ -11,6 +11,7 @@ from waylore.arrays import Floats, Ints
 from waylore.charging.curve import PLUG_IN_S, charge_clocks, clock_s
 from waylore.charging.itinerary import Itinerary
 from waylore.charging.risk import Stretch
+from waylore.charging.schedule import schedule
 from waylore.charging.stations import Station
 from waylore.routing.places import Waypoint
 from waylore.routing.profile import Profile
@@ -149,6 +150,14 @@ def _bands_wh(drive: Route, profile: Profile, stretch: Stretch, departure_wh: fl
     scores = (drive.energy_wh - np.array([drive.high_wh, drive.low_wh])) / (drive.sd_wh or 1.0)
     energy_share = profile.sd_wh[-1] / (stretch.sd_wh[-1] or 1.0)
     return stretch.charge_wh(departure_wh, np.array([0.0, *scores, *(energy_share * scores)])[:, None])
+
+
+def scheduled(itinerary: Itinerary, stations: Sequence[tuple[Station, float, float]]) -> Plan | None:
+    """The safe plan that charges for the least time at these stations, if there is one."""
+    constraints, power_kw = itinerary.constraints, np.array([power_kw for _, _, power_kw in stations])
+    clocks = charge_clocks(itinerary.legs[0].conditions.vehicle, power_kw)
+    departures_wh = schedule(itinerary.stretches, clocks, constraints.start_wh, constraints.confidence)
+    return None if departures_wh is None else assemble(itinerary, departures_wh, stations)
 
 
 def assemble(

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, Field, fields
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any
 
 import typer
@@ -30,6 +30,13 @@ def _parse_visit(text: str, option: str) -> Visit:
         ) from None
 
 
+def _parse_date(text: str, option: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"{option} is {text!r}. Write a date such as 2025-01-31.") from None
+
+
 # The types that are typed as text: the placeholder for each, and what reads it.
 _PARSERS: dict[Any, tuple[str, Callable[[str, str], Any]]] = {
     Point: ("LAT,LON", parse_point),
@@ -37,6 +44,7 @@ _PARSERS: dict[Any, tuple[str, Callable[[str, str], Any]]] = {
     Sequence[Point]: ("LAT,LON", parse_point),
     Sequence[Point | Visit]: ("LAT,LON[,STOP_S[,LOAD_CHANGE_KG]]", _parse_visit),
     datetime | None: ("TIME", parse_time),
+    date | None: ("DATE", _parse_date),
 }
 
 

@@ -9,6 +9,7 @@ import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -35,6 +36,9 @@ from waylore.routing.request import CostOptions, Point, ReachRequest, RouteReque
 
 if TYPE_CHECKING:
     from waylore.fleet.matrices import MatrixResult
+    from waylore.fleet.rounds import PlanProgress, PlanResult
+    from waylore.rounds.reading import Records
+    from waylore.rounds.request import Job, Shift
     from waylore.telemetry.mapping import LogMapping
 
 _EXPORT_FORMATS = {".csv": "csv", ".geojson": "geojson", ".json": "geojson"}
@@ -134,6 +138,10 @@ class Fleet:
         return self._replica.current().network
 
     @property
+    def timezone(self) -> str:
+        return self._replica.current().header.timezone
+
+    @property
     def revision(self) -> int:
         """Rises with every change to the store."""
         return self._replica.current().revision
@@ -169,6 +177,19 @@ class Fleet:
 
         ends = origins if destinations is None else destinations
         return answer_matrix(self._replica.current(), origins, ends, CostOptions.of(**options))
+
+    def plan(
+        self,
+        jobs: "Records[Job]",
+        shifts: "Records[Shift]",
+        *,
+        progress: "Callable[[PlanProgress], None] | None" = None,
+        **options: Any,
+    ) -> "PlanResult":
+        """Make rounds of jobs and shifts, each a table's path or a list. The options are `PlanOptions`."""
+        from waylore.fleet.rounds import answer_plan
+
+        return answer_plan(self._replica.current(), jobs, shifts, options, progress)
 
     def learn(
         self,
@@ -360,6 +381,23 @@ class Fleet:
 
         self._database.address.require_other_file(path)
         write_tracks(result, path)
+
+    def write_plan(self, plan: "PlanResult", path: PathLike) -> None:
+        """Write a day's plan as CSV, GeoJSON or JSON, by the name's ending."""
+        from waylore.fleet.round_files import write_plan
+
+        self._database.address.require_other_file(path)
+        write_plan(plan, path)
+
+    def write_rounds(self, plan: "PlanResult", folder: PathLike) -> list[Path]:
+        """Write a GPX file for each driver."""
+        from waylore.fleet.round_files import gpx_paths, write_gpx
+
+        paths = gpx_paths(plan, Path(folder))
+        for path in paths:
+            self._database.address.require_other_file(path)
+        write_gpx(plan, paths)
+        return paths
 
     def forget(
         self,

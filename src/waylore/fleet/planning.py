@@ -27,7 +27,10 @@ def plan_trip(state: State, request: RouteRequest) -> tuple[Plan, Situation]:
 
 
 def answer(state: State, request: RouteRequest) -> RouteResult:
-    plan, situation = plan_trip(state, request)
+    return route_result(state, *plan_trip(state, request), request.profile, request.steps)
+
+
+def route_result(state: State, plan: Plan, situation: Situation, profile: bool, steps: bool) -> RouteResult:
     charge, points, zone = plan.charge, plan.points, state.header.timezone
     legs, stops = _legs_and_stops(plan, situation.departure_s, zone)
     assert plan.fastest is not None
@@ -52,8 +55,8 @@ def answer(state: State, request: RouteRequest) -> RouteResult:
         arrival_high_percent=None if charge is None else charge.arrival_high_percent,
         reserve_probability=None if charge is None else charge.reserve_probability,
         stops=stops,
-        profile=_profile(plan, points) if request.profile else None,
-        steps=_steps(state, plan, stops) if request.steps else None,
+        profile=_profile(plan, points) if profile else None,
+        steps=_steps(state, plan, stops) if steps else None,
     )
 
 

@@ -27,18 +27,19 @@ def _tracks_and_stops(result: RouteResult | SurveyResult) -> tuple[Sequence[_Tra
     return (result.drives, []) if isinstance(result, SurveyResult) else ([result], result.stops)
 
 
+def feature(geometry: dict[str, Any], item: object, **more: Any) -> dict[str, Any]:
+    figures = {name: value for name, value in document(item).items() if not isinstance(value, list | dict)}
+    return {"type": "Feature", "geometry": geometry, "properties": more | figures}
+
+
+def point_feature(item: Any, **more: Any) -> dict[str, Any]:
+    return feature({"type": "Point", "coordinates": [item.lon, item.lat]}, item, **more)
+
+
 def _geojson_text(result: RouteResult | SurveyResult) -> str:
     tracks, stops = _tracks_and_stops(result)
-
-    def feature(geometry: dict[str, Any], item: object) -> dict[str, Any]:
-        figures = {
-            name: value for name, value in document(item).items() if not isinstance(value, list | dict)
-        }
-        return {"type": "Feature", "geometry": geometry, "properties": figures}
-
-    lines = [feature(track.geometry, track) for track in tracks]
-    points = [feature({"type": "Point", "coordinates": [stop.lon, stop.lat]}, stop) for stop in stops]
-    return json.dumps({"type": "FeatureCollection", "features": lines + points}) + "\n"
+    features = [*(feature(track.geometry, track) for track in tracks), *map(point_feature, stops)]
+    return json.dumps({"type": "FeatureCollection", "features": features}) + "\n"
 
 
 def _add(parent: Element, tag: str, place: tuple[float, float] | None = None, **texts: str) -> Element:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import MISSING, fields
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from waylore.options import Options, options_of
+from waylore.rounds.request import Moment
 from waylore.routing.request import Point, Visit
 
 EXACT = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
@@ -47,6 +48,9 @@ _ON_THE_WIRE: dict[Any, Any] = {
     Sequence[Point]: list[PointBody],
     Sequence[Point | Visit]: list[VisitBody],
     datetime | None: IsoTime | None,
+    date | None: Annotated[date, Field(strict=False)] | None,
+    Moment: str,
+    Moment | None: str | None,
 }
 
 

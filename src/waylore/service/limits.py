@@ -16,6 +16,7 @@ HEAD_S = 10
 BATCH_ROUTES = 1000
 BATCH_PLACES = 5000
 MATRIX_CELLS = 1_000_000
+PLAN_S = 120
 OSRM_NEAREST = 100
 OSRM_FREE_LEGS = 1000
 """Of a route with `continue_straight=false`. Any other has the limit of `via`."""

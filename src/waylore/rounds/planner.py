@@ -1,0 +1,160 @@
+"""The search for a day's plan: PyVRP proposes tours on matrices, and the full model has the last word."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from waylore.cancellation import check_cancelled
+from waylore.rounds.checking import CheckedTour, FullModel, check_tour
+from waylore.rounds.day import Day, Stint, Tour
+from waylore.rounds.estimates import Estimates
+from waylore.rounds.reasons import Reason, find_reasons
+from waylore.rounds.solver import solve
+from waylore.rounds.stints import ATTEMPTS, charging_stints
+
+# Shares of the time limit.
+_TRIAL, _TRIALS_END, _REPAIR, _END = 0.1, 0.6, 0.01, 0.97
+_POLISHES = 3
+_REPAIRS = 4
+_MARGIN_PER_REPAIR = 0.01
+
+
+class Draft(NamedTuple):
+    """A plan whose rounds all hold, and what it was made from."""
+
+    rounds: list[CheckedTour]
+    left: dict[int, Reason]
+    estimates: Estimates
+    stints: list[Stint]
+
+    @property
+    def tours(self) -> list[Tour]:
+        return [each.tour for each in self.rounds]
+
+    @property
+    def cost(self) -> tuple[int, float]:
+        return len(self.left), sum(each.times.duration_s for each in self.rounds)
+
+    @property
+    def open_jobs(self) -> list[int]:
+        return [job for job, reason in self.left.items() if not reason.is_final]
+
+    @property
+    def lacks_charge(self) -> bool:
+        return any(reason.cause == "battery" for reason in self.left.values())
+
+
+class DayPlanner:
+    def __init__(
+        self,
+        day: Day,
+        model: FullModel,
+        began: float,
+        seconds: float,
+        seed: int,
+        report: Callable[[int], None],
+    ) -> None:
+        """`began` is on the monotonic clock. `report` is often called, with the jobs served so far."""
+        self._day, self._model, self._began, self._seconds = day, model, began, seconds
+        self._seed, self._report = seed, report
+        self._checked: dict[tuple[str, Tour], CheckedTour | None] = {}
+        self._overhead_s = 0.0
+        """What the last draft took beyond its search."""
+        estimates = Estimates(day, "time", model.travels("time"))
+        whole_shifts = [day.whole_shift(shift) for shift in range(len(day.shifts))]
+        self._best = Draft([], find_reasons(estimates, [], range(day.n_jobs)), estimates, whole_shifts)
+        self._jobs = self._best.open_jobs
+
+    def plan(self) -> Draft:
+        """The most jobs, and then the least time."""
+        for estimates, stints, start in self._trials():
+            self._draft(estimates, stints, start, _TRIAL * self._seconds)
+            if self._left_s(_TRIALS_END) < self._overhead_s:
+                break
+        for to_go in range(_POLISHES, 0, -1):
+            if (search_s := self._left_s(_END) / to_go - self._overhead_s) > 0:
+                self._draft(self._best.estimates, self._best.stints, self._best.tours, search_s)
+        return self._best
+
+    def _trials(self) -> Iterator[tuple[Estimates, list[Stint], list[Tour]]]:
+        """The fastest roads; then, while charge is short, thriftier ones, and then charging stops."""
+        whole_shifts = self._best.stints
+        yield self._best.estimates, whole_shifts, []
+        if not self._best.lacks_charge:
+            return
+        thrifty = Estimates(self._day, "balanced", self._model.travels("balanced"))
+        yield thrifty, whole_shifts, self._best.tours
+        plain = self._best
+        for attempt in ATTEMPTS if plain.lacks_charge else ():
+            stints = charging_stints(thrifty, plain.tours, plain.open_jobs, attempt)
+            if len(stints) > len(whole_shifts):
+                yield thrifty, stints, plain.tours
+            if not self._best.open_jobs:
+                return
+
+    def _left_s(self, share: float) -> float:
+        return self._began + share * self._seconds - time.monotonic()
+
+    def _draft(self, estimates: Estimates, stints: list[Stint], start: list[Tour], search_s: float) -> None:
+        """Search, keep the rounds that hold, and search again for the rest on what the checks showed."""
+        began, day = time.monotonic(), self._day
+        tours, rounds = self._solve(estimates, stints, self._jobs, start, search_s), list[CheckedTour]()
+        searched_s = min(time.monotonic() - began, search_s)
+        for repair in range(_REPAIRS + 1):
+            failed = []
+            for tour in tours:
+                checked = self._check(estimates, tour, _MARGIN_PER_REPAIR * (repair + 0.5))
+                if checked and checked.holds:
+                    rounds.append(checked)
+                else:
+                    failed.append(tour)
+            if not failed or repair == _REPAIRS or self._left_s(1) < 0:
+                break
+            taken = {each.tour.shift for each in rounds}
+            free = [stint for stint in stints if stint.shift not in taken]
+            tours = self._solve(
+                estimates, free, self._unserved(rounds, self._jobs), failed, _REPAIR * self._seconds
+            )
+        rounds += filter(None, (self._shortened(estimates, tour) for tour in failed))
+        left = self._unserved(rounds, range(day.n_jobs))
+        reasons = find_reasons(estimates, rounds, left)
+        draft = Draft(sorted(rounds, key=lambda each: each.tour.shift), reasons, estimates, stints)
+        self._best = min(draft, self._best, key=lambda each: each.cost)
+        self._overhead_s = time.monotonic() - began - searched_s
+
+    def _unserved(self, rounds: list[CheckedTour], jobs: Sequence[int]) -> list[int]:
+        served = {place for each in rounds for place in each.tour.places}
+        return [job for job in jobs if job not in served]
+
+    def _solve(
+        self, estimates: Estimates, stints: list[Stint], jobs: list[int], start: list[Tour], search_s: float
+    ) -> list[Tour]:
+        self._seed += 1
+        until = time.monotonic() + search_s
+        return solve(estimates, stints, jobs, start, until=until, seed=self._seed, tick=self._tick)
+
+    def _tick(self) -> None:
+        check_cancelled()
+        self._report(self._day.n_jobs - len(self._best.left))
+
+    def _check(self, estimates: Estimates, tour: Tour, margin: float) -> CheckedTour | None:
+        """A failure makes the estimates for this tour more cautious, by the share `margin`."""
+        self._tick()
+        if (key := (estimates.objective, tour)) not in self._checked:
+            self._checked[key] = check_tour(self._model, estimates, tour)
+        if checked := self._checked[key]:
+            trial, is_late = checked.trial, checked.times.slack_s.min() < 0
+            needed_wh = trial.needed_wh * (1 + margin * (trial.plan is None))
+            estimates.learn(checked.tour, trial.legs_s * (1 + 3 * margin * is_late), needed_wh)
+        return checked
+
+    def _shortened(self, estimates: Estimates, tour: Tour) -> CheckedTour | None:
+        """The tour without as many jobs as it takes to hold: the first that is late, or else the last."""
+        while jobs := self._day.jobs_of(tour):
+            checked = self._check(estimates, tour, 0.0)
+            if checked and checked.holds:
+                return checked
+            slack_s = zip(checked.tour.places, checked.times.slack_s, strict=False) if checked else ()
+            dropped = next((place for place, slack in slack_s if slack < 0 and place in jobs), jobs[-1])
+            tour = tour.without(tour.places.index(dropped))
+        return None
