@@ -19,13 +19,11 @@ def area_of(result):
     return area
 
 
-def is_accepted(fleet, origin, place, soc_percent, round_trip):
+def needed_percent(fleet, origin, place, round_trip=False):
     trip = {"via": [place], "round_trip": True} if round_trip else {"destination": place}
-    try:
-        fleet.route(origin, soc_percent=soc_percent, objective="energy", explore=False, **trip, **STATED)
-    except wl.NoRoute:
-        return False
-    return True
+    with pytest.raises(wl.NoRoute) as refusal:
+        fleet.route(origin, soc_percent=0, objective="energy", explore=False, **trip, **STATED)
+    return getattr(refusal.value, "needed_soc_percent", None) or np.inf
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +40,11 @@ def test_in_the_mountains_it_agrees_with_the_planner(andorra, soc_percent, round
     lat, lon = network.lat[nodes], network.lon[nodes]
     result = andorra.reach(origin, soc_percent=soc_percent, round_trip=round_trip, **STATED)
     inside = shapely.contains_xy(area_of(result), lon, lat)
-    accepted = np.array(
-        [is_accepted(andorra, origin, p, soc_percent, round_trip) for p in zip(lat, lon, strict=True)]
-    )
-    assert 10 < accepted.sum() < 50
-    assert (inside & ~accepted).sum() <= 1
-    assert (accepted & ~inside).sum() <= 4
+    needed = np.array([needed_percent(andorra, origin, p, round_trip) for p in zip(lat, lon, strict=True)])
+    assert 10 < inside.sum() < 50
+    # The area turns round on the spot, whereas a planned round may drive on to a junction.
+    assert needed[inside].max() <= soc_percent + (1.0 if round_trip else 0.1)
+    assert needed[~inside].min() > soc_percent - 1.5
 
 
 @pytest.fixture
@@ -66,8 +63,8 @@ def test_it_ends_in_the_middle_of_a_long_edge(long_road):
     one_way_m = farthest_m(soc_percent=50)
     for share, expected in ((0.95, True), (1.08, False)):
         assert (
-            is_accepted(long_road, (45.5, 9), (45.5 + share * one_way_m / 111_195, 9), 50, False) == expected
-        )
+            needed_percent(long_road, (45.5, 9), (45.5 + share * one_way_m / 111_195, 9)) <= 50
+        ) == expected
     assert farthest_m(soc_percent=50, round_trip=True) == pytest.approx(one_way_m / 2, rel=0.08)
     assert (
         farthest_m(soc_percent=50, confidence=0.999) < one_way_m < farthest_m(soc_percent=50, confidence=0.5)

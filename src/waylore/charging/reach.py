@@ -133,7 +133,9 @@ class ReachSearch:
         """Per point. Losses get a margin, which the full model sets on some of the longest routes."""
         margin = self._reach(_FIRST_MARGIN, round_trip)[1]
         check_cancelled()
-        return self._reach(margin, round_trip)[0]
+        is_reached = self._reach(margin, round_trip)[0]
+        # The way out needs a margin of its own, since the charge may be lowest at the top of a climb.
+        return is_reached & self.reached(False) if round_trip else is_reached
 
     def _reach(self, margin: float, round_trip: bool) -> tuple[Bools, float]:
         """The points that are reached with this margin, and the margin that the routes to them need."""
