@@ -1,6 +1,6 @@
 """What a store learns of its vehicles and the weather, and assumes where a request is silent."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -58,8 +58,8 @@ def test_a_result_states_what_was_given_and_what_was_estimated(taught):
 
 def test_the_temperature_follows_dates_and_not_uploads(taught, world):
     height_m = world.network.elevation_m.mean()
-    for moment in (AFTER, datetime(2025, 7, 10, 11)):
-        expected_c = pytest.approx(world.temperature_c(moment, height_m), abs=7)
+    for moment in (AFTER.replace(tzinfo=UTC), datetime(2025, 7, 10, 11, tzinfo=UTC)):
+        expected_c = pytest.approx(world.temperature_c(moment, height_m), abs=5)
         assert assumed(taught, departure=moment).temperature_c == expected_c
 
 

@@ -1,4 +1,4 @@
-"""The reserve on default settings, in a world that shares nothing with the models, and what drivers are told."""
+"""The reserve on default settings, in a world unlike the models, and what drivers are told."""
 
 import json
 import math
@@ -23,7 +23,7 @@ def andorra_store(public_data, tmp_path_factory):
 
 @pytest.mark.parametrize("trial", TRIALS)
 def test_the_least_accepted_charge_keeps_the_reserve_and_is_not_lavish(trial, andorra_store, tmp_path):
-    """Of twelve rounds at 95%, more than two fail one time in fifty. benchmarks/reserve.py drives hundreds."""
+    """Of twelve rounds at 95%, more than two fail one time in fifty. The benchmark drives hundreds."""
     outcomes = run_trial(trial, andorra_store, tmp_path, seed=TRIALS.index(trial), n_rounds=12)
     assert outcomes.claimed.min() >= 0.95
     assert outcomes.is_kept.sum() >= 10
@@ -45,7 +45,8 @@ def test_a_new_store_accepts_a_long_trip_that_takes_half_the_battery(tmp_path):
 
 def test_the_profile_of_a_descent_from_full_ends_at_the_headline(andorra_store):
     with wl.Fleet(andorra_store) as fleet:
-        trip = {"origin": (42.5403, 1.7194), "destination": (42.5063, 1.5218), "explore": False}
+        trip = {"origin": (42.5403, 1.7194), "destination": (42.578, 1.664), "explore": False}
+        trip |= {"payload_kg": 900, "temperature_c": 20}
         full, half = (fleet.route(**trip, soc_percent=soc, profile=True) for soc in (100, 50))
     assert full.energy_wh > half.energy_wh + 300
     for route in (full, half):
