@@ -10,7 +10,7 @@ import pytest
 
 from tests.telemetry.drives import START_S, steady, surging, trip_of
 from waylore.errors import InputError
-from waylore.telemetry import reading
+from waylore.telemetry import splitting
 from waylore.telemetry.reading import read_log
 from waylore.telemetry.synthetic import write_log
 from waylore.telemetry.trip import RejectedTrip, Trip
@@ -204,16 +204,26 @@ def test_faults_of_a_file(read, text, message):
 
 
 @pytest.mark.parametrize(
-    ("column", "cell", "reason"),
-    [(2, "??", "time is missing"), (3, "91", "lat reaches 91"), (5, "999", "speed_kph"),
-     (6, "oops", "not a number"), (6, "9000", "watts")],
+    ("column", "cell"),
+    [(2, "??"), (2, "0/0/0"), (3, "91"), (4, "1444.4"), (5, "655.35"), (6, "oops"), (6, "#N/A"), (6, r"\N"),
+     (6, "9000"), (6, "655.35"), (0, ""), (1, ""), (1, "#N/A"), (6, "1,2,3")],
 )  # fmt: skip
-def test_one_bad_trip_costs_no_other(read, lines, column, cell, reason):
+def test_a_bad_cell_costs_at_most_its_row(read, lines, column, cell):
     cells = lines[5].split(",")
     cells[column] = cell
-    bad, *others = read("\n".join([*lines[:5], ",".join(cells), *lines[6:]]))
-    assert isinstance(bad, RejectedTrip)
-    assert reason in bad.reason
+    first, *others = read("\n".join([*lines[:5], ",".join(cells), *lines[6:]]))
+    assert_same(others, TRIPS[1:])
+    assert len(first) >= len(TRIPS[0]) - 1
+    clean = TRIPS[0][np.isin(TRIPS[0].time_s, first.time_s)].samples
+    is_lost = np.isnan(first.samples) & ~np.isnan(clean)
+    assert is_lost.sum() <= 2
+    np.testing.assert_allclose(first.samples[~is_lost], clean[~is_lost], rtol=0, atol=1e-9)
+
+
+def test_a_trip_that_is_mostly_out_of_range_costs_no_other(read):
+    bad, *others = read([replace(TRIPS[0], power_kw=1000 * TRIPS[0].power_kw), *TRIPS[1:]])
+    assert "power_kw reaches" in bad.reason
+    assert "watts" in bad.reason
     assert_same(others, TRIPS[1:])
 
 
@@ -252,8 +262,8 @@ def test_a_label_used_again_is_a_new_trip(read):
 
 @pytest.mark.parametrize("most_rows", [10**6, 800])
 def test_without_labels_long_stops_split(read, monkeypatch, most_rows):
-    monkeypatch.setattr(reading, "MAX_TRIP_ROWS", most_rows)
-    monkeypatch.setattr(reading, "_BLOCK_ROWS", 128)
+    monkeypatch.setattr(splitting, "MAX_TRIP_ROWS", most_rows)
+    monkeypatch.setattr(splitting, "_BLOCK_ROWS", 128)
     speed_mps = np.repeat([10, 0, 10, 0, 10, 0], [100, 90, 100, 400, 100, 400])
     time_s = np.arange(len(speed_mps))
     day = trip_of(time_s, np.cumsum(speed_mps), label="", speed_kph=3.6 * speed_mps, power_kw=5)
@@ -262,7 +272,7 @@ def test_without_labels_long_stops_split(read, monkeypatch, most_rows):
 
 
 def test_a_trip_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_TRIP_ROWS", 55)
+    monkeypatch.setattr(splitting, "MAX_TRIP_ROWS", 55)
     assert [type(each) for each in read(TRIPS)] == [Trip, RejectedTrip, Trip]
 
 

@@ -25,26 +25,25 @@ def command(
 ) -> None:
     """Lay logged trips onto a map's roads, without a store. With --json, the result is GeoJSON."""
     from waylore.energy.vehicle import Vehicle
-    from waylore.fleet.logs import LogOptions, log_files, read_trips
+    from waylore.fleet.account import rejection_of
+    from waylore.fleet.logs import log_files, log_options, read_drives
     from waylore.fleet.results import Rejection
     from waylore.roads.read import read_network
     from waylore.telemetry.features import trip_feature
-    from waylore.telemetry.mapping import load_mapping
     from waylore.telemetry.matcher import Matcher
-    from waylore.telemetry.trip import TripRejected
+    from waylore.telemetry.trip import RejectedTrip, TripRejected
 
-    files, options = log_files(logs), LogOptions(load_mapping(mapping), "UTC", needs_energy=False)
+    files, options = log_files(logs), log_options(mapping, None, None, None)
     driven, matcher = Vehicle.load(vehicle), Matcher(read_network(map, elevation=elevation or ()))
     found, rejections = [], []
-    for file in files:
-        for trip in read_trips(file, options):
-            if isinstance(trip, Rejection):
-                rejections.append(trip)
-                continue
-            try:
-                found.append(trip_feature(trip, matcher, driven))
-            except TripRejected as reason:
-                rejections.append(Rejection(str(file), trip.vehicle, trip.label, str(reason)))
+    for file, trip in read_drives(files, options):
+        if isinstance(trip, RejectedTrip):
+            rejections.append(rejection_of(file, trip))
+            continue
+        try:
+            found.append(trip_feature(trip, matcher, driven))
+        except TripRejected as error:
+            rejections.append(Rejection(file, trip.vehicle, trip.label, str(error), str(error.cause)))
     warn_of_rejections(rejections)
     if as_json:
         print_json({"type": "FeatureCollection", "features": found, "rejections": rejections})

@@ -26,7 +26,13 @@ Chargers = Annotated[
     Option(metavar="FILE", help="Stations (id, lat, lon, power_kw) to use in place of the map's."),
 ]
 
-Logs = Annotated[list[str], Argument(metavar="LOG...", help="CSV or Parquet files, or folders of them.")]
+Logs = Annotated[
+    list[str],
+    Argument(metavar="LOG...", help="CSV, Parquet, JSON Lines, GPX or workbook files, or folders of them."),
+]
+LogVehicle = Annotated[
+    str | None, Option(metavar="ID", help="The vehicle of all rows, for logs that name none.")
+]
 Mapping = Annotated[Path | None, Option(metavar="TOML", help="The logs' own column names, units and signs.")]
 Workers = Annotated[
     int | None, Option(metavar="N", help="Processes that match trips. Default: all cores, for large logs.")

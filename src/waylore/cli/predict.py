@@ -1,13 +1,15 @@
 """`waylore predict`."""
 
-from waylore.cli.options import AsJson, Db, Logs, Mapping, open_fleet
+from waylore.cli.options import AsJson, Db, Logs, LogVehicle, Mapping, open_fleet
 from waylore.cli.output import counted, kilo, minutes, print_json, print_table, say, warn_of_rejections
 
 
-def command(db: Db, logs: Logs, mapping: Mapping = None, as_json: AsJson = False) -> None:
+def command(
+    db: Db, logs: Logs, mapping: Mapping = None, vehicle: LogVehicle = None, as_json: AsJson = False
+) -> None:
     """Predict each logged trip's energy, charge and time, without learning from it."""
     with open_fleet(db) as fleet:
-        result = fleet.predict(logs, mapping=mapping)
+        result = fleet.predict(logs, mapping=mapping, vehicle=vehicle)
     warn_of_rejections(result.rejections)
     if as_json:
         print_json(result)

@@ -12,6 +12,8 @@ from waylore.errors import InputError
 MAX_TITLE_LINES = 100
 
 _SAMPLE_BYTES = 2**18
+_BINARY_PROOF_BYTES = 1024
+"""Further on, zeros are what a logger leaves when it loses power."""
 _SEPARATORS = ",;\t|"
 # One to three digits, a mark and three digits may be a decimal or a thousand, so that proves nothing.
 _DECIMAL_PROOF = re.compile(r"[-+]?(?![1-9]\d{0,2}[.,]\d{3}$)(?:\d[\d.,]*)?([.,])\d+(?<![.,]\d{3}[.,]\d{3})")
@@ -33,23 +35,23 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
 
 
+def header_merit(cells: Iterable[str], expected_keys: set[str]) -> tuple[int, int]:
+    names = set(map(column_key, cells)) - {""}
+    return len(expected_keys & names), sum(name[0].isalpha() for name in names)
+
+
 def find_header(lines: Sequence[str], expected: Iterable[str]) -> CsvLayout:
     """The line and separator that give the most expected names, and then the most cells.
 
     DuckDB's own search takes a ragged data row for the header and silently drops the rows above it.
     """
     keys = set(map(column_key, expected))
-
-    def merit(layout: CsvLayout) -> tuple[int, int]:
-        names = set(map(column_key, layout.header)) - {""}
-        return len(keys & names), sum(name[0].isalpha() for name in names)
-
     candidates = (
         CsvLayout(number, separator, _cells(line, separator))
         for number, line in enumerate(lines[: MAX_TITLE_LINES + 1])
         for separator in _SEPARATORS
     )
-    return max(candidates, key=merit)
+    return max(candidates, key=lambda layout: header_merit(layout.header, keys))
 
 
 def find_decimal_mark(lines: Sequence[str], separator: str) -> Mark:
@@ -76,8 +78,8 @@ def sample_file(path: Path, label: str, is_gzip: bool, max_bytes: int) -> CsvSam
             size, has_quoted_rows = max(size, stream.tell()), has_quoted_rows or b'"' in chunk
     if size > max_bytes:
         raise InputError(f"{label} holds over {max_bytes / 2**20:,.0f} MiB of text. Split it up.")
-    if b"\0" in start:
-        raise InputError(f"{label} is neither UTF-8 text nor Parquet. Save it as CSV in UTF-8.")
+    if b"\0" in start[:_BINARY_PROOF_BYTES]:
+        raise InputError(f"{label} is not UTF-8 text, Parquet or a workbook. Save it as CSV in UTF-8.")
     text = start.decode("utf-8-sig", errors="replace")
     if not text.strip():
         raise InputError(f"{label} is empty.")

@@ -1,164 +1,40 @@
-"""CSV, gzipped CSV and Parquet files as people really save them, read through DuckDB."""
+"""Opening a table: CSV or JSON Lines (also gzipped), Parquet, GPX, a workbook, or rows in memory."""
 
 import contextlib
 import glob
+import json
+import re
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
 import duckdb
-import numpy as np
-from numpy.typing import NDArray
 
-from waylore.arrays import Floats
 from waylore.errors import InputError
-from waylore.files.csv_layout import CsvSample, Mark, column_key, find_decimal_mark, find_header, sample_file
+from waylore.files.cells import Table, check_width, literal_sql
+from waylore.files.csv_layout import CsvSample, find_decimal_mark, find_header, sample_file
+from waylore.files.gpx import read_gpx
+from waylore.files.json_lines import open_json_lines
+from waylore.files.workbooks import WORKBOOK_MARKS, read_workbook
+
+__all__ = ["MAX_TEXT_BYTES", "Table", "open_rows", "open_table"]
 
 MAX_TEXT_BYTES = 8 * 2**30
-MAX_COLUMNS = 1000
-MAX_CELL_CHARACTERS = 200
+MAX_CELLS_IN_MEMORY = 50_000_000
 
-_MISSING = "('', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '-')"
-
-
-@dataclass(frozen=True)
-class Table:
-    """An open table. Its rows are the view `source` of `connection`, in file order and without blank rows."""
-
-    label: str
-    connection: duckdb.DuckDBPyConnection
-    header: tuple[str, ...]
-    """The column names as the file spells them."""
-    types: tuple[str, ...]
-    decimal_mark: Mark
-
-    def __contains__(self, name: str) -> bool:
-        return column_key(name) in map(column_key, self.header)
-
-    def require(self, *names: str) -> None:
-        """Refuse a table that lacks one of these columns."""
-        if missing := [name for name in names if name not in self]:
-            found = ", ".join(repr(name[:40]) for name in self.header[:30])
-            raise InputError(f"{self.label} has no column {', '.join(map(repr, missing))}. It has: {found}.")
-
-    def unused(self, known: Iterable[str]) -> list[str]:
-        """The named columns that are not among `known`."""
-        keys = {"", *map(column_key, known)}
-        return [name for name in self.header if column_key(name) not in keys]
-
-    def _position(self, name: str) -> int:
-        self.require(name)
-        places = [i for i, known in enumerate(self.header) if column_key(known) == column_key(name)]
-        if len(places) > 1:
-            raise InputError(f"{self.label} has {len(places)} columns named {name!r}. Keep one of them.")
-        return places[0]
-
-    def type_of(self, name: str) -> str:
-        """The column's DuckDB type; always VARCHAR in a CSV file."""
-        return self.types[self._position(name)]
-
-    def raw_sql(self, name: str) -> str:
-        """SQL for the column as it is stored. No text of the user's appears in it."""
-        return f"c{self._position(name)}"
-
-    def text_sql(self, name: str) -> str:
-        """SQL for the column as trimmed text, NULL where it is empty."""
-        return f"nullif(trim({self.raw_sql(name)}::VARCHAR), '')"
-
-    def label_sql(self, name: str) -> str:
-        """SQL for a column of names. Whole numbers with a gap leave a data frame as 7.0, which is still 7."""
-        text = f"replace({self.text_sql(name)}, '\N{NO-BREAK SPACE}', ' ')"
-        return f"if(suffix({text}, '.0'), regexp_replace({text}, '^(\\d+)\\.0$', '\\1'), {text})"
-
-    def number_sql(self, name: str) -> str:
-        """SQL for the column as DOUBLE, NULL where it is empty or not a number."""
-        if self.type_of(name) != "VARCHAR":
-            return f"try_cast({self.raw_sql(name)} AS DOUBLE)"
-        raw = self.raw_sql(name)
-        text = f"replace(trim({raw}), '\N{MINUS SIGN}', '-')"
-        spaced = f"regexp_full_match({text}, '[-+]?\\d{{1,3}}(\\pZ\\d{{3}})+([.,]\\d+)?')"
-        unspaced = f"replace(regexp_replace({text}, '\\pZ', '', 'g'), ',', '.')"
-
-        def grouped(mark: str, decimals: str) -> str:
-            return f"regexp_full_match({text}, '[-+]?[1-9]\\d{{0,2}}([{mark}]\\d{{3}})+{decimals}')"
-
-        if self.decimal_mark == ",":
-            plain = f"CASE WHEN contains({raw}, '.') THEN NULL ELSE replace({raw}, ',', '.') END"
-            whole = f"CASE WHEN {grouped('.', '(,[0-9]+)?')} THEN replace({text}, '.', '') ELSE {text} END"
-            other = f"replace({whole}, ',', '.')"
-        else:
-            plain = raw
-            thousands = {".": f"replace({text}, ',', '')", "either": f"replace({text}, ',', '.')"}
-            other = (
-                f"CASE WHEN {grouped(',', '[.][0-9]+')} THEN replace({text}, ',', '') "
-                f"WHEN {grouped(',', '')} THEN {thousands.get(self.decimal_mark, 'NULL')} "
-                f"ELSE replace({text}, ',', '.') END"
-            )
-        readings = (plain, other, f"CASE WHEN {spaced} THEN {unspaced} END")
-        return f"coalesce({', '.join(f'try_cast({reading} AS DOUBLE)' for reading in readings)})"
-
-    def blank_sql(self, name: str) -> str:
-        """SQL that is true where the column is empty or says so, as NA and null do."""
-        return f"(lower(coalesce({self.text_sql(name)}, '')) IN {_MISSING})"
-
-    def numbers(self, name: str, *, required: bool = True) -> Floats:
-        """The column as finite numbers. Unless `required`, it may be absent or have gaps, which are NaN."""
-        if not required and name not in self:
-            return np.full(len(self), np.nan)
-        number = self.number_sql(name)
-        query = f"SELECT coalesce({number}, 'nan') AS number, {self.blank_sql(name)} AS blank FROM source"
-        found = self.connection.execute(query).fetchnumpy()
-        values = np.asarray(found["number"], dtype=np.float64)
-        wrong = ~np.isfinite(values) & (required | ~np.asarray(found["blank"]))
-        if wrong.any():
-            raise self.bad_cell(name, int(np.argmax(wrong)), "Write a plain number, such as 1234.5")
-        return values
-
-    def texts(self, name: str, *, required: bool = True) -> NDArray[np.str_]:
-        """The column as trimmed text. Unless `required`, it may be absent or have gaps, which are ""."""
-        if not required and name not in self:
-            return np.full(len(self), "")
-        return self._texts(name, self.text_sql(name), required)
-
-    def labels(self, name: str) -> NDArray[np.str_]:
-        """A column of ids."""
-        return self._texts(name, self.label_sql(name), required=True)
-
-    def _texts(self, name: str, sql: str, required: bool) -> NDArray[np.str_]:
-        text = f"left(coalesce({sql}, ''), {MAX_CELL_CHARACTERS + 1})"
-        found = self.connection.execute(f"SELECT {text} AS text FROM source").fetchnumpy()
-        values = np.asarray(found["text"]).astype(np.str_)
-        sizes = np.strings.str_len(values)
-        wrong = (sizes > MAX_CELL_CHARACTERS) | (required & (sizes == 0))
-        if wrong.any():
-            raise self.bad_cell(name, int(np.argmax(wrong)), f"Write 1 to {MAX_CELL_CHARACTERS} characters")
-        return values
-
-    def bad_cell(self, name: str, row: int, remedy: str) -> InputError:
-        """The error for one cell; `row` counts data rows from 0."""
-        query = f"SELECT {self.text_sql(name)} FROM source LIMIT 1 OFFSET {row}"
-        cell = self.connection.execute(query).fetchall()[0][0]
-        found = "is empty" if cell is None else f"is {cell[:40]!r}"
-        return InputError(f"{self.label}, data row {row + 1}: {name} {found}. {remedy}.")
-
-    def __len__(self) -> int:
-        return int(self.connection.execute("SELECT count(*) FROM source").fetchall()[0][0])
+_JSON_START = re.compile(r'\s*\[?\s*\{\s*"')
+_XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<[?!a-z]")
 
 
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def _row_filter(names: list[str], separator: str, has_quoted_rows: bool) -> str:
+def _row_filter(names: list[str], separator: str, has_quoted_rows: bool, lenient: bool) -> str:
     """SQL that drops blank rows, and fails on rows that DuckDB's lenient mode would silently spoil."""
     cells, cell = f"concat({', '.join(names)})", f"[^\\r\\n{separator}]*"
     holds_a_row = f"[\\r\\n]{cell}([{separator}]{cell}){{{len(names) - 1}}}([\\r\\n]|$)"
     fault = """error('the row that starts with "' || left(coalesce(c0, ''), 20) || '" {}')""".format
     return f"""CASE
-        WHEN trim(surplus) <> ''
+        WHEN {not lenient} AND trim(surplus) <> ''
             THEN {fault("has more cells than the header. Put quotes around values that hold the separator")}
         WHEN {has_quoted_rows} AND regexp_matches({cells}, '{holds_a_row}')
             THEN {fault("opens a quote that takes in the next rows. Close it")}
@@ -167,23 +43,29 @@ def _row_filter(names: list[str], separator: str, has_quoted_rows: bool) -> str:
 
 
 def _open_csv(
-    connection: duckdb.DuckDBPyConnection, file: str, label: str, sample: CsvSample, expected: Iterable[str]
+    connection: duckdb.DuckDBPyConnection,
+    file: str,
+    label: str,
+    sample: CsvSample,
+    expected: Iterable[str],
+    lenient: bool,
 ) -> Table:
     skip, separator, header = find_header(sample.first_lines, expected)
-    if not 0 < len(header) <= MAX_COLUMNS:
-        raise InputError(f"{label} has {len(header):,} columns, but needs 1 to {MAX_COLUMNS:,}.")
+    check_width(label, len(header))
     names = [f"c{i}" for i in range(len(header))]
     columns = ", ".join(f"{name}: 'VARCHAR'" for name in [*names, "surplus"])
     # Padding short rows in parallel fails on a line break inside quotes.
     connection.execute(f"""
-        CREATE VIEW source AS SELECT {", ".join(names)}
+        CREATE VIEW source AS
         FROM read_csv({file}, auto_detect = false, header = false, skip = {skip + 1},
-            delim = {_literal(separator)}, quote = '"', escape = '"', columns = {{{columns}}},
+            delim = {literal_sql(separator)}, quote = '"', escape = '"', columns = {{{columns}}},
             null_padding = true, strict_mode = false, parallel = {not sample.has_quoted_rows},
-            compression = '{"gzip" if sample.is_gzip else "none"}', hive_partitioning = false)
-        WHERE {_row_filter(names, separator, sample.has_quoted_rows)}""")
+            compression = '{"gzip" if sample.is_gzip else "none"}', hive_partitioning = false,
+            store_rejects = {lenient})
+        WHERE {_row_filter(names, separator, sample.has_quoted_rows, lenient)}""")
     mark = find_decimal_mark(sample.first_lines[skip + 1 :], separator)
-    return Table(label, connection, tuple(header), ("VARCHAR",) * len(names), mark)
+    damaged = "coalesce(trim(surplus) <> '', false)"
+    return Table(label, connection, tuple(header), ("VARCHAR",) * len(names), mark, damaged)
 
 
 def _open_parquet(connection: duckdb.DuckDBPyConnection, file: str, label: str) -> Table:
@@ -194,11 +76,47 @@ def _open_parquet(connection: duckdb.DuckDBPyConnection, file: str, label: str) 
     return Table(label, connection, tuple(rows.columns), tuple(map(str, rows.types)), "unknown")
 
 
+def _open_columns(
+    connection: duckdb.DuckDBPyConnection,
+    label: str,
+    header: Sequence[str],
+    columns: Sequence[Sequence[object]],
+) -> Table:
+    """Every cell becomes text, so that it is read as it would be from a CSV file."""
+    check_width(label, len(header))
+    # DuckDB takes one JSON text far faster than it takes a list.
+    texts = [json.dumps(column, default=str, ensure_ascii=False) for column in columns]
+    names = [f"c{i}" for i in range(len(header))]
+    cells = ", ".join(f"""unnest(from_json(?, '["VARCHAR"]')) AS {name}""" for name in names)
+    connection.execute(
+        f"CREATE TABLE source AS FROM (SELECT {cells}) WHERE trim(concat({', '.join(names)})) <> ''",
+        [text.encode(errors="replace").decode() for text in texts],
+    )
+    return Table(label, connection, tuple(header), ("VARCHAR",) * len(names), "unknown")
+
+
 def _explain(error: duckdb.Error) -> str:
     message = str(error)
     if "not utf-8 encoded" in message:
         return "it is not UTF-8 text. Save it as CSV in UTF-8"
     return message.splitlines()[0].split("Error: ", 1)[-1].rstrip(".")
+
+
+@contextlib.contextmanager
+def _connect(label: str, path: Path | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+    offline = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
+    with (
+        tempfile.TemporaryDirectory(prefix="waylore-") as spill,
+        duckdb.connect(config={**offline, "temp_directory": spill}) as connection,
+    ):
+        try:
+            connection.execute("SET enable_progress_bar = false")
+            yield connection
+        except (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException):
+            raise  # A fault of the query, not of the file.
+        except duckdb.Error as error:
+            reason = _explain(error).replace(str(path.absolute()), label) if path else _explain(error)
+            raise InputError(f"Cannot read {label}: {reason}.") from None
 
 
 @contextlib.contextmanager
@@ -208,36 +126,47 @@ def open_table(
     *,
     label: str | None = None,
     max_bytes: int = MAX_TEXT_BYTES,
+    lenient: bool = False,
 ) -> Iterator[Table]:
     """Open one local file. Its content, not its name, tells the format.
 
     `expected` are names that the header may hold, which tell it from a title. `label` names the file in
     messages. Rows are read when a query needs them, so a fault that DuckDB meets inside the `with` block
-    also becomes an `InputError`.
+    also becomes an `InputError`. With `lenient`, a damaged row is the caller's to count, and all of a
+    workbook's sheets are read.
     """
     path, label = Path(path), label or str(path)
-    try:
-        with path.open("rb") as stream:
-            magic = stream.read(4)
-        sample = (
-            None if magic == b"PAR1" else sample_file(path, label, magic.startswith(b"\x1f\x8b"), max_bytes)
-        )
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}.") from None
-    file = _literal(glob.escape(str(path.absolute())))
-    offline = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
-    with (
-        tempfile.TemporaryDirectory(prefix="waylore-") as spill,
-        duckdb.connect(config={**offline, "temp_directory": spill}) as connection,
-    ):
+    file = literal_sql(glob.escape(str(path.absolute())))
+    with _connect(label, path) as connection:
         try:
-            connection.execute("SET enable_progress_bar = false")
-            if sample:
-                yield _open_csv(connection, file, label, sample, expected)
+            with path.open("rb") as stream:
+                start = stream.read(1024)
+            if start.startswith(b"PAR1"):
+                table = _open_parquet(connection, file, label)
+            elif start.startswith(WORKBOOK_MARKS):
+                sheets = read_workbook(path, label, expected, max_bytes, all_sheets=lenient)
+                table = _open_columns(connection, label, *sheets)
+            elif _XML_START.match(start):
+                table = _open_columns(connection, label, *read_gpx(path, label, max_bytes))
             else:
-                yield _open_parquet(connection, file, label)
-        except (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException):
-            raise  # A fault of the query, not of the file.
-        except duckdb.Error as error:
-            reason = _explain(error).replace(str(path.absolute()), label)
-            raise InputError(f"Cannot read {label}: {reason}.") from None
+                sample = sample_file(path, label, start.startswith(b"\x1f\x8b"), max_bytes)
+                if opening := _JSON_START.match("".join(sample.first_lines[:100])):
+                    table = open_json_lines(connection, file, label, sample, "[" in opening[0], lenient)
+                else:
+                    table = _open_csv(connection, file, label, sample, expected, lenient)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}.") from None
+        yield table
+
+
+@contextlib.contextmanager
+def open_rows(rows: Sequence[Mapping[str, object]], label: str) -> Iterator[Table]:
+    """The same for rows in memory. Their keys are the columns."""
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise InputError(f"{label} must be a list of dicts, one for each row.")
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    if len(header) * len(rows) > MAX_CELLS_IN_MEMORY:
+        raise InputError(f"{label} has over {MAX_CELLS_IN_MEMORY:,} cells. Split it up.")
+    columns = [[row.get(name) for row in rows] for name in header]
+    with _connect(label) as connection:
+        yield _open_columns(connection, label, list(map(str, header)), columns)

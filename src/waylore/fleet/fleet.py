@@ -200,23 +200,29 @@ class Fleet:
         progress: Callable[[results.LearnProgress], None] | None = None,
         label: str | None = None,
         max_bytes: int | None = None,
+        vehicle: str | None = None,
     ) -> results.LearnResult:
-        """Store and learn the trips in files or folders. `label` stands for the file's name in messages."""
-        from waylore.fleet.learning import Intake
-        from waylore.fleet.logs import LogOptions, log_files
-        from waylore.telemetry.mapping import load_mapping
+        """Store and learn the trips in files or folders.
 
-        files, columns = log_files(logs), load_mapping(mapping)
+        `vehicle` is that of all rows, for logs that name none. `label` names the file in messages.
+        """
+        from waylore.fleet.learning import Intake
+        from waylore.fleet.logs import log_files, log_options
+
+        files, options = log_files(logs), log_options(mapping, label, max_bytes, vehicle)
         with MatchPool(workers) as pool:
-            options = LogOptions(columns, self._replica.sync(pool).header.timezone, True, label, max_bytes)
             return Intake(self._database, self._replica, pool, progress).run(files, options)
 
-    def learn_samples(self, rows: Sequence[Mapping[str, object]]) -> results.LearnResult:
-        """Learn from rows that have the standard columns of a log as their keys."""
-        from waylore.fleet.logs import rows_as_log
+    def learn_samples(
+        self, rows: Sequence[Mapping[str, object]], *, vehicle: str | None = None
+    ) -> results.LearnResult:
+        """Learn from rows that have the columns of a log as their keys."""
+        from waylore.fleet.learning import Intake
+        from waylore.fleet.logs import log_options
 
-        with rows_as_log(rows) as path:
-            return self.learn(path, label="samples")
+        options = log_options(None, "samples", None, vehicle)
+        with MatchPool() as pool:
+            return Intake(self._database, self._replica, pool, None).run([list(rows)], options)
 
     def predict(
         self,
@@ -225,14 +231,14 @@ class Fleet:
         mapping: "PathLike | LogMapping | None" = None,
         label: str | None = None,
         max_bytes: int | None = None,
+        vehicle: str | None = None,
     ) -> results.PredictResult:
         """Each trip's energy from its path, vehicle, payload, departure and temperature. Learns nothing."""
-        from waylore.fleet.logs import LogOptions, log_files
+        from waylore.fleet.logs import log_files, log_options
         from waylore.fleet.predicting import predict_logs
-        from waylore.telemetry.mapping import load_mapping
 
-        files, columns, state = log_files(logs), load_mapping(mapping), self._replica.current()
-        return predict_logs(state, files, LogOptions(columns, state.header.timezone, False, label, max_bytes))
+        files, options = log_files(logs), log_options(mapping, label, max_bytes, vehicle)
+        return predict_logs(self._replica.current(), files, options)
 
     def survey(self, origin: Point, destination: Point, **options: Any) -> results.SurveyResult:
         """Test drives that would prove the best route, if no edge is cheaper than `confidence` allows."""

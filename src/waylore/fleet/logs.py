@@ -1,33 +1,37 @@
-"""Reading the logs that a user names: files, folders, or rows that are already in memory."""
+"""The logs that a user names: files and folders."""
 
-import contextlib
-import csv
 import os
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from waylore.errors import InputError
-from waylore.files.tables import MAX_COLUMNS, MAX_TEXT_BYTES
-from waylore.fleet import results
-from waylore.fleet.errors import StoreError
+from waylore.files.tables import MAX_TEXT_BYTES
 from waylore.fleet.store.address import PathLike
 from waylore.options import checked_name
-from waylore.telemetry.mapping import LogMapping
-from waylore.telemetry.reading import read_log
-from waylore.telemetry.trip import Trip
+from waylore.telemetry.joining import joined
+from waylore.telemetry.mapping import LogMapping, load_mapping
+from waylore.telemetry.motion import BREAK_S
+from waylore.telemetry.reading import LogOptions, open_log
+from waylore.telemetry.trip import RejectedTrip, Role, Trip
 
-LOG_ENDINGS = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".parquet")
+_TEXT_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson")
+LOG_ENDINGS = (
+    *_TEXT_ENDINGS,
+    *(f"{each}.gz" for each in _TEXT_ENDINGS),
+    ".parquet",
+    ".gpx",
+    ".xlsx",
+    ".xls",
+    ".ods",
+)
 
 
-@dataclass(frozen=True)
-class LogOptions:
-    mapping: LogMapping
-    timezone: str
-    needs_energy: bool = True
-    label: str | None = None
-    max_bytes: int | None = None
+def log_options(
+    mapping: PathLike | LogMapping | None, label: str | None, max_bytes: int | None, vehicle: str | None
+) -> LogOptions:
+    name = None if vehicle is None else checked_name(vehicle, "A vehicle's name")
+    return LogOptions(load_mapping(mapping), label=label, max_bytes=max_bytes or MAX_TEXT_BYTES, vehicle=name)
 
 
 def log_files(logs: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -47,50 +51,31 @@ def log_files(logs: PathLike | Iterable[PathLike]) -> list[Path]:
 
 
 def _is_log(path: Path) -> bool:
-    return path.name.lower().endswith(LOG_ENDINGS) and not path.name.startswith(".") and path.is_file()
-
-
-def read_trips(path: Path, options: LogOptions) -> Iterator[Trip | results.Rejection]:
-    items = read_log(
-        path,
-        options.mapping,
-        time_zone=options.timezone,
-        needs_energy=options.needs_energy,
-        label=options.label,
-        max_bytes=options.max_bytes or MAX_TEXT_BYTES,
+    return (
+        path.name.lower().endswith(LOG_ENDINGS) and not path.name.startswith((".", "~$")) and path.is_file()
     )
-    for item in items:
-        reason = _name_fault(item) if isinstance(item, Trip) else item.reason
-        if reason is None and isinstance(item, Trip):
-            yield item
-        else:
-            yield results.Rejection(options.label or str(path), item.vehicle, item.label, str(reason))
 
 
-def _name_fault(trip: Trip) -> str | None:
-    try:
-        checked_name(trip.vehicle, "A vehicle's name")
-        checked_name(trip.label, "A trip's label")
-    except InputError as error:
-        return str(error)
-    return None
+def read_drives(files: Sequence[Path], options: LogOptions) -> Iterator[tuple[str, Trip | RejectedTrip]]:
+    """Each drive with its file's name, for use without storing it. Battery samples in other files join it."""
+    options, batteries, tracks = replace(options, needs_energy=False), dict[str, list[Trip]](), []
+    for path in files if len(files) > 1 else ():
+        with open_log(path, options) as log:
+            if log.layout.has_positions:
+                tracks.append(path)
+                continue
+            for piece in log.trips():
+                if isinstance(piece, Trip):
+                    batteries.setdefault(piece.vehicle, []).append(piece)
 
+    def complete(trip: Trip) -> Trip:
+        start_s, end_s = trip.start_s - BREAK_S, trip.end_s + BREAK_S
+        own = batteries.get(trip.vehicle, ())
+        return joined(trip, [piece for piece in own if piece.start_s <= end_s and piece.end_s >= start_s])
 
-@contextlib.contextmanager
-def rows_as_log(rows: Sequence[Mapping[str, object]]) -> Iterator[Path]:
-    """A temporary CSV file of the rows, so that they pass through the same reader as any log."""
-    columns = list(dict.fromkeys(name for row in rows for name in row))
-    if not 0 < len(columns) <= MAX_COLUMNS:
-        raise InputError(
-            "Give the samples as rows with time, lat, lon and an energy column such as power_kw."
-        )
-    with tempfile.TemporaryDirectory(prefix="waylore-") as folder:
-        path = Path(folder, "samples.csv")
-        try:
-            with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-                writer = csv.DictWriter(file, columns)
-                writer.writeheader()
-                writer.writerows(rows)
-        except OSError as error:
-            raise StoreError(f"Cannot write a temporary file: {error.strerror}. Free some space.") from None
-        yield path
+    for path in tracks or files:
+        with open_log(path, options) as log:
+            log.require_positions()
+            for item in log.trips(complete=complete):
+                if isinstance(item, RejectedTrip) or item.role == Role.DRIVE:
+                    yield log.layout.table.label, item

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from waylore.energy.vehicle import Vehicle
-from waylore.fleet.store.trips import Matched
+from waylore.fleet.store.trips import Distances, Matched
 from waylore.roads.network import Network
 from waylore.telemetry.trip import Trip, TripRejected
 
@@ -58,7 +58,12 @@ class TripMatcher:
         totals = seen.energies
         energy_wh = float(np.nansum(totals.energy_wh)) if seen.has_energy else None
         gauge_percent = float(np.nansum(totals.gauge_percent))
-        return Matched(self.basis(vehicle), seen.length_m, energy_wh, gauge_percent, seen.to_bytes())
+        lengths_m = self._network.length_m[seen.parts.edges] * seen.parts.fractions
+        energy_m = seen.matched_m * float(lengths_m[seen.is_measured].sum() / max(lengths_m.sum(), 1e-9))
+        gap_m = max(seen.driven_m - seen.matched_m - seen.off_road_m, 0.0)
+        distances = Distances(energy_m, seen.matched_m - energy_m, seen.off_road_m, gap_m)
+        stored = self.basis(vehicle), seen.length_m, energy_wh, gauge_percent, seen.to_bytes()
+        return Matched(*stored, distances=distances)
 
     def itinerary(self, trip: Trip, vehicle: Vehicle) -> "TripPath":
         from waylore.telemetry.itinerary import itinerary_of

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from waylore.telemetry.motion import BREAK_S
-from waylore.telemetry.trip import Trip
+from waylore.telemetry.trip import Role, Trip
 
 # Exports round times differently.
 SAME_TIME_S = 0.0015
@@ -27,7 +27,13 @@ def new_parts(trip: Trip, stored_trips: Sequence[Trip]) -> list[Trip]:
 
     A part keeps the stored sample at its border, so that the energy up to that sample is not lost.
     """
-    if not stored_trips:
+    for stored in stored_trips:
+        if (trip.is_summary or stored.is_summary) and _is_same_trip(trip, stored):
+            if trip.is_summary and stored.is_summary and not _agree(trip, stored):
+                raise Clash(stored, trip.start_s)
+            return []
+    stored_trips = [stored for stored in stored_trips if not stored.is_summary]
+    if trip.is_summary or not stored_trips:
         return [trip]
     is_known = np.zeros(len(trip), dtype=bool)
     step_is_known = np.zeros(len(trip) - 1, dtype=bool)
@@ -44,6 +50,26 @@ def new_parts(trip: Trip, stored_trips: Sequence[Trip]) -> list[Trip]:
     borders = np.flatnonzero(np.diff(step_is_known, prepend=True, append=True))
     parts = [trip[first : last + 1] for first, last in borders.reshape(-1, 2)]
     return parts if len(trip) > 1 or is_known.all() else [trip]
+
+
+def is_same_driving(trip: Trip, other: Trip) -> bool:
+    """Whether the two share samples, whatever vehicles they name."""
+    if trip.is_summary or other.is_summary:
+        return len(trip) == len(other) and _agree(trip, other)
+    shared = trip.between(other.start_s - SAME_TIME_S, other.end_s + SAME_TIME_S)
+    if np.isfinite(shared.lat).sum() < 2:
+        return False
+    try:
+        return not new_parts(shared, [other])
+    except Clash:
+        return False
+
+
+def _is_same_trip(one: Trip, other: Trip) -> bool:
+    """A summary's times are often rounded, so that it overlaps its neighbours a little."""
+    shared_s = min(one.end_s, other.end_s) - max(one.start_s, other.start_s)
+    are_drives = Role.STOP not in (one.role, other.role)
+    return are_drives and 2 * shared_s > min(one.end_s - one.start_s, other.end_s - other.start_s)
 
 
 def _unbroken(trip: Trip) -> list[Trip]:

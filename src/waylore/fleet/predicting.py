@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from waylore.energy.observation import CHARGING, DRIVING, STANDING
+from waylore.fleet.account import rejection_of
 from waylore.fleet.clock import time_text
-from waylore.fleet.logs import LogOptions, read_trips
+from waylore.fleet.logs import read_drives
 from waylore.fleet.results import Prediction, PredictResult, Rejection
 from waylore.fleet.state import State
 from waylore.fleet.usage.usage import LONGEST_VISIT_S
 from waylore.routing.route import INTERVAL_SCORE
-from waylore.telemetry.trip import Trip, TripRejected
+from waylore.telemetry.reading import LogOptions
+from waylore.telemetry.trip import RejectedTrip, Trip, TripRejected
 
 if TYPE_CHECKING:
     from waylore.telemetry.itinerary import TripPath
@@ -22,17 +25,14 @@ if TYPE_CHECKING:
 
 def predict_logs(state: State, files: Sequence[Path], options: LogOptions) -> PredictResult:
     predictions, rejections = [], []
-    for path in files:
-        for item in read_trips(path, options):
-            if isinstance(item, Rejection):
-                rejections.append(item)
-                continue
-            try:
-                predictions.append(_predict(state, item))
-            except TripRejected as rejection:
-                rejections.append(
-                    Rejection(options.label or str(path), item.vehicle, item.label, str(rejection))
-                )
+    for file, item in read_drives(files, replace(options, time_zone=state.header.timezone)):
+        if isinstance(item, RejectedTrip):
+            rejections.append(rejection_of(file, item))
+            continue
+        try:
+            predictions.append(_predict(state, item))
+        except TripRejected as error:
+            rejections.append(Rejection(file, item.vehicle, item.label, str(error), str(error.cause)))
     return PredictResult(predictions, rejections, *_error_and_coverage(predictions))
 
 

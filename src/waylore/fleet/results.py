@@ -114,18 +114,56 @@ class Rejection:
     vehicle: str
     trip: str
     reason: str
+    cause: str
+    """A few words that many rejections share."""
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The driving that one cause kept from being learned."""
+
+    cause: str
+    trips: int
+    """Those that were rejected whole. `km` also has the parts that other trips lost."""
+    km: float
+    reason: str
+    """One example, with its remedy."""
+
+
+@dataclass(frozen=True)
+class VehicleVerdict:
+    """A fault that runs through a vehicle's trips."""
+
+    vehicle: str
+    cause: str
+    trips: int
+    reason: str
 
 
 @dataclass(frozen=True)
 class LearnResult:
-    """Counts of trips."""
+    """The first three count trips. Duplicates have no part in the distances."""
 
     learned: int
     duplicates: int
     rejected: int
     rejections: list[Rejection]
+    energy_km: float
+    """Learned with energy and time."""
+    time_only_km: float
+    lost_km: float
+    losses: list[Loss]
+    verdicts: list[VehicleVerdict]
+    bad_cells: dict[str, int]
+    """How many cells were dropped, by the log's names for its columns."""
+    unused_columns: list[str]
+    loggers: list[str]
+    """Those that were known by their header."""
+    parked: int
+    """Long stops, and polls without movement."""
+    waiting_samples: int
+    """Battery samples that are stored until their positions arrive."""
     warnings: list[str]
-    """What was learned, but needs a look: such as a vehicle whose trips do not fit its type."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """The paths that take in logs and charging reports. An answer means that they are on the store's disk."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
 
 from waylore.errors import InputError
 from waylore.fleet.fleet import Fleet
@@ -19,6 +19,7 @@ from waylore.service.uploads import parsed_json, process_upload, upload_body
 from waylore.telemetry.mapping import LogMapping
 
 _LABEL = "The log"
+_Vehicle = Annotated[str | None, Query(description="The vehicle of all rows, for a log that names none.")]
 
 
 def add_learning_paths(
@@ -30,11 +31,11 @@ def add_learning_paths(
         "max_bytes": limits.UNPACKED_LOG_BYTES,
     }
 
-    def learn(path: Path, is_json: bool) -> LearnResult:
+    def learn(path: Path, is_json: bool, vehicle: str | None) -> LearnResult:
         if is_json:
-            result = fleet.learn_samples(parsed_json(path, SamplesBody).samples)
+            result = fleet.learn_samples(parsed_json(path, SamplesBody).samples, vehicle=vehicle)
         else:
-            result = fleet.learn(path, workers=1, **log_options)
+            result = fleet.learn(path, workers=1, vehicle=vehicle, **log_options)
         metrics.note_trips(result)
         return result
 
@@ -44,10 +45,10 @@ def add_learning_paths(
         tags=["Learning"],
         openapi_extra=upload_body(SamplesBody),
     )
-    async def learn_trips(request: Request) -> Answer:
-        """Store and learn the trips of a log (CSV, gzip, Parquet) or of JSON samples. Resending is safe."""
+    async def learn_trips(request: Request, vehicle: _Vehicle = None) -> Answer:
+        """Store and learn the trips of a log in any format, or of JSON samples. Resending is safe."""
         is_json = media_type(request.headers) == JSON_TYPE
-        return await process_upload(request, lanes.uploads, lambda path: learn(path, is_json))
+        return await process_upload(request, lanes.uploads, lambda path: learn(path, is_json, vehicle))
 
     @api.post(
         "/v1/predictions",
@@ -55,9 +56,11 @@ def add_learning_paths(
         tags=["Learning"],
         openapi_extra=upload_body(),
     )
-    async def predict_trips(request: Request) -> Answer:
+    async def predict_trips(request: Request, vehicle: _Vehicle = None) -> Answer:
         """The energy of each trip in a log, from its path and conditions. Nothing is stored or learned."""
-        return await process_upload(request, lanes.uploads, lambda path: fleet.predict(path, **log_options))
+        return await process_upload(
+            request, lanes.uploads, lambda path: fleet.predict(path, vehicle=vehicle, **log_options)
+        )
 
     @api.post("/v1/charging-reports", response_model=ReportResult, tags=["Learning"])
     async def report_charging(body: ReportsBody, request: Request) -> Answer:

@@ -57,6 +57,7 @@ class Sample(TypedDict, total=False):
     vehicle: str | int | None
     trip: str | int | None
     speed_kph: float | None
+    altitude_m: float | None
     temperature_c: float | None
     payload_kg: float | None
     power_kw: float | None

@@ -12,7 +12,8 @@ from waylore.errors import InputError
 from waylore.files.toml_files import read_toml
 
 # Per standard column and unit: standard value = factor * value + offset.
-_DEGREES = {"deg": (1.0, 0.0), "semicircles": (180 / 2**31, 0.0)}
+_DEGREES = {"deg": (1.0, 0.0), "deg min": (1.0, 0.0), "semicircles": (180 / 2**31, 0.0)}
+_PERCENT = {"%": (1.0, 0.0), "fraction": (100.0, 0.0)}
 UNITS: dict[str, dict[str, tuple[float, float]]] = {
     "lat": _DEGREES,
     "lon": _DEGREES,
@@ -24,9 +25,21 @@ UNITS: dict[str, dict[str, tuple[float, float]]] = {
     "current_a": {"A": (1.0, 0.0), "mA": (0.001, 0.0)},
     "voltage_v": {"V": (1.0, 0.0), "mV": (0.001, 0.0)},
     "altitude_m": {"m": (1.0, 0.0), "ft": (0.3048, 0.0)},
-    "soc_percent": {"%": (1.0, 0.0), "fraction": (100.0, 0.0)},
+    "soc_percent": _PERCENT,
+    # Those of a trip summary.
+    "start_lat": _DEGREES,
+    "start_lon": _DEGREES,
+    "end_lat": _DEGREES,
+    "end_lon": _DEGREES,
+    "start_soc_percent": _PERCENT,
+    "end_soc_percent": _PERCENT,
+    "distance_km": {"km": (1.0, 0.0), "m": (0.001, 0.0), "mi": (1.609344, 0.0)},
 }
-NAME_COLUMNS = ("vehicle", "trip")
+AUTO = "auto"
+"""The unit of a column whose values must tell it."""
+for _name in ("speed_kph", "altitude_m", "temperature_c"):
+    UNITS[_name][AUTO] = (1.0, 0.0)
+TEXT_COLUMNS = ("vehicle", "trip", "start_time", "end_time")
 TimeUnit: TypeAlias = Literal["ns", "us", "ms", "s", "min", "h", "d"]
 SECONDS_PER = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 
@@ -92,11 +105,19 @@ class TimeColumn(_Strict):
         return self
 
 
+class Signals(_Strict):
+    """For a log with one signal per row. The signals' names then count as columns."""
+
+    name_column: str
+    value_column: str
+
+
 class LogMapping(_Strict):
-    """The contents of a mapping file. Columns that it does not name keep their standard names."""
+    """The contents of a mapping file. Columns that it does not name keep their standard or usual names."""
 
     time: Annotated[TimeColumn, BeforeValidator(_name_alone)] = TimeColumn()
     columns: dict[str, Annotated[Column, BeforeValidator(_name_alone)]] = {}
+    signals: Signals | None = None
 
     @field_validator("columns")
     @classmethod
@@ -104,11 +125,11 @@ class LogMapping(_Strict):
         for name, source in columns.items():
             if name == "time":
                 raise ValueError('the time has a table of its own: [time] with column = "..."')
-            if name in NAME_COLUMNS:
+            if name in TEXT_COLUMNS:
                 if source.unit is not None or source.scale != 1:
                     raise ValueError(f"{name} is text, and takes neither unit nor scale")
             elif name not in UNITS:
-                raise ValueError(str(unknown_name("column", name, [*NAME_COLUMNS, *UNITS])).rstrip("."))
+                raise ValueError(str(unknown_name("column", name, [*TEXT_COLUMNS, *UNITS])).rstrip("."))
             elif source.unit is not None and source.unit not in UNITS[name]:
                 raise ValueError(str(unknown_name(f"unit of {name}", source.unit, UNITS[name])).rstrip("."))
             elif isinstance(source.value, str):

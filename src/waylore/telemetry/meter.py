@@ -135,18 +135,22 @@ def _doubt_wh2(meter: Meter, trip: Trip, usual_wh: float) -> float:
     return meter.rounding_wh**2 / 6 + meter.drift_wh2_per_s * duration_s + (share * usual_wh) ** 2
 
 
+def meter_of(trip: Trip, column: str, vehicle: Vehicle, is_parked: Bools) -> Meter | None:
+    """None for a column with fewer than two readings. Raises `TripRejected` if they cannot be true."""
+    if len(rows := np.flatnonzero(np.isfinite(getattr(trip, column)))) < 2:
+        return None
+    if column == "power_kw":
+        return _from_power(trip, rows, vehicle.mass_kg)
+    return _from_total(trip, column, rows, vehicle, is_parked)
+
+
 def meters_of(trip: Trip, vehicle: Vehicle, is_parked: Bools) -> list[Meter]:
     """The trip's meters, the best first. One that is faulty or never moves counts only if all are so."""
-    columns = {name: getattr(trip, name) for name in ENERGY_CHANNELS}
-    rows = {name: np.flatnonzero(np.isfinite(values)) for name, values in columns.items()}
-    names = [name for name in columns if len(rows[name]) > 1]
     meters, faults = [], []
-    for name in names:
+    for column in ENERGY_CHANNELS:
         try:
-            if name == "power_kw":
-                meters.append(_from_power(trip, rows[name], vehicle.mass_kg))
-            else:
-                meters.append(_from_total(trip, name, rows[name], vehicle, is_parked))
+            if meter := meter_of(trip, column, vehicle, is_parked):
+                meters.append(meter)
         except TripRejected as fault:
             faults.append(fault)
     if faults and not meters:

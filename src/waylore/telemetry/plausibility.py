@@ -21,7 +21,7 @@ LEAST_TIMES_PHYSICS = 0.05
 
 _BIN_S = 4.0
 _COARSEST_S = 10.0
-_HEAVIEST_KG = 44_000.0
+HEAVIEST_KG = 44_000.0
 _MOST_TIMES_USUAL = 2.0
 _MOST_HEATING_W = 30_000.0
 _ALTITUDE_WINDOW_S = 30.0
@@ -77,7 +77,7 @@ def check_energy(
     """Refuse energy that no vehicle could show on this trip. `height_m` is the map's, at each sample."""
     mapped, height_m = height_m is not None, _logged_heights_m(trip) if height_m is None else height_m
     kinetic_wh = vehicle.mass_kg * motion.speed_mps**2 / 7200
-    heavier = max(1.0, _HEAVIEST_KG / vehicle.mass_kg)
+    heavier = max(1.0, HEAVIEST_KG / vehicle.mass_kg)
     # The meter that covers most of the trip stands for it.
     shares_m = np.bincount(passage.meter + 1, passage.parts.length_m, len(meters) + 1)[1:]
     if not shares_m.any():

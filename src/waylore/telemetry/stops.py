@@ -11,7 +11,7 @@ from waylore.roads.geometry import METRES_PER_DEGREE
 PARK_S = 180.0
 """A longer stop is not traffic, so its energy and time are not the road's."""
 STOP_RADIUS_M = 30.0
-_CREEP_KPH = 3.0
+CREEP_KPH = 3.0
 _STRAYS_IN_A_ROW = 2
 
 
@@ -26,7 +26,7 @@ def find_stops(time_s: Floats, lat: Floats, lon: Floats, speed_kph: Floats, shor
     while first < len(time_s):
         last, fixes, strays, mean_lat, mean_lon = first, 0, 0, 0.0, 0.0
         for row in range(first, len(time_s)):
-            if abs(speed_kph[row]) > _CREEP_KPH or strays > _STRAYS_IN_A_ROW:
+            if abs(speed_kph[row]) > CREEP_KPH or strays > _STRAYS_IN_A_ROW:
                 break
             if math.isnan(lat[row]):
                 if strays == 0 and not math.isnan(speed_kph[row]):

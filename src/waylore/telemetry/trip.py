@@ -12,6 +12,7 @@ import numpy as np
 
 from waylore.arrays import Array, Floats
 from waylore.errors import InputError
+from waylore.telemetry.fixes import track_m
 
 DEFAULT_VEHICLE = "default"
 ENERGY_CHANNELS = ("power_kw", "energy_kwh", "soc_percent")
@@ -40,14 +41,15 @@ class Cause(StrEnum):
     TOO_MUCH = "far too much energy"
     TOO_LITTLE = "next to no energy"
     LIMIT = "past a limit"
+    BAD_NAME = "a name that cannot be stored"
 
 
 class TripRejected(InputError):
     """One trip cannot be used. The message is the reason."""
 
-    def __init__(self, reason: str, cause: Cause = Cause.BAD_VALUES) -> None:
+    def __init__(self, reason: str, cause: Cause = Cause.BAD_VALUES, column: str | None = None) -> None:
         super().__init__(reason)
-        self.cause = cause
+        self.cause, self.column = cause, column
 
 
 class RejectedTrip(NamedTuple):
@@ -58,6 +60,8 @@ class RejectedTrip(NamedTuple):
     reason: str
     cause: Cause = Cause.BAD_VALUES
     length_m: float = 0.0
+    column: str | None = None
+    """The one that is out of range, if that is the reason."""
 
 
 class Role(IntEnum):
@@ -126,6 +130,11 @@ class Trip:
     @property
     def end_s(self) -> float:
         return float(self.time_s[-1])
+
+    @property
+    def length_m(self) -> float:
+        """By its track or its summary, without a map."""
+        return self.summary_m if self.is_summary else float(track_m(self.time_s, self.lat, self.lon)[-1])
 
     @property
     def has_energy(self) -> bool:
