@@ -51,6 +51,12 @@ _WEEK = _week_of_hour_terms()
 
 
 @inlined
+def quarter_term(quarter: int, term: int) -> float:
+    """An hour term as that quarter of an hour begins, counted from a Monday's midnight."""
+    return float(_WEEK[quarter % (7 * _STEPS_PER_DAY), term])
+
+
+@inlined
 def hour_term(day: float, term: int) -> float:
     """`day` is local time as `date.toordinal` counts it, with its fraction."""
     weeks = (day - 1) / 7

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import inspect
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -136,6 +136,11 @@ def lean_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
+def lean_threaded_kernel(function: Function) -> Function:
+    """Both lean and threaded. Python hands it arrays several times as fast as to a `threaded_kernel`."""
+    return _compile(function, _nrt=False, nogil=True)
+
+
 def inlined(function: Function) -> Function:
     """A small lean kernel that is merged into its callers."""
     return _compile(function, _nrt=False, forceinline=True)
@@ -178,6 +183,19 @@ class EntryPoints:
         if fingerprint not in self._entries:
             self._entries[fingerprint] = Direct(self._function, self._fixed, (argument, *self._examples))
         return self._entries[fingerprint]
+
+
+class ByKind:
+    """Calls a kernel without Numba's dispatch. Calls of one `kind` must have arguments of the same types."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        self._entries: dict[Hashable, Callable[..., Any]] = {}
+
+    def __call__(self, kind: Hashable, *arguments: Any) -> Any:
+        if (entry := self._entries.get(kind)) is None:
+            entry = self._entries[kind] = self._function.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
 
 
 def _bridge(name: str, example: Callable[..., Any], default: Callable[..., Any] | None = None) -> None:

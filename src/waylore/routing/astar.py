@@ -7,10 +7,27 @@ import numpy as np
 from waylore.arrays import Array, Bools, Floats, Ints
 from waylore.energy.turns import U_TURN
 from waylore.kernels.branchless import signed, unsigned
-from waylore.kernels.compiled import inlined, lean_kernel, threaded_kernel
+from waylore.kernels.compiled import inlined, lean_kernel, lean_threaded_kernel
 from waylore.kernels.vectorised import raw
-from waylore.routing.edge_costs import Draws, EdgeCosts, has_events, in_traffic, is_shut, prepare, usual
-from waylore.routing.lower_bound import N_WITNESSES, LowerBound, fit_bound, left_on_edge
+from waylore.routing.edge_costs import (
+    MEMO_COLUMNS,
+    Draws,
+    EdgeCosts,
+    has_events,
+    in_traffic,
+    is_shut,
+    prepare,
+    remembered,
+    usual,
+)
+from waylore.routing.lower_bound import (
+    LowerBound,
+    Witnesses,
+    fit_bound,
+    hear_witnesses,
+    left_on_edge,
+    make_witnesses,
+)
 from waylore.routing.timetable import is_forbidden
 from waylore.routing.turn_graph import TurnGraph, fraction_along, list_ends, room_for_ends
 from waylore.search.ends import BACKWARD, FORWARD, Spot
@@ -35,12 +52,11 @@ class LegQuery(NamedTuple):
     destination: Spot
     per_amount: float
     per_s: float
+    stamp: int
     mass_kg: float
     may_reverse: bool
     goes_on: bool
     """Whether another leg follows, for which it matters which way the vehicle faces."""
-    is_aimed: bool
-    """Whether the potentials are still those of this destination."""
 
 
 class LegSpace(NamedTuple):
@@ -58,7 +74,8 @@ class LegSpace(NamedTuple):
     fractions: Floats
     """Row 0 for the starts, and row 1 for the ends."""
     left: Floats
-    ratios: Floats
+    memo: Floats
+    witnesses: Witnesses
     arrivals: Floats
     edges: Ints
 
@@ -77,7 +94,8 @@ def make_space(graph: TurnGraph) -> LegSpace:
         vertices=np.empty((2, 2 * n_ends), dtype=np.int64),
         fractions=np.empty((2, 2 * n_ends)),
         left=np.empty((n_ends, 4)),
-        ratios=np.empty(2 * N_WITNESSES),
+        memo=np.zeros((len(graph.reverse), MEMO_COLUMNS)),
+        witnesses=make_witnesses(),
         arrivals=np.empty((n_ends, STOP + 1)),
         edges=np.empty(len(graph.edge) + n_ends * min(len(graph.edge) + 1, 20_000), dtype=np.int64),
     )
@@ -166,7 +184,7 @@ def _collect(graph: TurnGraph, space: LegSpace, n_ends: int) -> int:
     return count
 
 
-@threaded_kernel
+@lean_threaded_kernel
 def search_leg(
     graph: TurnGraph,
     space: LegSpace,
@@ -177,26 +195,13 @@ def search_leg(
     usable: Bools,
     query: LegQuery,
     before: Floats,
+    is_aimed: bool,
 ) -> tuple[int, int, float]:
     """Fill `space.arrivals`, going on from the arrivals `before`. Without a bound, this is Dijkstra's search.
 
+    `is_aimed` says that the potentials are still those of this bound and destination.
     Returns the number of arrivals, the number of labels, and how tight the bound was.
     """
-    return _search(graph, space, bound, potentials, costs, draws, usable, query, before)
-
-
-@lean_kernel
-def _search(
-    graph: TurnGraph,
-    space: LegSpace,
-    bound: LowerBound | None,
-    potentials: Potentials,
-    costs: EdgeCosts,
-    draws: Draws,
-    usable: Bools,
-    query: LegQuery,
-    before: Floats,
-) -> tuple[int, int, float]:
     per_amount, per_s, mass_kg = query.per_amount, query.per_s, query.mass_kg
     ends, leaves, arrivals = space.vertices[1], space.fractions[1], space.arrivals
     labels, links, best = raw(space.labels), raw(space.links), raw(space.best)
@@ -211,7 +216,7 @@ def _search(
 
     factors = (0.0, 0.0, 0.0, 0.0, 0.0)
     if bound is not None:
-        if not query.is_aimed:
+        if not is_aimed:
             for end in range(n_ends):
                 left_on_edge(bound, graph.edge[ends[end]], leaves[end], space.left[end])
             aim(bound.metric, potentials, ends[:n_ends], space.left)
@@ -219,7 +224,11 @@ def _search(
         for label in range(n_starts):
             span_s = min(span_s, _left(bound, potentials, (0.0, 0.0, 0.0, _HORIZON, 0.0), links[2 * label]))
         from_s, span_s = before[0, ELAPSED_S], span_s if span_s < np.inf else 0.0
-        factors = fit_bound(bound, costs, draws, per_amount, per_s, from_s, span_s, space.ratios)
+        heard, question = space.witnesses.question, (float(query.stamp), from_s, span_s)
+        if not is_aimed or (heard[0], heard[1], heard[2]) != question:
+            hear_witnesses(bound, costs, draws, per_amount > 0, from_s, span_s, space.witnesses)
+            heard[0], heard[1], heard[2] = question
+        factors = fit_bound(bound, space.witnesses, per_amount, per_s, draws)
 
     n_labels, limit, is_full = n_starts, np.inf, False
     while size and space.keys[0] < limit and not is_full:
@@ -233,7 +242,8 @@ def _search(
         edge, enter = signed(raw(graph.edge)[vertex]), space.fractions[0, label] if label < n_starts else 0.0
         if (label >= n_starts and weight > best[vertex]) or not (usable[unsigned(edge)] or enter == 1):
             continue
-        whole, so_far = usual(costs, draws, edge, at_s, per_amount > 0), labels[3 * label + AMOUNT]
+        whole = remembered(space.memo, query.stamp, costs, draws, edge, at_s, per_amount > 0)
+        so_far = labels[3 * label + AMOUNT]
 
         for end in range(n_ends if space.is_end[unsigned(vertex)] else 0):
             if ends[end] == vertex and leaves[end] >= enter - SAME_FRACTION:

@@ -3,6 +3,7 @@
 Routes, matrices, charging plans and surveys all ask it, so they agree.
 """
 
+import itertools
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 from waylore.arrays import Bools, Floats, Ints
 from waylore.draws import AT_MEAN, MEAN, Draw, FixedCosts
 from waylore.energy.turns import N_TURN_KINDS
+from waylore.kernels.compiled import ByKind
 from waylore.routing.access import Clearance
 from waylore.routing.bound_cache import BoundCache
 from waylore.routing.conditions import Conditions
@@ -40,6 +42,9 @@ LEAST_DELAY_S = 60.0
 """A balanced route may always be this much slower than the fastest."""
 _TIE_WH = 1e-9
 _FREE_TURNS = np.zeros(N_TURN_KINDS)
+_STAMPS = itertools.count(1)
+_MEANS = Draws(AT_MEAN, AT_MEAN)
+_follow = ByKind(follow)
 
 
 class Weighting(NamedTuple):
@@ -51,6 +56,8 @@ class Weighting(NamedTuple):
     draws: Draws
     amount_name: str | None
     """Searches on amounts of one name share their lower bounds. None is for amounts that serve once."""
+    stamp: int
+    """Weightings with one stamp differ only in their mix, so their searches share each edge's costs."""
 
     @property
     def is_draw(self) -> bool:
@@ -76,6 +83,8 @@ class Costing:
         self.is_plain = isinstance(models.energy, PerEdgeModel) and not self.has_events
         """Whether costs depend on neither the turn nor the moment."""
         self._costs: EdgeCosts | None = None
+        self._empty: Clearance | None = None
+        self._stamp = next(_STAMPS)
 
     @property
     def clearance(self) -> Clearance:
@@ -115,18 +124,27 @@ class Costing:
 
     def by_price(self, wh_per_s: float, draw: Draw = AT_MEAN) -> Weighting:
         """Energy, plus time at a price."""
-        return Weighting(self.costs, 1.0, wh_per_s, Draws(draw, AT_MEAN), "loss")
+        return self._weighting(1.0, float(wh_per_s), Draws(draw, AT_MEAN))
 
     def by_time(self, draw: Draw = AT_MEAN, *, counts_energy: bool = False) -> Weighting:
-        return Weighting(self.costs, _TIE_WH * counts_energy, 1.0, Draws(AT_MEAN, draw), "loss")
+        return self._weighting(_TIE_WH * counts_energy, 1.0, Draws(AT_MEAN, draw))
+
+    def _weighting(self, per_amount: float, per_s: float, draws: Draws) -> Weighting:
+        # A plain costing outlasts a request, and its tables follow the model as that learns.
+        is_shared = per_amount and draws == _MEANS and not self.is_plain
+        return Weighting(
+            self.costs, per_amount, per_s, draws, "loss", self._stamp if is_shared else next(_STAMPS)
+        )
 
     def by_amounts(
         self, amounts: Floats, turn_amount: Floats = _FREE_TURNS, name: str | None = None
     ) -> Weighting:
         """Given costs per edge and per kind of turn. The clock still decides what is open."""
         pace = Pace(self.costs.pace.top_speed_kph, 0.0, 0.0)
-        costs = self.costs._replace(amounts=FixedCosts(amounts), turn_amount=turn_amount, pace=pace)
-        return Weighting(costs, 1.0, 0.0, Draws(AT_MEAN, AT_MEAN), name)
+        costs = self.costs._replace(
+            amounts=FixedCosts(np.ascontiguousarray(amounts, np.float64)), turn_amount=turn_amount, pace=pace
+        )
+        return Weighting(costs, 1.0, 0.0, _MEANS, name, next(_STAMPS))
 
     def weighting(self, draw: Draw = AT_MEAN) -> Weighting:
         """That of the objective, where one search must do: balanced takes the usual price of time."""
@@ -140,7 +158,8 @@ class Costing:
         return self.by_time(draw)
 
     def family(self, weighting: Weighting) -> Hashable:
-        return weighting.amount_name, self.conditions.vehicle.physics, self.clearance_with(0.0)
+        self._empty = self._empty or self.clearance_with(0.0)
+        return weighting.amount_name, self.conditions.vehicle.physics, self._empty
 
     def prepare(self, weighting: Weighting) -> None:
         """Build the lower bound for searches like this one."""
@@ -197,5 +216,6 @@ class Costing:
         self, edges: Ints, fractions: Floats, at_s: float, mass_kg: float
     ) -> tuple[Floats, int | None]:
         timing, roads = np.empty((3, len(edges))), self.roads
-        shut = follow(self.costs, roads.turns, roads.network.reverse, mass_kg, edges, fractions, at_s, timing)
+        costs, turns = self.costs, (roads.turns, roads.network.reverse)
+        shut = _follow(costs.kind, costs, *turns, float(mass_kg), edges, fractions, float(at_s), timing)
         return timing, None if shut < 0 else shut

@@ -9,8 +9,16 @@ from waylore.draws import MEAN, Draw
 from waylore.energy.turns import Turns, kind_between
 from waylore.kernels.branchless import at_least, unsigned
 from waylore.kernels.compiled import inlined, lean_kernel, threaded_kernel
-from waylore.routing.edge_model import later  # noqa: F401 (gives every table that method)
-from waylore.routing.timetable import WHOLE_EDGE, Clock, Timetable, is_closed, is_forbidden, live_seconds
+from waylore.routing.edge_model import AT_DEPARTURE
+from waylore.routing.timetable import (
+    QUARTER_S,
+    WHOLE_EDGE,
+    Clock,
+    Timetable,
+    is_closed,
+    is_forbidden,
+    live_seconds,
+)
 
 LEAST_LOSS_SHARE = 0.3
 """Of the expected loss. Loss is heat, so no trip gets by with next to none."""
@@ -38,6 +46,10 @@ class EdgeCosts(NamedTuple):
     clock: Clock
     pace: Pace
 
+    @property
+    def kind(self) -> tuple[type, type]:
+        return type(self.amounts), type(self.times)
+
 
 class Draws(NamedTuple):
     amount: Draw
@@ -51,13 +63,48 @@ def prepare(costs: EdgeCosts, draws: Draws) -> None:
 
 
 @inlined
+def _quarter_at(clock: Clock, at_s: float) -> tuple[int, float]:
+    """The quarter of an hour, and how much of it has passed."""
+    if not (clock.is_set and at_s):
+        return AT_DEPARTURE, 0.0
+    quarters = (clock.week_s + at_s) * (1 / QUARTER_S)
+    return int(quarters), quarters - int(quarters)
+
+
+@inlined
+def _across(
+    costs: EdgeCosts, draws: Draws, edge: int, quarter: int, wants_amount: bool
+) -> tuple[float, float, float, float]:
+    """The amount and the seconds as the quarter begins, and then how much each rises until it ends."""
+    item, amounts = unsigned(edge), (0.0, 0.0)
+    if wants_amount:
+        amounts = costs.amounts.across(draws.amount, item, quarter)
+    times, least_s = costs.times.across(draws.time, item, quarter), np.float64(costs.least_s[item])
+    amount, seconds = at_least(amounts[0], 0.0), at_least(times[0], least_s)
+    return amount, seconds, at_least(amounts[1], 0.0) - amount, at_least(times[1], least_s) - seconds
+
+
+@inlined
 def usual(costs: EdgeCosts, draws: Draws, edge: int, at_s: float, wants_amount: bool) -> tuple[float, float]:
     """The amount and the seconds of a whole edge, entered this long after the departure, but for traffic."""
-    item, amount = unsigned(edge), 0.0
-    if wants_amount:
-        amount = at_least(costs.amounts.cost(draws.amount, item) + costs.amounts.later(item, at_s), 0.0)
-    seconds = costs.times.cost(draws.time, item) + costs.times.later(item, at_s)
-    return amount, at_least(seconds, np.float64(costs.least_s[item]))
+    quarter, passed = _quarter_at(costs.clock, at_s)
+    amount, seconds, more_amount, more_s = _across(costs, draws, edge, quarter, wants_amount)
+    return amount + passed * more_amount, seconds + passed * more_s
+
+
+MEMO_COLUMNS = 6
+
+
+@inlined
+def remembered(
+    memo: Floats, stamp: int, costs: EdgeCosts, draws: Draws, edge: int, at_s: float, wants_amount: bool
+) -> tuple[float, float]:
+    """As `usual`. Searches with one `stamp` have the same costs, and so work each edge out only once."""
+    (quarter, passed), row = _quarter_at(costs.clock, at_s), memo[unsigned(edge)]
+    if row[4] != stamp or row[5] != quarter:
+        row[0], row[1], row[2], row[3] = _across(costs, draws, edge, quarter, wants_amount)
+        row[4], row[5] = stamp, quarter
+    return row[0] + passed * row[2], row[1] + passed * row[3]
 
 
 @inlined
@@ -160,7 +207,7 @@ def mark_shut(
     for index in range(len(edges)):
         if has_events(costs, edges[index]):
             shut[index] |= is_shut(costs, mass_kg, edges[index], from_s, until_s)
-            for step in range(int((until_s - from_s) // 900) + 2):
-                at_s = min(from_s + 900 * step, until_s)
+            for step in range(int((until_s - from_s) // QUARTER_S) + 2):
+                at_s = min(from_s + QUARTER_S * step, until_s)
                 shut[index] |= is_forbidden(timetable, clock, mass_kg, edges[index], WHOLE_EDGE, at_s)
                 shut[index] |= is_forbidden(timetable, clock, mass_kg, edges[index], onto[index], at_s)

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
 
 from waylore.arrays import Array, Floats, Ints
-from waylore.draws import CostTable
+from waylore.draws import CostTable, Draw
 from waylore.energy.features import RoadFeatures, road_features
 from waylore.energy.turns import find_turns
 from waylore.energy.vehicle import Vehicle
@@ -12,6 +12,9 @@ from waylore.kernels.compiled import default_method
 from waylore.roads.network import Network
 from waylore.routing.conditions import Conditions
 from waylore.routing.observations import NO_FLOATS, Totals
+
+AT_DEPARTURE = -1
+"""In place of a quarter of an hour."""
 
 
 class ModelGround:
@@ -40,7 +43,8 @@ class EdgeModel(Protocol):
     def table(self, conditions: Conditions) -> CostTable:
         """The costs to search on, at the departure. Each table serves one search at a time.
 
-        Its method `later(item, elapsed_s)` gives the change in an edge's mean that long afterwards.
+        Its method `across(draw, item, quarter)` gives an edge's cost as a quarter of an hour begins and ends.
+        Quarters count from the start of the departure's week, and costs run straight in between.
         """
 
     def turn_costs(self, conditions: Conditions) -> Floats:
@@ -75,6 +79,7 @@ class EdgeModel(Protocol):
 
 
 @default_method
-def later(self: Any, item: int, elapsed_s: float) -> float:
+def across(self: Any, draw: Draw, item: int, quarter: int) -> tuple[float, float]:
     """For tables that know no time of day."""
-    return 0.0
+    cost = self.cost(draw, item)
+    return cost, cost

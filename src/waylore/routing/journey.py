@@ -7,6 +7,7 @@ import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
 from waylore.cancellation import check_cancelled
+from waylore.kernels.compiled import ByKind
 from waylore.routing.astar import (
     AMOUNT,
     ANY_EDGE,
@@ -28,6 +29,7 @@ from waylore.routing.route import Route
 from waylore.search.ends import Spot
 
 _SLIVER = 1e-9
+_search_leg = ByKind(search_leg)
 
 
 class Journey(NamedTuple):
@@ -93,16 +95,8 @@ def cheapest_legs(costing: Costing, weighting: Weighting, journey: Journey) -> L
             costing.conditions.vehicle.mass_kg + payload_kg,
             clearance.between(origin, destination),
         )
-        query = LegQuery(
-            (*origin,),
-            (*destination,),
-            weighting.per_amount,
-            weighting.per_s,
-            mass_kg,
-            leg > 0,
-            leg + 1 < n_legs,
-            False,
-        )
+        mix = weighting.per_amount, weighting.per_s, weighting.stamp
+        query = LegQuery((*origin,), (*destination,), *mix, float(mass_kg), leg > 0, leg + 1 < n_legs)
         reached = _search(costing, weighting, usable, query, arrivals)
         if not len(reached) and arrivals[0, EDGE] != ANY_EDGE:  # Only reversing in the street is left.
             came_from = int(arrivals[:, WEIGHT].argmin())
@@ -132,16 +126,14 @@ def _search(costing: Costing, weighting: Weighting, usable: Bools, query: LegQue
     roads, version, is_draw = costing.roads, costing.models.version, weighting.is_draw
     family = costing.family(weighting) if weighting.amount_name else None
     graph, space, count, tightness = roads.turn_graph, roads.space, OUT_OF_ROOM, None
-    arguments = weighting.costs, weighting.draws, usable
+    kind, arguments = weighting.costs.kind, (weighting.costs, weighting.draws, usable, query, before)
     if family and (bound := costing.bounds.bound(family, version, is_draw)):
         last_bound, last_destination = roads.workspaces.aimed_at
-        aimed = query._replace(is_aimed=last_bound is bound and last_destination == query.destination)
-        roads.workspaces.aimed_at = bound, query.destination
-        count, n_labels, tightness = search_leg(
-            graph, space, bound, roads.potentials, *arguments, aimed, before
-        )
+        is_aimed = last_bound is bound and last_destination == query.destination
+        roads.workspaces.aimed_at, steered = (bound, query.destination), (bound, roads.potentials)
+        count, n_labels, tightness = _search_leg((kind, True), graph, space, *steered, *arguments, is_aimed)
     if count == OUT_OF_ROOM:
-        count, n_labels, _ = search_leg(graph, space, None, None, *arguments, query, before)
+        count, n_labels, _ = _search_leg(kind, graph, space, None, None, *arguments, False)
     arrivals: Floats = space.arrivals[: max(count, 0)].copy()
     if family and costing.bounds.has_earned_new(family, version, n_labels, tightness, is_draw):
         costing.prepare(weighting)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from waylore.arrays import Array, Bools, Floats, Ints
+from waylore.arrays import Bools, Floats, Ints
 from waylore.draws import MEAN
 from waylore.energy.turns import N_MANOEUVRES, U_TURN
 from waylore.kernels.compiled import inlined, lean_kernel
@@ -36,6 +36,19 @@ class LowerBound(NamedTuple):
     witness_edge: Ints
     witness_kind: Ints
     witness_reference: Floats
+
+
+class Witnesses(NamedTuple):
+    """What the witnesses cost in the search at hand. `question` says for which search, and for when."""
+
+    question: Floats
+    amount: Floats
+    seconds: Floats
+    ratios: Floats
+
+
+def make_witnesses() -> Witnesses:
+    return Witnesses(*np.zeros((4, 2 * N_WITNESSES)))
 
 
 def make_bound(hierarchy: Hierarchy, graph: TurnGraph, costs: EdgeCosts, usable: Bools) -> LowerBound:
@@ -75,29 +88,39 @@ def left_on_edge(bound: LowerBound, edge: int, share: float, row: Floats) -> Non
 
 
 @lean_kernel
-def fit_bound(
+def hear_witnesses(
     bound: LowerBound,
     costs: EdgeCosts,
     draws: Draws,
-    per_amount: float,
-    per_s: float,
+    wants_amount: bool,
     from_s: float,
     span_s: float,
-    ratios: Array,
-) -> tuple[float, float, float, float, float]:
-    """The factor for each column, and then how near the bound comes to the true weights, up to 1."""
-    count, reference = len(bound.witness_edge), bound.witness_reference
+    witnesses: Witnesses,
+) -> None:
+    """Note the least that each witness takes, with its turn, while the leg is driven."""
     n_knots = 2 + int(span_s / _KNOT_S) if costs.clock.is_set else 1
-    aa = at = tt = a1 = t1 = 0.0
-    for witness in range(count):
-        edge, kind, weight = bound.witness_edge[witness], bound.witness_kind[witness], np.inf
+    for witness in range(len(bound.witness_edge)):
+        edge, kind = bound.witness_edge[witness], bound.witness_kind[witness]
+        least_amount = least_s = np.inf
         for knot in range(n_knots):
             at_s = from_s + span_s * knot / max(n_knots - 1, 1)
-            amount, seconds = usual(costs, draws, edge, at_s, per_amount > 0)
+            amount, seconds = usual(costs, draws, edge, at_s, wants_amount)
             if has_events(costs, edge):
                 amount, seconds = in_traffic(costs, edge, 1.0, at_s, amount, seconds)
-            weight = min(weight, per_amount * amount + per_s * seconds)
-        ratios[witness] = weight = weight + per_amount * costs.turn_amount[kind] + per_s * costs.turn_s[kind]
+            least_amount, least_s = min(least_amount, amount), min(least_s, seconds)
+        witnesses.amount[witness] = least_amount + costs.turn_amount[kind]
+        witnesses.seconds[witness] = least_s + costs.turn_s[kind]
+
+
+@lean_kernel
+def fit_bound(
+    bound: LowerBound, witnesses: Witnesses, per_amount: float, per_s: float, draws: Draws
+) -> tuple[float, float, float, float, float]:
+    """The factor for each column, and then how near the bound comes to the true weights, up to 1."""
+    count, reference, ratios = len(bound.witness_edge), bound.witness_reference, witnesses.ratios
+    aa = at = tt = a1 = t1 = 0.0
+    for witness in range(count):
+        ratios[witness] = weight = per_amount * witnesses.amount[witness] + per_s * witnesses.seconds[witness]
         if weight > 0:
             a, t = reference[witness, 0] / weight, reference[witness, 1] / weight
             aa, at, tt, a1, t1 = aa + a * a, at + a * t, tt + t * t, a1 + a, t1 + t

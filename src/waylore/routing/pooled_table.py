@@ -18,10 +18,11 @@ from waylore.beliefs.pooled.predict import (
 )
 from waylore.draws import SAMPLE, Draw, score
 from waylore.energy.basis import SPEED, TIME
-from waylore.energy.context import N_HOUR_TERMS, hour_term
+from waylore.energy.context import N_HOUR_TERMS, hour_term, quarter_term
 from waylore.kernels.branchless import at_least, unsigned
 from waylore.kernels.compiled import compiled_methods, inlined, lean_kernel
 from waylore.kernels.vectorised import prefetch, raw
+from waylore.routing.edge_model import AT_DEPARTURE
 from waylore.routing.pooled_context import (
     HOUR_TERMS,
     LEAST_PER_M,
@@ -90,20 +91,19 @@ class RoadTable(NamedTuple):
             prefetch(row, column)
 
     def cost(self, draw: Draw, item: int) -> float:
-        row = self.rows[item]
-        tail = row[self.effects.shape[1] :]
-        mean = _finished(tail, self.context[SETTINGS], np.float64(dot(row, self.drawn[0])))
-        if not draw.level:
-            return mean
-        return mean + scale_of(self.context) * math.sqrt(offset_variance(tail, self.state)) * score(
-            draw, item
-        )
+        return self.across(draw, item, AT_DEPARTURE)[0]
 
-    def later(self, item: int, elapsed_s: float) -> float:
+    def across(self, draw: Draw, item: int, quarter: int) -> tuple[float, float]:
         row, settings = self.rows[item], self.context[SETTINGS]
-        tail, linear = row[self.effects.shape[1] :], np.float64(dot(row, self.weights[0]))
-        change = _change_after(tail, settings, self.weights, elapsed_s)
-        return _finished(tail, settings, linear + change) - _finished(tail, settings, linear)
+        tail, offset = row[self.effects.shape[1] :], 0.0
+        if draw.level:
+            offset = scale_of(self.context) * math.sqrt(offset_variance(tail, self.state)) * score(draw, item)
+        start = end = np.float64(dot(row, self.drawn[0]))
+        for term in range(0 if quarter == AT_DEPARTURE else N_HOUR_TERMS):
+            hourly = dot(tail, self.weights[1 + term][self.effects.shape[1] :])
+            start += (quarter_term(quarter, term) - settings[HOUR_TERMS + term]) * hourly
+            end += (quarter_term(quarter + 1, term) - settings[HOUR_TERMS + term]) * hourly
+        return _finished(tail, settings, start) + offset, _finished(tail, settings, end) + offset
 
 
 @lean_kernel

@@ -11,7 +11,7 @@ from waylore.roads.network import QUARTERS_PER_WEEK, Network
 from waylore.routing.traffic import Traffic
 
 WHOLE_EDGE = -1
-_QUARTER_S = 900
+QUARTER_S = 900
 
 
 class Timetable(NamedTuple):
@@ -72,7 +72,7 @@ def is_forbidden(
 ) -> bool:
     """Whether a timed rule bars the edge, or the turn from it, this long after the departure."""
     first, last = _rows_of(timetable.rule_edge, edge)
-    quarter = int((clock.week_s + at_s) // _QUARTER_S) % QUARTERS_PER_WEEK
+    quarter = int((clock.week_s + at_s) // QUARTER_S) % QUARTERS_PER_WEEK
     for rule in range(first, last):
         binds = timetable.rule_onto[rule] == onto and mass_kg > timetable.rule_over_kg[rule]
         if binds and timetable.rule_hours[rule, quarter]:
