@@ -24,15 +24,11 @@ DISTINCT_TRIPS = 500
 
 
 def write_logs(network, n_trips, folder):
-    names = [str(number) for number in range(DISTINCT_TRIPS)]
-    write_log(
-        simulate_trips(network, wl.Vehicle.preset("van"), len(names), vehicles=names), folder / "day.csv"
-    )
+    names, day = [str(number) for number in range(DISTINCT_TRIPS)], folder / "day.csv"
+    write_log(simulate_trips(network, wl.Vehicle.preset("van"), len(names), vehicles=names), day)
     table = duckdb.connect()
-    table.sql(
-        f"""SELECT *, round(90 - sum(power_kw) OVER (PARTITION BY vehicle ORDER BY time) / 1800, 1) AS soc_percent
-        FROM '{folder / "day.csv"}'"""
-    ).create("day")
+    gauge = "round(90 - sum(power_kw) OVER (PARTITION BY vehicle ORDER BY time) / 1800, 1)"
+    table.sql(f"SELECT *, {gauge} AS soc_percent FROM '{day}'").create("day")
     (logs := folder / "logs").mkdir()
     for copy in range(n_trips // DISTINCT_TRIPS):
         table.sql(

@@ -1,6 +1,9 @@
 """The store's commands, run as `main` runs them."""
 
+import contextlib
+import io
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -8,7 +11,7 @@ import sys
 import pytest
 
 from tests.fleet.town import town_trips, write
-from waylore.cli import build_app
+from waylore.cli import build_app, main
 from waylore.cli.passwords import passwords_masked
 
 TRIP = "--from", "39.744,-104.998", "--to", "39.766,-104.976"
@@ -146,3 +149,17 @@ def test_a_command_imports_only_what_it_needs(log, arguments, spared):
     imported = {line.rpartition("|")[2].strip() for line in errors.splitlines()}
     assert "typer" in imported
     assert sorted(imported & spared) == []
+
+
+def test_piped_output_is_utf8_whatever_the_code_page(waylore, log, monkeypatch):
+    waylore("vehicles", "fleet.db", "Łódź", "--type", "car")
+    piped = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    monkeypatch.setattr(sys, "argv", ["waylore", "vehicles", "fleet.db"])
+    with contextlib.redirect_stdout(piped), pytest.raises(SystemExit):
+        main()
+    piped.flush()
+    assert "Łódź".encode() in piped.buffer.getvalue()
+    command = [sys.executable, "-m", "waylore", "vehicles", "fleet.db"]
+    chosen = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert r"\u0141ód\u017a" in chosen.decode("cp1252")

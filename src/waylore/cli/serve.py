@@ -15,6 +15,7 @@ LOOPBACK = "127.0.0.1"
 _EXTRA_MODULES = (
     "fastapi",
     "fastapi_offline",
+    "orjson",
     "prometheus_client",
     "uvicorn",
     "xstatic",

@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
-import math
+import queue
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 
-import anyio
 from starlette.requests import ClientDisconnect, Request
 
 from waylore.cancellation import Cancellation
@@ -14,12 +15,14 @@ from waylore.service.answers import Answer
 from waylore.service.faults import Refusal
 from waylore.service.limits import LaneLimits
 
+_Job = tuple[Future[Answer], Cancellation, Callable[[], object]]
+
 
 class Lane:
     def __init__(self, size: LaneLimits) -> None:
         self._size = size
-        self._turns = asyncio.Semaphore(size.at_work)
-        self._threads = anyio.CapacityLimiter(math.inf)
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
         self._n_open = 0
         self._stops: set[asyncio.Future[None]] = set()
 
@@ -43,7 +46,7 @@ class Lane:
         """Cancels the work when the budget is spent, the client leaves, or the service stops."""
         cancellation, stop = Cancellation(), asyncio.get_running_loop().create_future()
         self._stops.add(stop)
-        working = asyncio.create_task(self._in_turn(cancellation, work))
+        working = asyncio.wrap_future(self._submit(cancellation, work))
         leaving = asyncio.create_task(_disconnection(request))
         try:
             events, budget_s = (working, leaving, stop), self._size.budget_s
@@ -65,22 +68,35 @@ class Lane:
         while self._stops:
             self._stops.pop().set_result(None)
 
-    async def _in_turn(self, cancellation: Cancellation, work: Callable[[], object]) -> Answer:
-        def in_thread() -> Answer:
+    def close(self) -> None:
+        """Wait until the threads have ended."""
+        for _ in self._threads:
+            self._jobs.put(None)
+        while self._threads:
+            self._threads.pop().join()
+
+    def _submit(self, cancellation: Cancellation, work: Callable[[], object]) -> Future[Answer]:
+        # Daemons, unlike a ThreadPoolExecutor's, so that one stuck on the database lets the process end.
+        while len(self._threads) < self._size.at_work:
+            self._threads.append(threading.Thread(target=self._take_jobs, name="waylore-lane", daemon=True))
+            self._threads[-1].start()
+        result: Future[Answer] = Future()
+        self._jobs.put((result, cancellation, work))
+        return result
+
+    def _take_jobs(self) -> None:
+        while job := self._jobs.get():
+            _do(*job)
+            del job  # It holds an answer, which may be large.
+
+
+def _do(result: Future[Answer], cancellation: Cancellation, work: Callable[[], object]) -> None:
+    if result.set_running_or_notify_cancel():
+        try:
             with cancellation.applied():
-                return Answer(work())
-
-        def finish(thread: asyncio.Task[Answer]) -> None:
-            self._turns.release()
-            if not thread.cancelled():
-                thread.exception()  # Or asyncio would log that of abandoned work, with its message.
-
-        await self._turns.acquire()
-        # The turn lasts until the thread returns, also if the request has been given up before that.
-        thread = asyncio.create_task(anyio.to_thread.run_sync(in_thread, limiter=self._threads))
-        thread.add_done_callback(finish)
-        await asyncio.wait([thread])
-        return thread.result()
+                result.set_result(Answer(work()))
+        except Exception as error:
+            result.set_exception(error)
 
 
 class Lanes:
@@ -95,6 +111,10 @@ class Lanes:
         """Give up all work that is waiting or under way."""
         for lane in vars(self).values():
             lane.stop()
+
+    def close(self) -> None:
+        for lane in vars(self).values():
+            lane.close()
 
 
 async def _disconnection(request: Request) -> None:

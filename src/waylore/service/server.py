@@ -27,9 +27,19 @@ from waylore.service.protocol import ON_SHUTDOWN, TimedProtocol
 from waylore.telemetry.mapping import LogMapping
 
 _SHUTDOWN_S = 10
-_CLOSING_S = 10
+_CLOSING_S = 5
 # Compiling on a first start may keep a worker from answering its supervisor.
 _WORKER_SILENCE_S = 300
+SETTINGS: dict[str, Any] = {
+    "access_log": False,
+    "log_level": "warning",
+    "http": TimedProtocol,
+    "ws": "none",
+    "server_header": False,
+    "proxy_headers": False,
+    "timeout_graceful_shutdown": _SHUTDOWN_S,
+    "timeout_worker_healthcheck": _WORKER_SILENCE_S,
+}
 
 
 @dataclass(frozen=True)
@@ -50,7 +60,7 @@ class Service:
         async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
             yield {ON_SHUTDOWN: app.state.lanes.stop}
             # Closing only saves a cache, which is not worth waiting for a database that hangs.
-            closing = threading.Thread(target=fleet.close, daemon=True)
+            closing = threading.Thread(target=_close, args=(app, fleet), daemon=True)
             closing.start()
             closing.join(_CLOSING_S)
 
@@ -65,6 +75,11 @@ class Service:
     def open_in_worker(self) -> FastAPI:
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         return self.open()
+
+
+def _close(app: FastAPI, fleet: Fleet) -> None:
+    app.state.lanes.close()
+    fleet.close()
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -82,25 +97,15 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(service: Service, listener: socket.socket, workers: int, on_ready: Callable[[str], None]) -> None:
     """Answer until SIGINT or SIGTERM. `on_ready` gets the page's URL once the store has opened."""
-    settings: dict[str, Any] = {
-        "access_log": False,
-        "log_level": "warning",
-        "http": TimedProtocol,
-        "ws": "none",
-        "server_header": False,
-        "proxy_headers": False,
-        "timeout_graceful_shutdown": _SHUTDOWN_S,
-        "timeout_worker_healthcheck": _WORKER_SILENCE_S,
-        "workers": workers,
-    }
     if workers == 1:
-        server = uvicorn.Server(uvicorn.Config(service.open(), **settings))
+        server = uvicorn.Server(uvicorn.Config(service.open(), workers=1, **SETTINGS))
         on_ready(_url(listener))
         server.run([listener])
         return
     with Fleet(service.db) as fleet:
         fleet.follow()  # Compiles once for all workers, and refuses a bad store with one message.
-    supervisor = Multiprocess(uvicorn.Config(service.open_in_worker, factory=True, **settings), [listener])
+    config = uvicorn.Config(service.open_in_worker, factory=True, workers=workers, **SETTINGS)
+    supervisor = Multiprocess(config, [listener])
     with tempfile.TemporaryDirectory(prefix="waylore-") as folder:
         os.environ[SHARED_FOLDER_VARIABLE] = folder
         on_ready(_url(listener))
