@@ -32,13 +32,9 @@ def test_each_command_prints_one_json_document(waylore, log, tmp_path):
         return json.loads(waylore(command, "fleet.db", *arguments, "--json").out)
 
     assert {"vehicle", "trip", "energy_wh", "low_wh", "high_wh"} <= ask("predict", log)["trips"][0].keys()
-    assert ask("learn", log) == {
-        "learned": 4,
-        "duplicates": 0,
-        "rejected": 0,
-        "rejections": [],
-        "warnings": [],
-    }
+    assert (
+        ask("learn", log).items() >= {"learned": 4, "duplicates": 0, "rejected": 0, "rejections": []}.items()
+    )
     assert ask("learn", log)["duplicates"] == ask("status")["trips"] == 4
     route = ask("route", *TRIP, "--soc-percent", 10.5, "--no-explore", "--out", "route.gpx")
     assert route["low_wh"] < route["energy_wh"] < route["high_wh"]

@@ -13,7 +13,7 @@ from waylore.errors import WayloreError
 # Each name is a module of this package with a function called `command`.
 COMMANDS = (
     "demo", "run", "init", "learn", "route", "predict", "status", "trips", "vehicles", "stations",
-    "matrix", "plan",
+    "matrix", "plan", "report",
     "report_charging", "traffic", "forget", "export", "survey", "reach", "update_map", "match", "serve",
 )  # fmt: skip
 

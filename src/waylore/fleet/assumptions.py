@@ -126,6 +126,10 @@ class Assumptions:
                 self._states[vehicle_id] = state
         return state
 
+    def new_vehicle(self, vehicle: Vehicle) -> VehicleState:
+        """One of this type that has not driven yet."""
+        return VehicleState.of(None, vehicle, NO_HISTORY, self._peers_of(vehicle))
+
     def energy_factor(self, vehicle_id: str) -> Estimate:
         """What the vehicle uses, over what others of its type do."""
         return Estimate(*self._factor_of(vehicle_id)[:2])
@@ -170,7 +174,7 @@ class Assumptions:
             return self.vehicle(DEFAULT_VEHICLE)
         sizes_kwh = [self._vehicles[name].battery_kwh for name in names]
         vehicle = replace(self._default, battery_kwh=min(sizes_kwh, default=self._default.battery_kwh))
-        return VehicleState.of(None, vehicle, NO_HISTORY, self._peers_of(vehicle))
+        return self.new_vehicle(vehicle)
 
     def _for_any(self, is_load_given: bool) -> VehicleState:
         if (state := self._weakest.get(is_load_given)) is None:

@@ -36,6 +36,7 @@ from waylore.routing.request import CostOptions, Point, ReachRequest, RouteReque
 
 if TYPE_CHECKING:
     from waylore.fleet.matrices import MatrixResult
+    from waylore.fleet.report.results import FleetReport
     from waylore.fleet.rounds import PlanProgress, PlanResult
     from waylore.rounds.reading import Records
     from waylore.rounds.request import Job, Shift
@@ -257,6 +258,25 @@ class Fleet:
         self._database.address.require_other_file(path)
         with replacing(path) as file:
             json.dump(results.document(result), file)
+
+    def report(self, **options: Any) -> "FleetReport":
+        """Past predictions by month, each vehicle and battery, and what an electric vehicle could do.
+
+        The options are the fields of `ReportRequest`, and describe that vehicle.
+        """
+        from waylore.fleet.report.report import make_report
+        from waylore.fleet.report.request import ReportRequest
+
+        return make_report(self._database, self._replica.sync(), ReportRequest.of(**options))
+
+    def write_report(self, report: "FleetReport", path: PathLike) -> None:
+        """Write it as one HTML file that needs no network, or as JSON, by the name's ending."""
+        from waylore.fleet.report.page import render_page
+
+        is_page = format_of(path, {".html": "html", ".htm": "html", ".json": "json"}) == "html"
+        self._database.address.require_other_file(path)
+        with replacing(path) as file:
+            file.write(render_page(report) if is_page else json.dumps(results.document(report)))
 
     def status(self) -> results.Status:
         return inventory.read_status(self._database, self._replica.current())

@@ -48,7 +48,7 @@ def next_state(database: Database, old: State | None, seed: int | None, pool: Ma
                 state = _with_all_but_trips(connection, state, header, seed)
             page = read_journal(connection, state.last_trip, PAGE_TRIPS)
         if page:
-            _learn(state, _renewed(database, state, page, pool))
+            learn_entries(state, _renewed(database, state, page, pool))
             state = replace(state, last_trip=page[-1].trip_id, unsaved_trips=state.unsaved_trips + len(page))
         if len(page) < PAGE_TRIPS:
             return state
@@ -87,7 +87,7 @@ def _with_all_but_trips(connection: sa.Connection, state: State, header: Header,
     return state
 
 
-def _learn(state: State, entries: Sequence[JournalEntry]) -> None:
+def learn_entries(state: State, entries: Sequence[JournalEntry]) -> None:
     if teaching := [(entry.arrays, entry.vehicle) for entry in entries if entry.arrays is not None]:
         blobs, ids = zip(*teaching, strict=True)
         batch = ObservationBatch.from_bytes(blobs, [state.vehicle(each) for each in ids], ids)

@@ -21,6 +21,7 @@ from waylore.service.learning_api import add_learning_paths
 from waylore.service.metrics import Metrics
 from waylore.service.osrm.api import add_osrm_paths
 from waylore.service.planning_api import add_planning_paths
+from waylore.service.report_api import add_report_path
 from waylore.service.routing_api import add_routing_paths
 from waylore.service.store_api import add_store_paths
 from waylore.service.traffic_api import add_traffic_paths
@@ -65,6 +66,7 @@ def create_app(
     add_learning_paths(app.router, fleet, lanes, metrics, mapping)
     add_traffic_paths(app.router, fleet, lanes)
     add_vehicle_paths(app.router, fleet, lanes)
+    add_report_path(app.router, fleet, lanes)
     add_store_paths(app.router, fleet, lanes)
     add_osrm_paths(app.router, fleet, lanes)
     app.add_api_route(METRICS_PATH, metrics.exposition, include_in_schema=False)

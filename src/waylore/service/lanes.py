@@ -94,7 +94,7 @@ def _do(result: Future[Answer], cancellation: Cancellation, work: Callable[[], o
     if result.set_running_or_notify_cancel():
         try:
             with cancellation.applied():
-                result.set_result(Answer(work()))
+                result.set_result(done if isinstance(done := work(), Answer) else Answer(done))
         except Exception as error:
             result.set_exception(error)
 

@@ -192,6 +192,10 @@ def _judge_column(
             samples = item.samples
             samples[CHANNELS.index(column)] = np.nan
             items[place] = item.with_samples(samples)
+    if not is_throughout and all(
+        isinstance(trip := items[place], Trip) and trip.has_energy for place in dead
+    ):
+        return None  # Another column stands in for it.
     shown = [each for each in readings if each.place in dead]
     wh_per_km = 1000 * sum(each.net_wh for each in shown) / sum(each.length_m for each in shown)
     reason = (
