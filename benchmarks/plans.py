@@ -78,7 +78,9 @@ def learned_fleet(name, folder, n_vans=8):
     network, db = city(name), Path(folder, f"{name}.db")
     world = World(network, seed=len(name))
     sizes_kwh = np.linspace(50, 42, n_vans)
-    vans = [world.vehicle(f"van-{i}", battery_kwh=kwh, payload_kg=(0, 600)) for i, kwh in enumerate(sizes_kwh)]
+    vans = [
+        world.vehicle(f"van-{i}", battery_kwh=kwh, payload_kg=(0, 600)) for i, kwh in enumerate(sizes_kwh)
+    ]
     if not db.exists():
         log = world.write_log(db.with_suffix(".parquet"), vans, MORNING - timedelta(LOG_DAYS + 1), LOG_DAYS)
         with wl.Fleet.create(db, network, flat=True, vehicle="van", chargers=[]) as fleet:
@@ -88,14 +90,23 @@ def learned_fleet(name, folder, n_vans=8):
 
 def matrix_of(fleet, day):
     noon = MORNING + timedelta(seconds=SHIFT_S / 2)
-    return fleet.matrix(day.points, objective="time", temperature_c=TEMPERATURE_C, payload_kg=150, departure=noon)
+    return fleet.matrix(
+        day.points, objective="time", temperature_c=TEMPERATURE_C, payload_kg=150, departure=noon
+    )
 
 
 def pyvrp_tours(day, duration_s, cost, limits, seconds, *, counts_hours):
     """Per van, its departure and its jobs. `cost` is PyVRP's distance, and `limits` bound it for each van."""
     clients = [
         pyvrp.Client(
-            i + 1, [int(kg)], [0], STOP_S, int(opens), int(opens) + WINDOW_S, prize=200_000, required=limits is None
+            i + 1,
+            [int(kg)],
+            [0],
+            STOP_S,
+            int(opens),
+            int(opens) + WINDOW_S,
+            prize=200_000,
+            required=limits is None,
         )
         for i, (opens, kg) in enumerate(zip(day.opens_s, day.load_kg, strict=True))
     ]
@@ -146,7 +157,10 @@ def ample(name, folder, arguments):
 def kept_reserve(world, van, route, soc_percent, load_kg):
     """For each of several drives, whether the gauge stayed above the reserve."""
     visits = [wl.Visit(0, 0, leg.stop_s, -kg) for leg, kg in zip(route.legs, load_kg, strict=False)]
-    start, known = datetime.fromisoformat(route.departure), {"payload_kg": sum(load_kg), "temperature_c": TEMPERATURE_C}
+    start, known = (
+        datetime.fromisoformat(route.departure),
+        {"payload_kg": sum(load_kg), "temperature_c": TEMPERATURE_C},
+    )
     drives = (world.drive_plan(van, route, start, soc_percent, visits, **known) for _ in range(DRIVES))
     return [drive.lowest_percent >= RESERVE_PERCENT for drive in drives]
 
@@ -209,7 +223,9 @@ def scarce(name, folder, arguments):
             tours = pyvrp_tours(day, *figures, arguments.seconds, counts_hours=False)
             yield score_tours(fleet, world, vans, day, matrix.duration_s, tours)
 
-    yield summary("PyVRP, the matrix's energies times 1.5", list(rival(lambda matrix: 1.5 * matrix.energy_wh)))
+    yield summary(
+        "PyVRP, the matrix's energies times 1.5", list(rival(lambda matrix: 1.5 * matrix.energy_wh))
+    )
     wh_per_m = sum(matrix.energy_wh.sum() for matrix in matrices) / sum(m.length_m.sum() for m in matrices)
     _, _, kept, drives = np.sum(ours, axis=0)
     for margin in np.arange(arguments.first_margin, 4, 0.1):
@@ -259,7 +275,9 @@ def main():
     parser.add_argument("--cities", nargs="+", default=["heidelberg", "porto"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3], help="One for each day.")
     parser.add_argument("--seconds", type=float, default=10)
-    parser.add_argument("--first-margin", type=float, default=1.5, help="For the flat Wh/km. It rises by 0.1.")
+    parser.add_argument(
+        "--first-margin", type=float, default=1.5, help="For the flat Wh/km. It rises by 0.1."
+    )
     parser.add_argument("--keep", help="A folder in which the learned stores stay for the next run.")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

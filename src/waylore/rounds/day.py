@@ -58,8 +58,8 @@ class Stint(NamedTuple):
     end_s: float
     spare_wh: float
     """The charge above the reserve at its start."""
-    share: float = 1.0
-    """Its part of the vehicle's capacity."""
+    capacity_kg: float
+    """Its part of the vehicle's."""
     stop_s: float = 0.0
     charge_s_per_wh: float = 0.0
     """What the stop before it takes: a fixed time, and more for all energy that the stint uses."""
@@ -85,6 +85,10 @@ class Day:
     def n_jobs(self) -> int:
         return len(self.jobs.stop_s)
 
+    @property
+    def has_stations(self) -> bool:
+        return len(self.shifts[0].queue_s) > 0
+
     def jobs_of(self, tour: Tour) -> list[int]:
         return [place for place in tour.places if place < self.n_jobs]
 
@@ -100,7 +104,8 @@ class Day:
 
     def whole_shift(self, shift: int) -> Stint:
         duty = self.shifts[shift]
-        return Stint(shift, duty.depot, duty.depot, duty.start_s, duty.end_s, duty.start_wh - duty.reserve_wh)
+        spare_wh = duty.start_wh - duty.reserve_wh
+        return Stint(shift, duty.depot, duty.depot, duty.start_s, duty.end_s, spare_wh, duty.capacity_kg)
 
 
 def between(matrix: Floats, origins: Sequence[int] | Ints, destinations: Sequence[int] | Ints) -> Floats:

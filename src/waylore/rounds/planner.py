@@ -1,8 +1,10 @@
 """The search for a day's plan: PyVRP proposes tours on matrices, and the full model has the last word."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from waylore.cancellation import check_cancelled
 from waylore.rounds.checking import CheckedTour, FullModel, check_tour
@@ -10,10 +12,14 @@ from waylore.rounds.day import Day, Stint, Tour
 from waylore.rounds.estimates import Estimates
 from waylore.rounds.reasons import Reason, find_reasons
 from waylore.rounds.solver import solve
-from waylore.rounds.stints import ATTEMPTS, charging_stints
+from waylore.rounds.stints import cut_shifts
 
 # Shares of the time limit.
-_TRIAL, _TRIALS_END, _REPAIR, _END = 0.1, 0.6, 0.01, 0.97
+_FIRST, _STEP, _REPAIR, _END = 0.07, 0.03, 0.005, 0.97
+_LEEWAY = 1.5
+"""How much longer than the last the next draft's checks may take."""
+_PATIENCE, _LEAST_GAIN = 12, 0.002
+"""The search for charging stops ends after this many cuts that save less than this share of the time."""
 _POLISHES = 3
 _REPAIRS = 4
 _MARGIN_PER_REPAIR = 0.01
@@ -25,7 +31,6 @@ class Draft(NamedTuple):
     rounds: list[CheckedTour]
     left: dict[int, Reason]
     estimates: Estimates
-    stints: list[Stint]
 
     @property
     def tours(self) -> list[Tour]:
@@ -41,7 +46,7 @@ class Draft(NamedTuple):
 
     @property
     def lacks_charge(self) -> bool:
-        return any(reason.cause == "battery" for reason in self.left.values())
+        return any(reason.cause in ("battery", "search") for reason in self.left.values())
 
 
 class DayPlanner:
@@ -57,43 +62,61 @@ class DayPlanner:
         """`began` is on the monotonic clock. `report` is often called, with the jobs served so far."""
         self._day, self._model, self._began, self._seconds = day, model, began, seconds
         self._seed, self._report = seed, report
+        self._rng, self._end_s = np.random.default_rng(seed), began + _END * seconds
         self._checked: dict[tuple[str, Tour], CheckedTour | None] = {}
         self._overhead_s = 0.0
         """What the last draft took beyond its search."""
         estimates = Estimates(day, "time", model.travels("time"))
-        whole_shifts = [day.whole_shift(shift) for shift in range(len(day.shifts))]
-        self._best = Draft([], find_reasons(estimates, [], range(day.n_jobs)), estimates, whole_shifts)
+        self._whole_shifts = [day.whole_shift(shift) for shift in range(len(day.shifts))]
+        self._best = Draft([], find_reasons(estimates, [], range(day.n_jobs)), estimates)
         self._jobs = self._best.open_jobs
 
     def plan(self) -> Draft:
-        """The most jobs, and then the least time."""
-        for estimates, stints, start in self._trials():
-            self._draft(estimates, stints, start, _TRIAL * self._seconds)
-            if self._left_s(_TRIALS_END) < self._overhead_s:
-                break
-        for to_go in range(_POLISHES, 0, -1):
-            if (search_s := self._left_s(_END) / to_go - self._overhead_s) > 0:
-                self._draft(self._best.estimates, self._best.stints, self._best.tours, search_s)
-        return self._best
-
-    def _trials(self) -> Iterator[tuple[Estimates, list[Stint], list[Tour]]]:
         """The fastest roads; then, while charge is short, thriftier ones, and then charging stops."""
-        whole_shifts = self._best.stints
-        yield self._best.estimates, whole_shifts, []
-        if not self._best.lacks_charge:
-            return
-        thrifty = Estimates(self._day, "balanced", self._model.travels("balanced"))
-        yield thrifty, whole_shifts, self._best.tours
-        plain = self._best
-        for attempt in ATTEMPTS if plain.lacks_charge else ():
-            stints = charging_stints(thrifty, plain.tours, plain.open_jobs, attempt)
-            if len(stints) > len(whole_shifts):
-                yield thrifty, stints, plain.tours
-            if not self._best.open_jobs:
-                return
+        fastest, whole_shifts = self._best.estimates, self._whole_shifts
+        self._draft(fastest, whole_shifts, [], _FIRST * self._seconds)
+        if self._best.lacks_charge and self._has_time():
+            thrifty = Estimates(self._day, "balanced", self._model.travels("balanced"))
+            self._end_s -= self._overhead_s
+            self._draft(thrifty, whole_shifts, self._best.tours, _STEP * self._seconds)
+            if self._best.lacks_charge and self._day.has_stations:
+                self._add_charging(thrifty)
+        for to_go in range(_POLISHES, 0, -1):
+            if (search_s := self._left_s() / to_go - _LEEWAY * self._overhead_s) > 0:
+                self._draft(self._best.estimates, *self._recut(self._best.estimates, []), search_s)
+        return self._best._replace(rounds=[self._quickened(fastest, each) for each in self._best.rounds])
 
-    def _left_s(self, share: float) -> float:
-        return self._began + share * self._seconds - time.monotonic()
+    def _add_charging(self, estimates: Estimates) -> None:
+        n_failures = 0
+        while n_failures < _PATIENCE and self._has_time():
+            (n_left, total_s), cut = self._best.cost, self._recut(estimates, self._best.open_jobs)
+            self._draft(
+                estimates, *cut, min(max(_STEP * self._seconds, self._overhead_s), self._left_s() / 2)
+            )
+            n_failures = 0 if self._best.cost < (n_left, (1 - _LEAST_GAIN) * total_s) else n_failures + 1
+
+    def _recut(self, estimates: Estimates, left: list[int]) -> tuple[list[Stint], list[Tour]]:
+        for tour, trial, _ in self._best.rounds:  # Later checks must not make these rounds seem unsafe.
+            estimates.learn(tour, trial.legs_s, trial.needed_wh)
+        return cut_shifts(estimates, self._best.rounds, left, self._rng)
+
+    def _quickened(self, fastest: Estimates, checked: CheckedTour) -> CheckedTour:
+        """The same tour on the fastest roads, if the battery allows and that saves time."""
+        if self._best.estimates is fastest or time.monotonic() > self._began + _END * self._seconds:
+            return checked
+        other = self._check(fastest, checked.tour, 0.0)
+        is_same = other and self._day.jobs_of(other.tour) == self._day.jobs_of(checked.tour)
+        return (
+            other
+            if other and is_same and other.holds and other.times.duration_s < checked.times.duration_s
+            else checked
+        )
+
+    def _left_s(self) -> float:
+        return self._end_s - time.monotonic()
+
+    def _has_time(self) -> bool:
+        return self._left_s() > _LEEWAY * self._overhead_s
 
     def _draft(self, estimates: Estimates, stints: list[Stint], start: list[Tour], search_s: float) -> None:
         """Search, keep the rounds that hold, and search again for the rest on what the checks showed."""
@@ -103,22 +126,22 @@ class DayPlanner:
         for repair in range(_REPAIRS + 1):
             failed = []
             for tour in tours:
+                if self._best.rounds and self._left_s() < 0:
+                    return
                 checked = self._check(estimates, tour, _MARGIN_PER_REPAIR * (repair + 0.5))
                 if checked and checked.holds:
                     rounds.append(checked)
                 else:
                     failed.append(tour)
-            if not failed or repair == _REPAIRS or self._left_s(1) < 0:
+            if not failed or repair == _REPAIRS or self._left_s() < 0:
                 break
             taken = {each.tour.shift for each in rounds}
             free = [stint for stint in stints if stint.shift not in taken]
-            tours = self._solve(
-                estimates, free, self._unserved(rounds, self._jobs), failed, _REPAIR * self._seconds
-            )
+            unserved = self._unserved(rounds, self._jobs)
+            tours = self._solve(estimates, free, unserved, failed, _REPAIR * self._seconds)
         rounds += filter(None, (self._shortened(estimates, tour) for tour in failed))
-        left = self._unserved(rounds, range(day.n_jobs))
-        reasons = find_reasons(estimates, rounds, left)
-        draft = Draft(sorted(rounds, key=lambda each: each.tour.shift), reasons, estimates, stints)
+        reasons = find_reasons(estimates, rounds, self._unserved(rounds, range(day.n_jobs)))
+        draft = Draft(sorted(rounds, key=lambda each: each.tour.shift), reasons, estimates)
         self._best = min(draft, self._best, key=lambda each: each.cost)
         self._overhead_s = time.monotonic() - began - searched_s
 

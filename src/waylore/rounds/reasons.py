@@ -69,10 +69,14 @@ def find_reasons(
         _FULL: ~has_room,
         _NO_CHARGE: ~has_charge,
     }
-    return {
-        job: next((reason for reason, applies in tests.items() if applies[index]), _NOT_FOUND)
-        for index, job in enumerate(left)
-    }
+    reasons = {}
+    for index, job in enumerate(left):
+        reason = next((reason for reason, applies in tests.items() if applies[index]), _NOT_FOUND)
+        if reason.cause == "battery":
+            remark = "No charging stop was found that helps." if day.has_stations else "No station is known."
+            reason = reason._replace(text=f"{reason.text} {remark}")
+        reasons[job] = reason
+    return reasons
 
 
 def _detours_wh(estimates: Estimates, tour: Tour, jobs: Ints) -> Floats:
@@ -90,11 +94,7 @@ def _gaps(estimates: Estimates, shift: int, checked: CheckedTour | None, jobs: I
     if checked:
         path, trial = day.path(checked.tour), checked.trial
         times = round_times(day, checked.tour, trial.legs_s, trial.charging_s, duty.start_s)
-        leave_s, waited_s = np.append(leave_s, times.ends_s[:-1]), np.cumsum(times.waits_s)
-        # A later wait takes up a delay.
-        arrive_by_s = (
-            times.begins_s + np.minimum.accumulate((times.slack_s + waited_s)[::-1])[::-1] - waited_s
-        )
+        leave_s, arrive_by_s = np.append(leave_s, times.ends_s[:-1]), times.latest_arrivals_s
     begin_s = np.maximum(leave_s[:, None] + between(duration_s, path[:-1], jobs), day.jobs.earliest_s[jobs])
     onward_s = begin_s + day.jobs.stop_s[jobs] + between(duration_s, jobs, path[1:]).T
     fits: Bools = (begin_s <= day.jobs.latest_s[jobs]) & (onward_s <= arrive_by_s[:, None])

@@ -121,14 +121,16 @@ def _problem(estimates: Estimates, stints: Sequence[Stint], jobs: Sequence[int])
             caution = estimates.caution(shift, stretch)
             spare_wh = stint.spare_wh - height_wh[stint.destination] + height_wh[stint.origin]
             vehicle = pyvrp.VehicleType(
-                capacity=[int(min(duty.capacity_kg * stint.share * _GRAMS + 0.5, grams.sum()))],
+                capacity=[int(min(stint.capacity_kg * _GRAMS + 0.5, grams.sum()))],
                 start_depot=depots.index(stint.origin),
                 end_depot=depots.index(stint.destination),
                 fixed_cost=round(_COST_PER_S * stint.stop_s),
                 tw_early=int(stint.start_s),
-                tw_late=_closing_s(stint.start_s, stint.end_s),
+                tw_late=_closing_s(stint.start_s, stint.end_s)
+                if stint is parts[-1]
+                else int(stint.end_s) + 1,
                 start_late=int(stint.start_s) if stretch else None,
-                max_distance=int(np.clip(spare_wh / caution, 0, _NO_ROUTE - 1)),
+                max_distance=int(np.clip(spare_wh / caution + 1, 0, _NO_ROUTE - 1)),
                 unit_distance_cost=_COST_PER_WH[estimates.objective]
                 + round(_COST_PER_S * stint.charge_s_per_wh * caution),
                 unit_duration_cost=_COST_PER_S,

@@ -25,6 +25,12 @@ class RoundTimes(NamedTuple):
     def duration_s(self) -> float:
         return float(self.begins_s[-1]) - self.departure_s
 
+    @property
+    def latest_arrivals_s(self) -> Floats:
+        """The last moment to get to each place that keeps the rest in time. A later wait takes up a delay."""
+        waited_s = np.cumsum(self.waits_s)
+        return self.begins_s + np.minimum.accumulate((self.slack_s + waited_s)[::-1])[::-1] - waited_s
+
 
 def round_times(
     day: Day, tour: Tour, legs_s: Floats, charging_s: Floats, departure_s: float | None = None
