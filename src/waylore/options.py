@@ -4,6 +4,7 @@ The command line reads them to print its help, so nothing here may load NumPy at
 """
 
 import functools
+import importlib
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from datetime import datetime
@@ -47,8 +48,14 @@ def options_of(kind: Any) -> dict[str, Option]:
     return {each.name: each.metadata["option"] for each in fields(kind)}
 
 
-def _type_of(kind: Any, name: str) -> Any:
-    return next(each.type for each in fields(kind) if each.name == name)
+@functools.cache
+def _checks_of(kind: Any) -> list[tuple[str, Any, bool, Option]]:
+    """Each field that has a range, choices or a length: its default, and whether it may be None."""
+    return [
+        (each.name, each.default, NoneType in get_args(each.type), declared)
+        for each, declared in zip(fields(kind), options_of(kind).values(), strict=True)
+        if declared.between or declared.choices or declared.most is not None
+    ]
 
 
 def checked_name(name: str, what: str) -> str:
@@ -64,15 +71,19 @@ def check_time(time: datetime, what: str) -> None:
         raise InputError(f"{what} must be a date and time between the years 1970 and 2200.")
 
 
+@functools.cache
+def _checks() -> Any:
+    return importlib.import_module("waylore.checks")
+
+
 def checked_option(name: str, value: Any, option: Option) -> Any:
     """The value within its range or among its choices. A list comes back as a tuple."""
-    from waylore.checks import number_between, unknown_name
-
+    checks = _checks()
     if option.between:
-        return number_between(value, name + option.form, *option.between)
+        return checks.number_between(value, name + option.form, *option.between)
     if option.most is None:
         if option.choices and value not in option.choices:
-            raise unknown_name(name, value, option.choices)
+            raise checks.unknown_name(name, value, option.choices)
         return value
     if isinstance(value, str | Mapping) or not hasattr(value, "__len__"):
         raise InputError(f"{name} must be a list, not {value!r}.")
@@ -87,17 +98,15 @@ class Options:
 
     def __post_init__(self) -> None:
         kind: Any = type(self)
-        for name, declared in options_of(kind).items():
-            value, default = getattr(self, name), getattr(kind, name, MISSING)
-            if value is not default and not (value is None and NoneType in get_args(_type_of(kind, name))):
-                object.__setattr__(self, name, checked_option(name, value, declared))
+        values = vars(self)
+        for name, default, may_be_none, declared in _checks_of(kind):
+            if (value := values[name]) is not default and not (value is None and may_be_none):
+                values[name] = checked_option(name, value, declared)
 
     @classmethod
     def of(cls, *ends: Any, **given: Any) -> Self:
         """As calling the class, but a misspelt option is an `InputError` that names the right one."""
         kind: Any = cls
         for name in given.keys() - options_of(kind).keys():
-            from waylore.checks import unknown_name
-
-            raise unknown_name("option", name, (each.name for each in fields(cls) if each.kw_only))
+            raise _checks().unknown_name("option", name, (each.name for each in fields(cls) if each.kw_only))
         return cls(*ends, **given)

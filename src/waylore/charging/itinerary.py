@@ -42,7 +42,7 @@ class StationVisit(NamedTuple):
 
 def join(costing: Costing, legs: Sequence[Route]) -> Route:
     """The legs as one route, so that the error that they share is counted."""
-    driven = [leg for leg in legs if len(leg.edges)] or legs[:1]
+    driven = legs if len(legs) == 1 else [leg for leg in legs if len(leg.edges)] or legs[:1]
     if len(driven) == 1:
         return driven[0]
     edges, starts, fractions, energy_wh, duration_s = (
@@ -68,6 +68,10 @@ class Itinerary:
     ) -> None:
         """`stops` names the legs that end at a station. The journey has a place for each of those."""
         self.task, self.journey, self.legs, self.stops = task, journey, tuple(legs), dict(stops or {})
+        self.visit_s = [*journey.stop_s[1:], 0.0]
+        """Per leg, how long the vehicle stands at its end, unless that is a station."""
+        for leg in self.stops:
+            self.visit_s[leg] = 0.0
         self._cuts = list(pairwise([0, *(leg + 1 for leg in self.stops), len(legs)]))
         self.drives = [join(task.costing, legs[low:high]) for low, high in self._cuts]
 
@@ -75,12 +79,6 @@ class Itinerary:
     def constraints(self) -> BatteryConstraints:
         assert self.task.constraints is not None
         return self.task.constraints
-
-    @cached_property
-    def visit_s(self) -> list[float]:
-        """Per leg, how long the vehicle stands at its end, unless that is a station."""
-        waits_s = [*self.journey.stop_s[1:], 0.0]
-        return [0.0 if leg in self.stops else wait_s for leg, wait_s in enumerate(waits_s)]
 
     @cached_property
     def queue_s(self) -> list[float]:

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from waylore.arrays import Floats, Ints
+from waylore.arrays import Array, Floats, Ints
 from waylore.charging.curve import PLUG_IN_S, charge_clocks, clock_s
 from waylore.charging.itinerary import Itinerary
 from waylore.charging.risk import Stretch
@@ -88,7 +88,7 @@ class Fastest:
         return cls(plan.duration_s, plan.energy_wh, plan.length_m)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Plan:
     itinerary: Itinerary = field(repr=False)
     energy_wh: float
@@ -100,6 +100,18 @@ class Plan:
     fastest: Fastest | None = None
     waypoints: Sequence[Waypoint] = ()
     """Where each place of the request meets the roads."""
+    length_m: float = field(init=False)
+    driving_s: float = field(init=False)
+    duration_s: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.length_m = self.driving_s = 0.0
+        for drive in self.itinerary.drives:
+            self.length_m += drive.length_m
+            self.driving_s += drive.duration_s
+        self.duration_s = self.driving_s + sum(self.itinerary.visit_s)
+        for stop in self.stops:
+            self.duration_s += stop.duration_s
 
     @property
     def legs(self) -> tuple[Route, ...]:
@@ -114,33 +126,24 @@ class Plan:
     @property
     def points(self) -> Floats:
         """Rows of latitude, longitude and height."""
-        return np.concatenate([drive.points for drive in self.drives])
+        return _joined([drive.points for drive in self.drives])
 
     @property
     def edges(self) -> Ints:
-        return np.concatenate([leg.edges for leg in self.legs])
+        return _joined([leg.edges for leg in self.legs])
 
-    @property
-    def length_m(self) -> float:
-        return sum(drive.length_m for drive in self.drives)
 
-    @property
-    def driving_s(self) -> float:
-        return sum(drive.duration_s for drive in self.drives)
-
-    @property
-    def duration_s(self) -> float:
-        return self.driving_s + sum(self.itinerary.visit_s) + sum(stop.duration_s for stop in self.stops)
+def _joined(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def without_battery(itinerary: Itinerary) -> Plan:
     """The plan for a request that gives no starting charge."""
     drive, standing, stood_h = itinerary.drives[0], itinerary.task.standing, sum(itinerary.visit_s) / 3600
     driving_wh, standing_wh = drive.energy_wh, standing.mean_w * stood_h
-    below_wh, above_wh = (
-        math.hypot(bound_wh - driving_wh, INTERVAL_SCORE * standing.sd_w * stood_h)
-        for bound_wh in (drive.low_wh, drive.high_wh)
-    )
+    spread_wh = INTERVAL_SCORE * standing.sd_w * stood_h
+    below_wh = math.hypot(drive.low_wh - driving_wh, spread_wh)
+    above_wh = math.hypot(drive.high_wh - driving_wh, spread_wh)
     energy_wh = driving_wh + standing_wh
     return Plan(itinerary, energy_wh, energy_wh - below_wh, energy_wh + above_wh)
 

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -134,7 +133,8 @@ class TripPlanner:
             task, journey, router.explorer.routes(search, draw, pick, request.max_extra_percent)
         )
         plan = self._safe_plan(chosen, search, request.explore) if constraints else without_battery(chosen)
-        return replace(plan, fastest=plan.fastest or _fastest(plan, search), waypoints=waypoints)
+        plan.fastest, plan.waypoints = plan.fastest or _fastest(plan, search), waypoints
+        return plan
 
     def _safe_plan(self, chosen: Itinerary, search: RouteSearch, explore: bool) -> Plan:
         plain, constraints = chosen, chosen.constraints
@@ -163,7 +163,11 @@ def _usual_standing(conditions: Conditions) -> StandingPower:
 
 def _journey(router: Router, costing: Costing, request: RouteRequest) -> tuple[Journey, list[Waypoint]]:
     locator, origin, heading_deg = router.locator, request.origin, request.heading_deg
-    start_kg = costing.conditions.payload_kg
+    start_kg, is_direct = costing.conditions.payload_kg, not (request.via or request.round_trip)
+    if is_direct:
+        first, last = locator.locate_pair(origin, request.destination, costing.clearance, heading_deg)
+        facing, ends = ANY_EDGE if heading_deg is None else first.edge, (origin, request.destination)
+        return Journey((first.place, last.place), ends, (0.0,), (start_kg,), facing), [first, last]
     given: list[Any] = [
         origin,
         *((each.lat, each.lon) if isinstance(each, Visit) else each for each in request.via),
@@ -171,15 +175,10 @@ def _journey(router: Router, costing: Costing, request: RouteRequest) -> tuple[J
     given += [] if request.destination is None else [request.destination]
     payload_kg = [start_kg, *(max(start_kg + change_kg, 0.0) for change_kg in request.load_changes_kg)]
     stop_s = [0.0, *(each.stop_s if isinstance(each, Visit) else 0.0 for each in request.via)]
-    if request.via or request.round_trip:
-        clearance = costing.clearance_with(max(payload_kg))
-        names = [*(f"via[{index}]" for index in range(len(request.via))), "destination"]
-        waypoints = [locator.locate(origin, "origin", clearance, heading_deg)]
-        waypoints += [
-            locator.locate(end, name, clearance) for end, name in zip(given[1:], names, strict=False)
-        ]
-    else:
-        waypoints = list(locator.locate_pair(origin, given[1], costing.clearance, heading_deg))
+    clearance = costing.clearance_with(max(payload_kg))
+    names = [*(f"via[{index}]" for index in range(len(request.via))), "destination"]
+    waypoints = [locator.locate(origin, "origin", clearance, heading_deg)]
+    waypoints += [locator.locate(end, name, clearance) for end, name in zip(given[1:], names, strict=False)]
     if request.round_trip:
         given.append(origin)
         waypoints.append(waypoints[0])

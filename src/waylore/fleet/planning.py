@@ -5,15 +5,18 @@ import math
 import numpy as np
 
 from waylore.arrays import Floats
+from waylore.charging.gauge import EXACT_GAUGE
 from waylore.charging.itinerary import StandingPower
 from waylore.charging.plan import ChargingStop, Plan
 from waylore.fleet.assumptions import Situation
 from waylore.fleet.clock import time_text
 from waylore.fleet.results import Leg, RoadPoint, RouteProfile, RouteResult, Stop
 from waylore.fleet.state import State
-from waylore.roads.geometry import line_string
+from waylore.roads.geometry import coordinates, line_string
 from waylore.routing.directions import Step, directions
 from waylore.routing.request import RouteRequest
+
+_NO_STANDING = StandingPower(0.0, 0.0)
 
 
 def plan_trip(state: State, request: RouteRequest) -> tuple[Plan, Situation]:
@@ -21,9 +24,10 @@ def plan_trip(state: State, request: RouteRequest) -> tuple[Plan, Situation]:
     if request.via and situation.conditions.payload_kg < request.least_payload_kg:
         loaded = situation.conditions._replace(payload_kg=request.least_payload_kg)
         situation = situation._replace(conditions=loaded)
-    stands = request.via or request.soc_percent is not None
-    standing = StandingPower(*situation.standing_w) if stands else StandingPower(0.0, 0.0)
-    return state.planner.answer(request, situation.conditions, standing, situation.gauge), situation
+    standing, gauge = _NO_STANDING, EXACT_GAUGE
+    if request.via or request.soc_percent is not None:
+        standing, gauge = StandingPower(*situation.standing_w), situation.gauge
+    return state.planner.answer(request, situation.conditions, standing, gauge), situation
 
 
 def answer(state: State, request: RouteRequest) -> RouteResult:
@@ -33,6 +37,7 @@ def answer(state: State, request: RouteRequest) -> RouteResult:
 def route_result(state: State, plan: Plan, situation: Situation, profile: bool, steps: bool) -> RouteResult:
     charge, points, zone = plan.charge, plan.points, state.header.timezone
     legs, stops = _legs_and_stops(plan, situation.departure_s, zone)
+    geometry = line_string(points)
     assert plan.fastest is not None
     return RouteResult(
         energy_wh=plan.energy_wh,
@@ -44,9 +49,9 @@ def route_result(state: State, plan: Plan, situation: Situation, profile: bool, 
         departure=time_text(situation.departure_s, zone),
         fastest=plan.fastest,
         assumed=situation.assumed,
-        geometry=line_string(points),
+        geometry=geometry,
         edges=plan.edges.tolist(),
-        waypoints=_road_points(state, plan, points),
+        waypoints=_road_points(state, plan, geometry["coordinates"]),
         explored=any(leg.explored for leg in plan.legs),
         extra_wh=sum(leg.extra_wh for leg in plan.legs),
         legs=legs,
@@ -80,17 +85,13 @@ def _steps(state: State, plan: Plan, stops: list[Stop]) -> list[Step]:
     return steps
 
 
-def _road_points(state: State, plan: Plan, points: Floats) -> list[RoadPoint]:
+def _road_points(state: State, plan: Plan, line: list[list[float]]) -> list[RoadPoint]:
     tracer, names = plan.legs[0].tracer, state.network.name
-    rows = [points[0], *(tracer.point(*each.place) for each in plan.waypoints[1:-1]), points[-1]]
+    between = [tracer.point(*each.place) for each in plan.waypoints[1:-1]]
+    positions = line[0], *(coordinates(np.array(between)) if between else ()), line[-1]
     return [
-        RoadPoint(
-            round(row.item(0), 7),
-            round(row.item(1), 7),
-            each.distance_m,
-            names.item(each.edge) * (each.edge >= 0),
-        )
-        for row, each in zip(rows, plan.waypoints, strict=True)
+        RoadPoint(lat, lon, each.distance_m, names.item(each.edge) * (each.edge >= 0))
+        for (lon, lat), each in zip(positions, plan.waypoints, strict=True)
     ]
 
 

@@ -73,5 +73,5 @@ def line_string(points: Floats) -> dict[str, Any]:
 
 def coordinates(points: Floats) -> list[list[float]]:
     """Rows that start with latitude and longitude, as GeoJSON has them, to a centimetre."""
-    positions: list[list[float]] = points[:, 1::-1].round(7).tolist()
+    positions: list[list[float]] = points.round(7)[:, 1::-1].tolist()
     return positions

@@ -24,7 +24,7 @@ def route_profile(route: Route, running_variance: Floats) -> Profile:
     if not len(route.edges):
         heights_m = route.points[:, 2]
         return Profile(*(heights_m if name == "elevation_m" else heights_m * 0 for name in Profile._fields))
-    points, part, step_m = route.tracer.trace(route.edges, route.starts, route.fractions)
+    points, part, step_m = route.tracer.trace(*route.parts)
     conditions, rise_m = route.conditions, np.diff(points[:, 2])
     speed_kph = route.tracer.network.speed_kph[route.edges[part]]
     physics_wh = stretch_energy_wh(conditions.vehicle, step_m, rise_m, speed_kph)

@@ -6,6 +6,7 @@ import numpy as np
 
 from waylore.arrays import Floats, Ints
 from waylore.energy.physics import potential_wh, travel_time_s
+from waylore.kernels.compiled import lean_kernel
 from waylore.routing.conditions import Conditions
 from waylore.routing.edge_costs import LEAST_LOSS_SHARE
 from waylore.routing.observations import Parts
@@ -15,6 +16,14 @@ INTERVAL_SCORE = 1.6448536269514722
 """A normal variable stays within this many deviations 90% of the time."""
 LEAST_TIME_SHARE = 0.25
 """Of the time at the speed limit. A linear model can expect less than nothing of a short edge."""
+
+
+@lean_kernel
+def _total(values: Floats) -> float:
+    total = 0.0
+    for value in values:
+        total += value
+    return total
 
 
 class Bottleneck(NamedTuple):
@@ -39,6 +48,7 @@ class Route:
     shut_part: int | None = None
     """The first of `edges` that a closure or a timed rule has shut when the vehicle gets there."""
     _edge_energy_wh: Floats | None = None
+    _totals: tuple[float, float, float, float] | None = None
 
     def __init__(
         self,
@@ -91,16 +101,23 @@ class Route:
         )
         return travel_time_s(self.edge_length_m, speed_kph)
 
+    def _add_up(self) -> tuple[float, float, float, float]:
+        length_m, rise_m = self.tracer.totals_m(*self.parts)
+        learned_wh, climb_wh = _total(self._energy[0]), potential_wh(self.conditions.mass_kg, rise_m)
+        energy_wh = learned_wh + climb_wh * self._energy_is_loss
+        loss_wh = max(learned_wh - climb_wh * (not self._energy_is_loss), 0.0)
+        self._totals = energy_wh, loss_wh, length_m, _total(self.edge_duration_s)
+        return self._totals
+
     @property
     def energy_wh(self) -> float:
         """Expected net battery energy."""
-        return float(self.edge_energy_wh.sum())
+        return (self._totals or self._add_up())[0]
 
     @property
     def loss_wh(self) -> float:
         """`energy_wh` less the gain in height."""
-        loss_wh = self._energy[0] if self._energy_is_loss else self._energy[0] - self._climb_wh
-        return max(float(loss_wh.sum()), 0.0)
+        return (self._totals or self._add_up())[1]
 
     @property
     def sd_wh(self) -> float:
@@ -117,17 +134,17 @@ class Route:
 
     @property
     def length_m(self) -> float:
-        return float(self.edge_length_m.sum())
+        return (self._totals or self._add_up())[2]
 
     @property
     def duration_s(self) -> float:
-        return float(self.edge_duration_s.sum())
+        return (self._totals or self._add_up())[3]
 
     @property
     def points(self) -> Floats:
         """Rows of latitude, longitude and height. A route without edges has its one place twice."""
         if len(self.edges):
-            return self.tracer.trace(self.edges, self.starts, self.fractions).points
+            return self.tracer.trace(*self.parts).points
         return np.empty((0, 3)) if self.place is None else np.tile(self.tracer.point(*self.place), (2, 1))
 
     def __repr__(self) -> str:

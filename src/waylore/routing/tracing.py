@@ -1,5 +1,6 @@
 """Heights and points along driven parts of edges."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,10 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.checks import indices
 from waylore.energy.physics import edge_rise_m
-from waylore.kernels.compiled import inlined, lean_kernel
+from waylore.kernels.compiled import Direct, inlined, kernel, lean_kernel
 from waylore.roads.geometry import point_at
 from waylore.roads.network import Network
-from waylore.routing.observations import are_edges
+from waylore.routing.observations import NO_FLOATS, NO_INTS, are_edges
 
 _SAME_PLACE_M = 1e-6
 
@@ -24,11 +25,24 @@ class Trace(NamedTuple):
     step_length_m: Floats
 
 
+class _Shapes(NamedTuple):
+    length_m: Floats
+    rise_m: Floats
+    start: Ints
+    along_m: Floats
+    lat: Floats
+    lon: Floats
+    height_m: Floats
+
+
 class Tracer:
+    """In every method, empty `entries` and `fractions` stand for whole edges."""
+
     def __init__(self, network: Network) -> None:
         self.network = network
         self.edge_rise_m = edge_rise_m(network)
-        self._shapes = network.length_m, network.shape_start, network.shape_distance_m
+        along = network.shape_distance_m, network.shape_lat, network.shape_lon, network.shape_elevation_m
+        self._shapes = _Shapes(network.length_m, self.edge_rise_m, network.shape_start, *along)
 
     def point(self, terminal: int, fraction: float) -> Floats:
         network = self.network
@@ -37,26 +51,26 @@ class Tracer:
         return point_at(network, terminal - network.n_nodes, fraction)
 
     def rise_m(self, edges: Ints, entries: Floats, fractions: Floats) -> Floats:
-        """The gain in height on each part. Empty `fractions` stand for whole edges."""
-        rise_m = self.edge_rise_m[edges]
-        if len(fractions):
-            _shorten_rises(
-                *self._shapes,
-                self.network.shape_elevation_m,
-                self._checked(edges),
-                entries,
-                fractions,
-                rise_m,
-            )
+        """The gain in height on each part."""
+        rise_m = np.empty(len(edges))
+        self._measure(self._checked(edges), entries, fractions, rise_m)
         return rise_m
 
+    def totals_m(self, edges: Ints, entries: Floats, fractions: Floats) -> tuple[float, float]:
+        """The length of all parts, and their gain in height."""
+        totals: tuple[float, float] = self._measure(self._checked(edges), entries, fractions, NO_FLOATS)
+        return totals
+
     def trace(self, edges: Ints, entries: Floats, fractions: Floats) -> Trace:
-        network, edges = self.network, self._checked(edges)
-        room = int((network.shape_start[edges + 1] - network.shape_start[edges]).sum())
-        points, parts, lengths_m = np.empty((room, 3)), np.empty(room, dtype=np.int64), np.empty(room)
-        columns = network.shape_lat, network.shape_lon, network.shape_elevation_m
-        count = _trace(*self._shapes, *columns, edges, entries, fractions, points, parts, lengths_m)
-        return Trace(points[: count + 1], parts[:count], lengths_m[:count])
+        return Trace(*self._trace(self._checked(edges), entries, fractions))
+
+    @cached_property
+    def _measure(self) -> Direct:
+        return Direct(_measure, (self._shapes,), (NO_INTS, NO_FLOATS, NO_FLOATS, NO_FLOATS))
+
+    @cached_property
+    def _trace(self) -> Direct:
+        return Direct(_trace, (self._shapes,), (NO_INTS, NO_FLOATS, NO_FLOATS))
 
     def _checked(self, edges: Ints) -> Ints:
         """A route's edges are in its user's hands."""
@@ -82,45 +96,49 @@ def _value_at(column: Floats, place: tuple[int, float]) -> float:
     )
 
 
-@lean_kernel
-def _shorten_rises(
-    length_m: Floats,
-    start: Ints,
-    along_m: Floats,
-    height_m: Floats,
-    edges: Ints,
-    entries: Floats,
-    fractions: Floats,
-    rise_m: Floats,
-) -> None:
-    for part in range(len(edges)):
-        edge = edges[part]
-        if fractions[part] < 1:
-            begin = _between(start, along_m, edge, entries[part] * length_m[edge])
-            end = _between(start, along_m, edge, (entries[part] + fractions[part]) * length_m[edge])
-            rise_m[part] = _value_at(height_m, end) - _value_at(height_m, begin)
+@inlined
+def _span_m(shapes: _Shapes, edge: int, entries: Floats, fractions: Floats, part: int) -> tuple[float, float]:
+    if not len(fractions):
+        return 0.0, shapes.length_m[edge]
+    return entries[part] * shapes.length_m[edge], (entries[part] + fractions[part]) * shapes.length_m[edge]
 
 
 @lean_kernel
-def _trace(
-    length_m: Floats,
-    start: Ints,
-    along_m: Floats,
-    lat: Floats,
-    lon: Floats,
-    height_m: Floats,
-    edges: Ints,
-    entries: Floats,
-    fractions: Floats,
-    points: Floats,
-    parts: Ints,
-    lengths_m: Floats,
-) -> int:
-    """Fill in the fields of a `Trace`, and return the number of steps."""
-    count, columns = 0, (lat, lon, height_m)
+def _measure(
+    shapes: _Shapes, edges: Ints, entries: Floats, fractions: Floats, rises_m: Floats
+) -> tuple[float, float]:
+    """The totals of length and rise. `rises_m` gets each part's rise, unless it is empty."""
+    length_m = total_m = 0.0
+    for part, edge in enumerate(edges):
+        share, rise_m = fractions[part] if len(fractions) else 1.0, shapes.rise_m[edge]
+        if share < 1:
+            begin_m, end_m = _span_m(shapes, edge, entries, fractions, part)
+            rise_m = _value_at(shapes.height_m, _between(shapes.start, shapes.along_m, edge, end_m))
+            rise_m -= _value_at(shapes.height_m, _between(shapes.start, shapes.along_m, edge, begin_m))
+        if len(rises_m):
+            rises_m[part] = rise_m
+        length_m, total_m = length_m + share * shapes.length_m[edge], total_m + rise_m
+    return length_m, total_m
+
+
+@kernel
+def _trace(shapes: _Shapes, edges: Ints, entries: Floats, fractions: Floats) -> tuple[Floats, Ints, Floats]:
+    room = 0
+    for edge in edges:
+        room += shapes.start[edge + 1] - shapes.start[edge]
+    points, parts, lengths_m = np.empty((room, 3)), np.empty(room, np.int64), np.empty(room)
+    count = _fill_trace(shapes, edges, entries, fractions, Trace(points, parts, lengths_m))
+    return points[: count + 1], parts[:count], lengths_m[:count]
+
+
+@lean_kernel
+def _fill_trace(shapes: _Shapes, edges: Ints, entries: Floats, fractions: Floats, trace: Trace) -> int:
+    """Returns the number of steps."""
+    (points, parts, lengths_m), start, along_m = trace, shapes.start, shapes.along_m
+    count, columns = 0, (shapes.lat, shapes.lon, shapes.height_m)
     for part in range(len(edges)):
         edge = edges[part]
-        here_m, end_m = entries[part] * length_m[edge], (entries[part] + fractions[part]) * length_m[edge]
+        here_m, end_m = _span_m(shapes, edge, entries, fractions, part)
         if part == 0:
             _put(points[0], columns, _between(start, along_m, edge, here_m))
         begin_m = here_m
