@@ -170,4 +170,6 @@ def _make_file(database: Database, path: Path) -> None:
     except OSError as error:
         raise StoreError(f"Cannot create {database.address.label}: {error.strerror}.") from None
     with database.statement() as connection:
+        # With the usual 4 KiB, the rewrite after a `forget` takes twice as long.
+        connection.exec_driver_sql("PRAGMA page_size = 16384")
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")

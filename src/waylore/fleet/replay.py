@@ -24,7 +24,7 @@ from waylore.fleet.store.trips import Matched, replace_observation
 from waylore.fleet.store.vehicles import read_vehicles
 from waylore.telemetry.trip import Trip
 
-PAGE_TRIPS = 1024
+PAGE_TRIPS = 4096
 _REMATCHED_TRIPS = 256
 
 
