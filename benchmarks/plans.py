@@ -29,7 +29,7 @@ from tests.fleet.world import World
 
 MORNING = datetime(2025, 3, 4, 8)
 SHIFT_S, WINDOW_S, STOP_S, CAPACITY_KG, TEMPERATURE_C, RESERVE_PERCENT = 9 * 3600, 4 * 3600, 300, 600, 5, 10
-LOG_DAYS, DRIVES = 40, 5
+DRIVES = 5
 
 
 class Day(NamedTuple):
@@ -73,16 +73,16 @@ def random_day(fleet, seed, n_jobs, soc_percent):
     return Day(points, 3600 * rng.integers(0, 5, n_jobs), rng.integers(2, 40, n_jobs), np.array(soc_percent))
 
 
-def learned_fleet(name, folder, n_vans=8):
+def learned_fleet(name, folder, days=40):
     """A store that has learned from simulated logs, and the true vans, whose batteries are worn unequally."""
     network, db = city(name), Path(folder, f"{name}.db")
     world = World(network, seed=len(name))
-    sizes_kwh = np.linspace(50, 42, n_vans)
+    sizes_kwh = np.linspace(50, 42, 8)
     vans = [
         world.vehicle(f"van-{i}", battery_kwh=kwh, payload_kg=(0, 600)) for i, kwh in enumerate(sizes_kwh)
     ]
     if not db.exists():
-        log = world.write_log(db.with_suffix(".parquet"), vans, MORNING - timedelta(LOG_DAYS + 1), LOG_DAYS)
+        log = world.write_log(db.with_suffix(".parquet"), vans, MORNING - timedelta(days + 1), days)
         with wl.Fleet.create(db, network, flat=True, vehicle="van", chargers=[]) as fleet:
             fleet.learn(log, workers=1)
     return wl.Fleet(db), world, vans

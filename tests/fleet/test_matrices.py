@@ -6,6 +6,8 @@ import pytest
 import waylore as wl
 from tests.fleet.town import EAST, MIDDLE, MORNING, WEST
 from waylore.fleet.results import document
+from waylore.fleet.store.schema import map_caches
+from waylore.search import dissection
 
 CONDITIONS = {"temperature_c": -3, "payload_kg": 300, "departure": MORNING}
 
@@ -55,3 +57,22 @@ def test_a_closure_applies_at_once_and_cuts_a_place_off(file_fleet):
 def test_a_bad_request_names_its_fault(file_fleet, origins, options, message):
     with pytest.raises(wl.InputError, match=message):
         file_fleet.matrix(origins, [MIDDLE, EAST], **options)
+
+
+def test_only_one_process_orders_a_map(db, monkeypatch):
+    calls, order = [], dissection.dissection_order
+    monkeypatch.setattr(dissection, "dissection_order", lambda *graph: calls.append(1) or order(*graph))
+
+    def lengths_and_calls():
+        with wl.Fleet(db) as fleet:
+            return fleet.matrix([WEST, EAST], **CONDITIONS).length_m.tolist(), len(calls)
+
+    wl.Fleet.create(db, "demo").close()
+    lengths_m, _ = lengths_and_calls()
+    assert lengths_and_calls() == (lengths_m, 1)
+    with wl.Fleet(db) as fleet:
+        fleet.update_map("demo")
+    assert lengths_and_calls() == lengths_and_calls() == (lengths_m, 2)
+    with wl.Fleet(db) as fleet, fleet._database.writing() as connection:
+        connection.execute(map_caches.update().values(arrays=b"damaged"))
+    assert lengths_and_calls() == lengths_and_calls() == (lengths_m, 3)

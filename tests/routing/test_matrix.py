@@ -34,7 +34,7 @@ def random_places(rng, network):
     return [*rng.integers(network.n_nodes, size=4).tolist(), *inside]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(26))
 def test_each_cell_is_the_route_that_a_search_finds(seed):
     rng = np.random.default_rng(seed)
     network = awkward_town(rng)
@@ -60,8 +60,8 @@ def test_each_cell_is_the_route_that_a_search_finds(seed):
             route = router.route(places[1 + row], places[column], explore=False, **options)
             expected = route.energy_wh, route.duration_s, route.length_m
             inside = is_enclosed[route.edges]
-            if not inside.all() and inside[[0, -1]].all():
-                continue  # Between two places in such an area, a matrix stays inside if it can.
+            if len(inside) and (inside[1:] > inside[:-1]).sum() > (inside[-1] > inside[0]):
+                continue  # A route may leave the area of one of its ends and come back. A matrix avoids that.
         except wl.NoRoute:
             expected = np.inf, np.inf, np.inf
         assert [values[row, column] for values in matrix] == pytest.approx(expected, rel=0.01, abs=0.01)

@@ -3,6 +3,7 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -14,11 +15,13 @@ from waylore.fleet.state import State
 from waylore.fleet.store.arrays import pack_arrays, unpack_arrays
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.header import Header, read_header
+from waylore.fleet.store.map_caches import read_map_cache, write_map_cache
 from waylore.fleet.store.schema import maps
 from waylore.fleet.store.snapshots import read_snapshot, write_snapshot
 from waylore.fleet.usage.usage import Usage
 from waylore.roads.network import Network
 from waylore.roads.packing import unpack_network
+from waylore.routing.road_graph import ORDER_VERSION
 from waylore.routing.router import Router
 
 _USAGE = "usage."
@@ -59,6 +62,22 @@ def save_state(database: Database, state: State) -> None:
         # Otherwise it could bring back what has just been forgotten.
         if read_header(connection).epoch == state.header.epoch:
             write_snapshot(connection, _basis(state.header), state.last_trip, packed)
+
+
+def use_saved_order(database: Database, state: State) -> None:
+    """It is read only once a search wants the hierarchy."""
+    state.router.roads.saved_order = partial(read_map_cache, database, *_order_key(state))
+
+
+def save_order(database: Database, state: State) -> None:
+    roads = state.router.roads
+    order, roads.unsaved_order = roads.unsaved_order, None
+    if order is not None:
+        write_map_cache(database, *_order_key(state), order)
+
+
+def _order_key(state: State) -> tuple[str, int, int]:
+    return "hierarchy_order", state.header.map_revision, ORDER_VERSION
 
 
 def _basis(header: Header) -> str:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from waylore.cancellation import Cancellation, Cancelled
 from waylore.fleet.errors import StoreError
 from waylore.fleet.match_pool import MatchPool
-from waylore.fleet.opening import save_state
+from waylore.fleet.opening import save_order, save_state, use_saved_order
 from waylore.fleet.replay import next_state, with_latest_settings
 from waylore.fleet.state import State
 from waylore.fleet.store.database import Database
@@ -84,9 +84,11 @@ class Replica:
         for follower in self._followers:
             follower.join()
         self._save(SNAPSHOT_AT_CLOSE_TRIPS)
+        self._save_order()
 
     def _advanced(self, old: State | None, pool: MatchPool) -> State:
         state = next_state(self._database, old, self._seed, pool)
+        use_saved_order(self._database, state)
         if self._followers and old:
             before, after = old.header, state.header
             if before.epoch != after.epoch or after.stations_revision > before.revision:
@@ -120,6 +122,11 @@ class Replica:
                 self._published(replace(state, unsaved_trips=0, has_snapshot=True))
                 save_state(self._database, state)
 
+    def _save_order(self) -> None:
+        if self._state:
+            with contextlib.suppress(StoreError):
+                save_order(self._database, self._state)
+
     def _watch(self) -> None:
         """For a database across the network, which a route must not wait for."""
         while not self._closing.wait(SETTINGS_POLL_S):
@@ -131,6 +138,7 @@ class Replica:
             while not self._closing.wait(POLL_S):
                 try:
                     self.sync()
+                    self._save_order()
                     last_fault = None
                 except Cancelled:
                     return

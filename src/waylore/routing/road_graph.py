@@ -1,6 +1,7 @@
 """All that searches need of a map. It depends on nothing that is learned, so copies of a router share it."""
 
 import threading
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from waylore.routing.manoeuvres import Junctions
     from waylore.search.hierarchy import Hierarchy
     from waylore.search.potentials import Potentials
+
+ORDER_VERSION = 1
+"""Raise it when the turn graph's vertices or their order change."""
 
 
 class _Workspaces(threading.local):
@@ -44,6 +48,9 @@ class RoadGraph:
         self.graph = driving_graph(network)
         self.access = Access(network)
         self.workspaces = _Workspaces()
+        self.saved_order: Callable[[], Array | None] | None = None
+        """The hierarchy's order is most of the work of building it. A store sets this to read its own."""
+        self.unsaved_order: Array | None = None
 
     @cached_property
     def turn_graph(self) -> TurnGraph:
@@ -61,20 +68,18 @@ class RoadGraph:
         return (LEAST_TIME_SHARE * at_limit_s).astype(np.float32)
 
     @cached_property
-    def order(self) -> Array:
-        """Most of the work of building the hierarchy. A store saves it, and sets it here again."""
-        from waylore.search.dissection import dissection_order
-
-        network, edge = self.network, self.graph.arc_item
-        return dissection_order(network.n_nodes, network.tail[edge], network.head[edge])
-
-    @cached_property
     def hierarchy(self) -> "Hierarchy":
         from waylore.search.hierarchy import contract
 
-        if not np.array_equal(np.sort(self.order), np.arange(len(self.graph.arc_item))):
-            del self.order  # It was saved by a release with another turn graph.
-        return contract(self.turn_graph.first, self.turn_graph.onto, self.order)
+        network, edge = self.network, self.graph.arc_item
+        order = self.saved_order() if self.saved_order else None
+        if order is None or not np.array_equal(np.sort(order), np.arange(len(edge))):
+            from waylore.search.dissection import dissection_order
+
+            order = self.unsaved_order = dissection_order(
+                network.n_nodes, network.tail[edge], network.head[edge]
+            )
+        return contract(self.turn_graph.first, self.turn_graph.onto, order)
 
     @property
     def has_hierarchy(self) -> bool:
