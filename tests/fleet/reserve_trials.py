@@ -105,6 +105,18 @@ def weak_sensor(depot):
     return Rounds(vans[-1:], depot.upload(vans, APRIL))
 
 
+def mixed_vans(depot):
+    """Has one worn van and one laden van among others; asks without a vehicle for those two"""
+    vans = [depot.world.vehicle("worn", battery_kwh=40), depot.world.vehicle("laden", payload_kg=(700, 1000))]
+    return Rounds(vans, depot.upload([*vans, *depot.vans()[:2]], APRIL), states=("temperature_c",))
+
+
+def unlogged_loads(depot):
+    """Always carries 600 to 900 kg, which its logs do not say"""
+    vans = depot.vans(payload_kg=(600, 900))
+    return Rounds(vans, depot.upload(vans, APRIL, without=("payload_kg",)), states=("vehicle", "temperature_c"))
+
+
 def bare_logs(depot):
     """Logs only positions and the gauge of worn batteries; states only the vehicle"""
     vans = depot.vans(battery_kwh=40, payload_kg=(300, 900))
@@ -125,8 +137,8 @@ def day_one(depot):
 
 TRIALS = (
     *(states_everything, unseen_winter, late_archive, heavy_loads, worn_battery, unnamed_vehicle),
-    *(long_cold_stops, vans_beside_a_truck, truck_taken_for_a_van, weak_sensor, bare_logs, nameless_logs),
-    day_one,
+    *(long_cold_stops, vans_beside_a_truck, truck_taken_for_a_van, weak_sensor),
+    *(mixed_vans, unlogged_loads, bare_logs, nameless_logs, day_one),
 )
 
 

@@ -108,17 +108,17 @@ def stops_of(watts, temperatures_c):
 
 def test_standing_power_is_learned_by_weather_and_shared_within_a_type():
     heated = stops_of(lambda c: 800 + 260 * np.maximum(16 - c, 0), np.linspace(-8, 22, 30))
-    for own in (heated, NO_STOPS):
-        power = StandingModel(VAN, own, heated)
+    for own, others in ((heated, NO_STOPS), (NO_STOPS, heated)):
+        power = StandingModel(VAN, own, others)
         assert power.watts(Estimate(-5, 0)).mean == pytest.approx(800 + 260 * 21, rel=0.03)
         assert power.watts(Estimate(20, 0)).mean == pytest.approx(800, rel=0.1)
     switched_off = stops_of(np.zeros_like, np.linspace(-8, 22, 30))
-    assert StandingModel(VAN, switched_off, switched_off).watts(Estimate(-5, 0)).mean < 100
+    assert StandingModel(VAN, switched_off, NO_STOPS).watts(Estimate(-5, 0)).mean < 100
 
 
 def test_summer_stops_leave_the_heater_on_and_unsure():
     summer = stops_of(lambda c: np.full_like(c, 600), np.linspace(17, 22, 30))
-    winter_w = StandingModel(VAN, summer, summer).watts(Estimate(-5, 0))
+    winter_w = StandingModel(VAN, summer, NO_STOPS).watts(Estimate(-5, 0))
     assert winter_w.mean > 3000
     assert winter_w.mean + 1.645 * winter_w.sd > 6000
 

@@ -12,11 +12,16 @@ from waylore.energy.vehicle import Physics, Vehicle
 from waylore.errors import InputError
 from waylore.fleet.clock import local_time
 from waylore.fleet.usage.estimate import Estimate
-from waylore.fleet.usage.history import NO_HISTORY, History
+from waylore.fleet.usage.history import NO_HISTORY
 from waylore.fleet.usage.usage import Usage
 from waylore.fleet.usage.vehicle_state import Peers, VehicleState, weakest
 from waylore.routing.conditions import Conditions
+from waylore.routing.pooled_model import VehicleFactor
 from waylore.telemetry.trip import DEFAULT_VEHICLE
+
+_MOST_PEERS = 100
+"""A sample of this size says enough of a type, and keeps a large fleet's first answer quick."""
+_UNTRUSTED_FACTOR = Estimate(1.0, 0.1)
 
 
 @dataclass(frozen=True)
@@ -63,9 +68,8 @@ class Assumptions:
         vehicles: Mapping[str, Vehicle],
         default: Vehicle,
         timezone: str,
-        factor_of: Callable[[str], tuple[float, float, bool, bool]],
+        factor_of: Callable[[str], VehicleFactor],
     ) -> None:
-        """`factor_of` is `CostModels.vehicle_factor`."""
         self._usage, self._vehicles, self._default, self._timezone = usage, vehicles, default, timezone
         self._factor_of = factor_of
         self._states: dict[str, VehicleState] = {}
@@ -161,9 +165,9 @@ class Assumptions:
     def _peers_of(self, vehicle: Vehicle) -> Peers:
         if (peers := self._peers.get(vehicle.physics)) is None:
             names = self._by_type.get(vehicle.physics, [])
-            members: list[tuple[Vehicle, History]] = [
-                (self._vehicles[n], self._usage.history(n)) for n in names
-            ]
+            members = [(self._vehicles[name], self._usage.history(name)) for name in names]
+            members = [(each, history) for each, history in members if history is not NO_HISTORY]
+            members = members[:: len(members) // _MOST_PEERS + 1]
             peers = self._peers[vehicle.physics] = Peers.of(members, vehicle.mass_kg)
         return peers
 
@@ -180,5 +184,10 @@ class Assumptions:
         if (state := self._weakest.get(is_load_given)) is None:
             names = self._by_type.get(self._default.physics, [])
             fleet = [(self.vehicle(name), self.energy_factor(name)) for name in names]
+            fleet += [
+                (self.vehicle(name), _UNTRUSTED_FACTOR)
+                for name, vehicle in self._vehicles.items()
+                if vehicle.physics == self._default.physics and self._factor_of(name).is_too_low
+            ]
             state = self._weakest[is_load_given] = weakest(fleet, is_load_given) if fleet else self._typical
         return state

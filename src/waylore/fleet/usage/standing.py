@@ -5,6 +5,7 @@ one type share what they learn.
 """
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -37,16 +38,20 @@ class StopSums(NamedTuple):
         weights = np.minimum(duration_s / _FULL_WEIGHT_S, 1)
         return cls((rows * weights) @ rows.T, float(weights.sum()))
 
+    @classmethod
+    def total(cls, parts: Iterable[Self]) -> Self:
+        squares, weights = zip(NO_STOPS, *parts, strict=True)
+        return cls(np.sum(squares, axis=0), sum(weights))
+
 
 NO_STOPS = StopSums(np.zeros((4, 4)), 0.0)
 
 
 class StandingModel:
-    """`own` are the vehicle's stops, and `all_stops` those of its type, its own among them."""
+    """`own` are the vehicle's stops, and `others` those of the other vehicles of its type."""
 
-    def __init__(self, vehicle: Vehicle, own: StopSums, all_stops: StopSums) -> None:
+    def __init__(self, vehicle: Vehicle, own: StopSums, others: StopSums) -> None:
         prior = np.array([max(vehicle.auxiliary_w, 100.0), _HEATING_W_PER_C, _COOLING_W_PER_C])
-        others = StopSums(all_stops.squares - own.squares, max(all_stops.weight - own.weight, 0.0))
         mean, covariance, noise = prior, np.diag((_PRIOR_SD * prior) ** 2), (_STOP_SD * prior[0]) ** 2
         mean, covariance, noise = _updated(mean, covariance, noise, others)
         covariance = covariance + np.diag((_OWN_SD * prior) ** 2)

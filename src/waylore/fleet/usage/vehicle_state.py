@@ -29,18 +29,23 @@ class Peers(NamedTuple):
     payload_kg: Estimate
     size_sd: float
     stops: StopSums
+    histories: frozenset[History]
 
     @classmethod
     def of(cls, members: Sequence[tuple[Vehicle, History]], mass_kg: float) -> "Peers":
         loads = [history.payload_kg for _, history in members if history.payload_kg]
         gaps = [h.gauge.log_kwh.mean - math.log(vehicle.battery_kwh) for vehicle, h in members if h.gauge]
         size_sd = math.hypot(*gaps) / math.sqrt(max(len(gaps), 1))
-        stops = [NO_STOPS, *(history.stops for _, history in members)]
         return cls(
             any_of(loads) if loads else Estimate(0.0, _PAYLOAD_SD_SHARE * mass_kg),
             min(max(size_sd, _SIZE_SD), _MOST_SIZE_SD),
-            StopSums(*map(sum, zip(*stops, strict=True))),  # type: ignore[arg-type]
+            StopSums.total(history.stops for _, history in members),
+            frozenset(history for _, history in members),
         )
+
+    def stops_beside(self, history: History) -> StopSums:
+        own = history.stops if history in self.histories else NO_STOPS
+        return StopSums(self.stops.squares - own.squares, max(self.stops.weight - own.weight, 0.0))
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ class VehicleState:
             vehicle=replace(vehicle, battery_kwh=min(max(planned_kwh, 0.01), 5000.0)) if fit else vehicle,
             usable_kwh=vehicle.battery_kwh * math.exp(size.mean),
             payload_kg=history.payload_kg or peers.payload_kg,
-            standing=StandingModel(vehicle, history.stops, peers.stops),
+            standing=StandingModel(vehicle, history.stops, peers.stops_beside(history)),
             size_sd=metered * math.hypot(size.sd, _DAILY_SIZE_SD),
             gauge_drift_percent=metered * (fit.drift_percent if fit else GAUGE_DRIFT_PERCENT),
             gauge_step_percent=fit.step_percent if fit else 1.0,
