@@ -1,7 +1,7 @@
 """Time for charging plans: `WAYLORE_DATA=... python benchmarks/charging.py [MAP]`.
 
-Stations are invented and placed at random. The router learns a trip before every plan, so that nothing
-which depends on the belief can be left over from the plan before.
+Routes are balanced, as a fleet gets them. Stations are invented and placed at random. The router learns
+a trip before every plan, so that nothing which depends on the belief can be left over from the plan before.
 """
 
 import contextlib
@@ -17,6 +17,7 @@ from waylore.charging.constraints import NotEnoughCharge
 from waylore.charging.planner import TripPlanner
 from waylore.charging.stations import Station
 from waylore.energy.vehicle import Vehicle
+from waylore.errors import NoRoute
 from waylore.roads.geometry import point_at
 from waylore.roads.read import read_network
 from waylore.routing.router import Router
@@ -49,14 +50,20 @@ def make_planner(network, vehicle, n_stations, rng):
 def time_plans(planner, n_via, start_percent, rng):
     """Rows of milliseconds and stops. The first plans, which load the kernels, are left out."""
     router, rows = planner.router, []
-    for _ in range(PLANS + 3):
-        trip = router.route(*rng.choice(router.connected_nodes, 2, replace=False))
-        router.observe(trip, trip.edge_energy_wh * rng.normal(1.05, 0.05))
+    while len(rows) < PLANS + 3:
+        with contextlib.suppress(NoRoute):  # Some places lie behind a limit that the van does not pass.
+            trip = router.route(*rng.choice(router.connected_nodes, 2, replace=False))
+            router.observe(trip, trip.edge_energy_wh * rng.normal(1.05, 0.05))
         origin, destination, *via = rng.choice(router.connected_nodes, 2 + n_via, replace=False)
         soc_percent = start_percent and rng.uniform(*start_percent)
         stops, began = 0, time.process_time()
-        with contextlib.suppress(NotEnoughCharge):
-            stops = len(planner.plan(origin, destination, via=via, soc_percent=soc_percent).stops)
+        try:
+            plan = planner.plan(origin, destination, via=via, soc_percent=soc_percent, objective="balanced")
+            stops = len(plan.stops)
+        except NotEnoughCharge:
+            pass
+        except NoRoute:
+            continue
         rows.append((1000 * (time.process_time() - began), stops))
     return np.array(rows[3:])
 

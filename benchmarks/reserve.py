@@ -16,7 +16,7 @@ import numpy as np
 import waylore as wl
 
 sys.path.append(str(Path(__file__).parent.parent))
-from tests.charging.simulation import read_andorra
+from tests.andorra import read_andorra
 from tests.fleet.reserve_trials import TRIALS, run_trial
 
 

@@ -1,24 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.charging.simulation import VAN, read_andorra, simulate
+from tests.andorra import read_andorra
 from waylore.charging.constraints import NotEnoughCharge
 from waylore.charging.planner import TripPlanner
 from waylore.charging.stations import Station
+from waylore.energy.vehicle import Vehicle
 from waylore.routing.router import Router
+
+VAN = replace(Vehicle.preset("van"), battery_kwh=30)
 
 
 @pytest.fixture(scope="module")
 def andorra(public_data):
     return read_andorra(public_data)
-
-
-@pytest.mark.parametrize("trips_learned", [0, 30, 150])
-def test_plans_at_95_percent_keep_the_reserve(andorra, trips_learned):
-    stops, claimed, kept = simulate(andorra, trips_learned, plans=60, seed=7).T
-    assert np.count_nonzero(stops) > 30
-    assert claimed.min() >= 0.95
-    assert kept.mean() >= 0.95
 
 
 def short_trips(network, count):

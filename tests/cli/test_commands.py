@@ -159,3 +159,19 @@ def test_piped_output_is_utf8_whatever_the_code_page(waylore, log, monkeypatch):
     command = [sys.executable, "-m", "waylore", "vehicles", "fleet.db"]
     chosen = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert r"\u0141ód\u017a" in chosen.decode("cp1252")
+
+
+def test_a_vehicle_under_its_reserve_is_told_how_to_ask_the_way_to_a_charger(waylore, log):
+    start = "route", "fleet.db", "--from", "39.75,-104.98"
+    refusal = waylore(*start, *TRIP[2:], "--soc-percent", 6, code=1).err
+    assert "chance of getting there" in refusal
+    assert "Arrive at" in waylore(*start, *refusal.partition(", give ")[2].split()[:-3]).out
+
+
+def test_reach_writes_an_area_and_says_what_it_assumed(waylore, log, tmp_path):
+    out = waylore(
+        "reach", "fleet.db", *TRIP[:2], "--soc-percent", 13, "--round-trip", "--out", "a.geojson"
+    ).out
+    assert "and gets back" in out
+    assert "with 50.0 kWh" in out
+    assert json.loads((tmp_path / "a.geojson").read_text())["features"][0]["geometry"]["coordinates"]

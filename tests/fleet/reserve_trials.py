@@ -105,6 +105,16 @@ def weak_sensor(depot):
     return Rounds(vans[-1:], depot.upload(vans, APRIL))
 
 
+def charging_on_the_way(depot):
+    """Starts with just enough to reach one of 25 stations, and charges on the way"""
+    network, rng = depot.world.network, depot.world.rng
+    sites = rng.choice(network.n_nodes, 25, replace=False)
+    depot.fleet.set_stations(
+        [wl.Station(str(at), network.lat[at], network.lon[at], rng.choice([22, 50, 150])) for at in sites]
+    )
+    return states_everything(depot)
+
+
 def mixed_vans(depot):
     """Has one worn van and one laden van among others; asks without a vehicle for those two"""
     vans = [depot.world.vehicle("worn", battery_kwh=40), depot.world.vehicle("laden", payload_kg=(700, 1000))]
@@ -114,7 +124,9 @@ def mixed_vans(depot):
 def unlogged_loads(depot):
     """Always carries 600 to 900 kg, which its logs do not say"""
     vans = depot.vans(payload_kg=(600, 900))
-    return Rounds(vans, depot.upload(vans, APRIL, without=("payload_kg",)), states=("vehicle", "temperature_c"))
+    return Rounds(
+        vans, depot.upload(vans, APRIL, without=("payload_kg",)), states=("vehicle", "temperature_c")
+    )
 
 
 def bare_logs(depot):
@@ -138,7 +150,7 @@ def day_one(depot):
 TRIALS = (
     *(states_everything, unseen_winter, late_archive, heavy_loads, worn_battery, unnamed_vehicle),
     *(long_cold_stops, vans_beside_a_truck, truck_taken_for_a_van, weak_sensor),
-    *(mixed_vans, unlogged_loads, bare_logs, nameless_logs, day_one),
+    *(charging_on_the_way, mixed_vans, unlogged_loads, bare_logs, nameless_logs, day_one),
 )
 
 
@@ -147,9 +159,9 @@ class Outcomes(NamedTuple):
 
     is_kept: np.ndarray
     asked_percent: np.ndarray
-    """The starting charge, less the reserve."""
+    """The starting charge less the reserve, and what the stops are to add."""
     used_percent: np.ndarray
-    """How far the gauge fell below the starting charge."""
+    """How far the gauge fell below the starting charge or, with stops, all that it fell."""
     claimed: np.ndarray
 
 
@@ -180,7 +192,7 @@ def _drive_round(world, fleet, rounds):
         known["temperature_c"] = world.temperature_c(departure, network.elevation_m[nodes[0]])
     options = {name: known[name] for name in rounds.states}
     options |= {"via": visits, "round_trip": True, "departure": departure}
-    soc_percent = 0.0
+    soc_percent = RESERVE_PERCENT + 0.1
     try:
         plan = fleet.route(depot, soc_percent=soc_percent, **options)
     except wl.NotEnoughCharge as refusal:
@@ -190,10 +202,8 @@ def _drive_round(world, fleet, rounds):
             plan = fleet.route(depot, soc_percent=soc_percent, **options)
         except wl.NoRoute as error:
             raise AssertionError("The charge that the refusal named does not do.") from error
-    lowest_percent = world.drive_plan(vehicle, plan, departure, soc_percent, visits, **truth).lowest_percent
-    return (
-        lowest_percent >= RESERVE_PERCENT,
-        soc_percent - RESERVE_PERCENT,
-        soc_percent - lowest_percent,
-        plan.reserve_probability,
-    )
+    drive = world.drive_plan(vehicle, plan, departure, soc_percent, visits, **truth)
+    asked_percent = soc_percent - RESERVE_PERCENT
+    asked_percent += sum(stop.departure_soc_percent - stop.arrival_soc_percent for stop in plan.stops)
+    used_percent = drive.used_percent if plan.stops else soc_percent - drive.lowest_percent
+    return drive.lowest_percent >= RESERVE_PERCENT, asked_percent, used_percent, plan.reserve_probability

@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 import waylore as wl
-from tests.charging.simulation import read_andorra
+from tests.andorra import read_andorra
 from tests.fleet.town import MORNING
 
 STATED = {"temperature_c": 10, "payload_kg": 200, "departure": MORNING}

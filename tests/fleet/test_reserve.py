@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import waylore as wl
-from tests.charging.simulation import read_andorra
+from tests.andorra import read_andorra
 from tests.fleet.reserve_trials import TRIALS, day_one, run_trial, unseen_winter
 from tests.fleet.town import EAST, MIDDLE, MORNING, WEST
 from tests.fleet.world import World

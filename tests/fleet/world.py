@@ -165,7 +165,8 @@ class World:
         ends_m = np.cumsum([leg.length_m for leg in result.legs])
         halts = [Halt(at_m, v.stop_s, v.load_change_kg) for at_m, v in zip(ends_m, visits, strict=False)]
         for stop in result.stops:
-            queue_s = self.rng.exponential(stop.queue_s)
+            # A vehicle that starts at the station waits switched off.
+            queue_s = self.rng.exponential(stop.queue_s) * (stop.distance_m > 0)
             halts += [Halt(stop.distance_m, queue_s)]
             halts += [Halt(stop.distance_m, stop.charge_s + 60, 0.0, stop.departure_soc_percent)]
         halts.sort(key=lambda halt: halt.distance_m)

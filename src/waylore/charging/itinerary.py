@@ -17,6 +17,9 @@ from waylore.routing.profile import Profile
 from waylore.routing.route import Route
 from waylore.routing.router import Router
 
+QUEUE_VARIANCE = 3.0
+"""In squares of the mean. A wait is exponential, and the prior on its rate makes it a Lomax of shape 3."""
+
 
 class StandingPower(NamedTuple):
     """What the vehicle draws at a visit or in a queue."""
@@ -104,7 +107,7 @@ class Itinerary:
         after = np.minimum(np.searchsorted(profile.distance_m, ends_m - 1e-6) + 1, last)
         stood_h = np.cumsum(np.bincount(np.append(after, last), [*self.visit_s[low:high], queue_s])) / 3600
         variance = profile.sd_wh**2 + (standing.sd_w * stood_h) ** 2
-        variance[-1] += (standing.mean_w * queue_s / 3600) ** 2  # A queue strays by as much as its mean.
+        variance[-1] += QUEUE_VARIANCE * (standing.mean_w * queue_s / 3600) ** 2
         return profile._replace(
             energy_wh=profile.energy_wh + standing.mean_w * stood_h, sd_wh=np.sqrt(variance)
         )

@@ -75,8 +75,11 @@ def minutes(duration_s: float) -> str:
     return f"{duration_s / 60:,.1f}"
 
 
-def assumed_text(assumed: "Assumed") -> str:
+def assumed_text(assumed: "Assumed", asked_for: str | None = None) -> str:
+    vehicle = assumed.vehicle or "a usual vehicle"
+    if assumed.vehicle not in (asked_for, None, "default"):
+        vehicle = f"any vehicle of the default type, by the weakest: {vehicle}"
     return (
-        f"For {assumed.vehicle or 'a usual vehicle'} with {assumed.battery_kwh:.1f} kWh and "
+        f"For {vehicle} with {assumed.battery_kwh:.1f} kWh and "
         f"{assumed.payload_kg:,.0f} kg on board, at {assumed.temperature_c:.0f} C"
     )

@@ -32,6 +32,6 @@ def command(
         f"With {request.confidence:.0%} confidence it reaches {kilo(figures['road_length_m'])} km of road"
         f"{' and gets back' * request.round_trip}, up to {kilo(figures['farthest_m'])} km away."
     )
-    say(assumed_text(result.assumed))
+    say(assumed_text(result.assumed, request.vehicle))
     if out is None:
         say("Add --out FILE.geojson or --json for the area.")

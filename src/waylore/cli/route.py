@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from waylore.charging.constraints import NotEnoughCharge
 from waylore.cli import options
 from waylore.cli.options import open_fleet
 from waylore.cli.output import assumed_text, kilo, minutes, print_json, print_table, say
@@ -25,7 +26,13 @@ def command(
 ) -> None:
     """Plan a route, with charging stops if the battery needs them."""
     with open_fleet(db, seed) as fleet:
-        result = fleet.answer(request if out is None else replace(request, profile=True, steps=True))
+        try:
+            result = fleet.answer(request if out is None else replace(request, profile=True, steps=True))
+        except NotEnoughCharge as error:
+            if charger := error.nearest_charger:
+                way = f"--to {charger.lat:.5f},{charger.lon:.5f} --objective energy --no-explore --steps"
+                error.args = (f"{error} For the way to the likeliest charger, give {way} and no charge.",)
+            raise
         if out is not None:
             fleet.write_tracks(result, out)
     unasked: dict[str, Any] = {name: None for name in ("profile", "steps") if not getattr(request, name)}
@@ -33,10 +40,10 @@ def command(
     if as_json:
         print_json(result)
     else:
-        _describe(result)
+        _describe(result, request)
 
 
-def _describe(route: "RouteResult") -> None:
+def _describe(route: "RouteResult", request: RouteRequest) -> None:
     say(
         f"{kilo(route.energy_wh)} kWh (90% between {kilo(route.low_wh)} and {kilo(route.high_wh)}), "
         f"{kilo(route.length_m, 1)} km, {minutes(route.duration_s)} min"
@@ -46,7 +53,7 @@ def _describe(route: "RouteResult") -> None:
         say(f"The fastest route takes {minutes(fastest.duration_s)} min and {kilo(fastest.energy_wh)} kWh")
     else:
         say("This is also the fastest route")
-    say(assumed_text(route.assumed))
+    say(assumed_text(route.assumed, request.vehicle))
     for number, point in enumerate(route.waypoints, 1):
         if point.distance_m > _FAR_FROM_ROAD_M:
             say(
