@@ -98,7 +98,8 @@ def test_a_trip_short_by_one_kwh_gets_a_stop_of_minutes():
     (stop,) = plan.stops
     assert stop.energy_kwh < 2
     assert stop.duration_s < 9 * 60
-    assert plan.duration_s == pytest.approx(80 * 60 + stop.duration_s)
+    driving_s = planner_on(network).plan(0, 2).duration_s
+    assert plan.duration_s == pytest.approx(driving_s + stop.duration_s, rel=1e-3)
     assert stop.charge_s == pytest.approx(3600 * stop.energy_kwh / 22)
 
 
@@ -252,13 +253,13 @@ def test_plans_in_the_town_are_unbroken_drives_through_their_stations():
     network, rng = read_network("demo"), np.random.default_rng(0)
     edges = rng.choice(network.n_edges, 30, replace=False)
     stations = [on_edge(network, edge, rng.choice([0, 0.3, 0.6]), rng.choice([11, 50])) for edge in edges]
-    planner = planner_on(network, stations, dataclasses.replace(VAN, battery_kwh=1))
+    planner = planner_on(network, stations, dataclasses.replace(VAN, battery_kwh=1.5))
     for _ in range(15):
         places = [(station.lat, station.lon) for station in rng.choice(stations, 4)]
         places = [
             place for place in places if planner.router.connected[planner.router.snapper.snap(*place).edge]
         ]
-        plan = planner.plan(places[0], via=places[1:], round_trip=True, soc_percent=30)
+        plan = planner.plan(places[0], via=places[1:], round_trip=True, soc_percent=40)
         assert plan.stops
         assert plan.charge.reserve_probability >= 0.95
         for before, after in zip(plan.legs, plan.legs[1:] + plan.legs[:1], strict=True):

@@ -9,7 +9,7 @@ import numpy as np
 
 from waylore.arrays import Floats
 from waylore.charging.constraints import BatteryConstraints
-from waylore.charging.gauge import GaugeError
+from waylore.charging.gauge import EXACT_GAUGE, GaugeError
 from waylore.charging.risk import Stretch
 from waylore.routing.costing import Costing
 from waylore.routing.journey import Journey
@@ -35,7 +35,7 @@ class Task(NamedTuple):
     costing: Costing
     standing: StandingPower
     constraints: BatteryConstraints | None
-    gauge: GaugeError
+    gauge: GaugeError = EXACT_GAUGE
 
 
 class StationVisit(NamedTuple):

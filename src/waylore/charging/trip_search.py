@@ -12,7 +12,7 @@ from waylore.charging.bounds import Bounds, cost_left
 from waylore.charging.corridor import corridor
 from waylore.charging.curve import CELLS, PLUG_IN_S, charge_clocks
 from waylore.charging.halts import Halts, trip_arcs
-from waylore.charging.itinerary import Itinerary, StationVisit
+from waylore.charging.itinerary import QUEUE_VARIANCE, Itinerary, StationVisit
 from waylore.charging.label_search import cheapest_trip
 from waylore.charging.labels import Battery, Sources
 from waylore.charging.sites import Sites
@@ -84,15 +84,20 @@ class TripSearch:
         # Index -1, for the vertices of roads, reads the last entry.
         visit_s = np.concatenate([journey.stop_s, np.zeros(len(queue_s) + 2)])[graph.place[graph.tail]]
         wait_s = np.concatenate([np.zeros(n_legs + 1), queue_s, [0.0]])[graph.place[graph.head]]
-        standing_wh = task.standing.mean_w / 3600 * (visit_s + wait_s * (graph.share > 0))
+        queue_wh = task.standing.mean_w / 3600 * wait_s * (graph.share > 0)
+        standing_wh = task.standing.mean_w / 3600 * visit_s + queue_wh
         self._arc_loss_wh = graph.share * loss_wh[graph.edge] + costs.turn_amount[kind] + standing_wh
         self._arc_time_s = graph.share * edge_s[graph.edge] + costs.turn_s[kind]
         graph.arc_wh[:, ARC_LOSS] = self._arc_loss_wh
         graph.arc_wh[:, ARC_VARIANCE] = _part_variance(known, graph.edge, graph.share)
+        graph.arc_wh[:, ARC_VARIANCE] += (
+            QUEUE_VARIANCE * queue_wh**2 + task.gauge.drift_wh * self._arc_loss_wh
+        )
         describe_arcs(graph, task.router.network, sites.heat_wh(conditions.vehicle), conditions.mass_kg)
         self._loss_left_wh = cost_left(graph, self._arc_loss_wh, n_legs)
 
         own_variance = _part_variance(known, drive.edges, drive.fractions).sum()
+        own_variance += task.gauge.drift_wh * drive.loss_wh
         shared_wh = np.sqrt(max(plain.stretches[0].sd_wh[-1] ** 2 - own_variance, 0.0))
         used_wh = plain.profiles[0].energy_wh[-1]
         self._shared_error = float(shared_wh / max(used_wh - drive.energy_wh + drive.loss_wh, 1e-9))
