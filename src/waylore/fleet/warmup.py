@@ -28,5 +28,5 @@ def prepare_routes(state: State) -> None:
     costing = state.router.costing(state.situation(options).conditions, options)
     with contextlib.suppress(WayloreError):
         weighting = costing.weighting()
-        if not costing.bounds.bound(costing.family(weighting), costing.models.version, is_draw=False):
+        if not costing.has_bound(weighting):
             costing.prepare(weighting)

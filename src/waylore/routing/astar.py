@@ -52,6 +52,8 @@ class LegQuery(NamedTuple):
     destination: Spot
     per_amount: float
     per_s: float
+    is_rough: bool
+    """Whether to overrate what is left. That takes a fraction of the work, and may miss the best by a little."""
     stamp: int
     mass_kg: float
     may_reverse: bool
@@ -228,7 +230,7 @@ def search_leg(
         if not is_aimed or (heard[0], heard[1], heard[2]) != question:
             hear_witnesses(bound, costs, draws, per_amount > 0, from_s, span_s, space.witnesses)
             heard[0], heard[1], heard[2] = question
-        factors = fit_bound(bound, space.witnesses, per_amount, per_s, draws)
+        factors = fit_bound(bound, space.witnesses, per_amount, per_s, draws, query.is_rough)
 
     n_labels, limit, is_full = n_starts, np.inf, False
     while size and space.keys[0] < limit and not is_full:

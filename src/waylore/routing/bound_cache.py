@@ -25,6 +25,8 @@ class _Entry:
     bound: LowerBound | None = None
     version: int = -1
     wasted: float = 0.0
+    is_varied: bool = False
+    """Whether a bound that fitted one request was loose for the next ones."""
 
 
 class BoundCache:
@@ -62,11 +64,16 @@ class BoundCache:
         if not self._roads.has_hierarchy:
             price += _LOADING + _HIERARCHY_PER_TURN * n_turns
         if is_earned := entry.wasted > price:
+            entry.is_varied |= entry.version == version
             entry.wasted = 0.0  # Other threads carry on meanwhile, and must not build it too.
         return is_earned
+
+    def is_varied(self, family: Hashable) -> bool:
+        return family in self._entries and self._entries[family].is_varied
 
     def build(self, family: Hashable, version: int, costs: EdgeCosts, usable: Bools) -> None:
         if len(self._roads.turn_graph.onto):
             bound = make_bound(self._roads.hierarchy, self._roads.turn_graph, costs, usable)
             others = [item for item in self._entries.items() if item[0] != family]
-            self._entries = dict([*others, (family, _Entry(bound, version))][-_KEPT_FAMILIES:])
+            entry = _Entry(bound, version, is_varied=self.is_varied(family))
+            self._entries = dict([*others, (family, entry)][-_KEPT_FAMILIES:])

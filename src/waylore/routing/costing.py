@@ -41,6 +41,7 @@ USUAL_PRICE_W_PER_KG = 8.0
 LEAST_DELAY_S = 60.0
 """A balanced route may always be this much slower than the fastest."""
 _TIE_WH = 1e-9
+_MILD_C = 19.0
 _FREE_TURNS = np.zeros(N_TURN_KINDS)
 _STAMPS = itertools.count(1)
 _MEANS = Draws(AT_MEAN, AT_MEAN)
@@ -161,10 +162,17 @@ class Costing:
         self._empty = self._empty or self.clearance_with(0.0)
         return weighting.amount_name, self.conditions.vehicle.physics, self._empty
 
+    def has_bound(self, weighting: Weighting) -> bool:
+        return self.bounds.bound(self.family(weighting), self.models.version, weighting.is_draw) is not None
+
     def prepare(self, weighting: Weighting) -> None:
         """Build the lower bound for searches like this one."""
-        usable = self.clearance_with(0.0).usable
-        self.bounds.build(self.family(weighting), self.models.version, weighting.costs, usable)
+        family, costs = self.family(weighting), weighting.costs
+        if weighting.amount_name == "loss" and self.bounds.is_varied(family):
+            # A bound can add a heater to mild weather's costs, but cannot take one away.
+            mild = self.conditions._replace(temperature_c=_MILD_C, temperature_sd_c=0.0)
+            costs = Costing(self.roads, self.models, self._timetable, self.bounds, mild, self.options).costs
+        self.bounds.build(family, self.models.version, costs, self.clearance_with(0.0).usable)
 
     def per_edge(self) -> tuple[Floats, Floats]:
         """Each edge's loss and seconds at the departure, without its turns, as searches see them."""

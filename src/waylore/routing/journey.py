@@ -76,7 +76,7 @@ def parts_of(edges: Ints, enter: float, leave: float) -> Parts:
     return edges, entries, fractions
 
 
-def cheapest_legs(costing: Costing, weighting: Weighting, journey: Journey) -> Legs:
+def cheapest_legs(costing: Costing, weighting: Weighting, journey: Journey, is_rough: bool = False) -> Legs:
     """Each stop is left in the direction of arrival, and reached from the side that suits the trip."""
     arrivals, n_legs = np.zeros((1, STOP + 1)), len(journey.stop_s)
     arrivals[0, EDGE] = journey.facing
@@ -95,7 +95,7 @@ def cheapest_legs(costing: Costing, weighting: Weighting, journey: Journey) -> L
             costing.conditions.vehicle.mass_kg + payload_kg,
             clearance.between(origin, destination),
         )
-        mix = weighting.per_amount, weighting.per_s, weighting.stamp
+        mix = weighting.per_amount, weighting.per_s, is_rough, weighting.stamp
         query = LegQuery((*origin,), (*destination,), *mix, float(mass_kg), leg > 0, leg + 1 < n_legs)
         reached = _search(costing, weighting, usable, query, arrivals)
         if not len(reached) and arrivals[0, EDGE] != ANY_EDGE:  # Only reversing in the street is left.

@@ -19,8 +19,10 @@ from waylore.search.hierarchy import Hierarchy
 from waylore.search.metric import Metric, customise_bounds
 
 N_WITNESSES = 64
-_PRICES = (0.5, 1.6)
+_PRICES = (0.3, 0.9)
 """Prices of time with metrics of their own, in units of the mean amount per second."""
+_ROUGH = 1.03
+"""How much a rough search overrates what is left."""
 _KNOT_S = 1800.0
 _DRAW_RANK = 8
 """A draw is scaled to its eighth lowest witness: over a route, the luck of single edges evens out."""
@@ -114,7 +116,7 @@ def hear_witnesses(
 
 @lean_kernel
 def fit_bound(
-    bound: LowerBound, witnesses: Witnesses, per_amount: float, per_s: float, draws: Draws
+    bound: LowerBound, witnesses: Witnesses, per_amount: float, per_s: float, draws: Draws, is_rough: bool
 ) -> tuple[float, float, float, float, float]:
     """The factor for each column, and then how near the bound comes to the true weights, up to 1."""
     count, reference, ratios = len(bound.witness_edge), bound.witness_reference, witnesses.ratios
@@ -143,7 +145,9 @@ def fit_bound(
         scale, ratios[lowest] = ratios[lowest], np.inf
     if not scale < np.inf:
         return 0.0, 0.0, 0.0, 0.0, 0.0
-    alpha, beta, tightness = scale * alpha, scale * beta, scale * fitted_total / total
+    tightness = scale * fitted_total / total
+    scale = _ROUGH * total / fitted_total if is_rough else scale
+    alpha, beta = scale * alpha, scale * beta
 
     # Distance is concave in the price, so the chord between two columns lies under it.
     low, high = bound.prices[0], bound.prices[1]

@@ -18,9 +18,8 @@ from waylore.routing.obstacles import no_route
 from waylore.routing.route import Route
 from waylore.search.ends import Spot
 
-_MOST_PRICES = 12
-_CLOSE_ENOUGH = 1e-3
-"""The search for a price stops once no route within the cap can save more than this share of the loss."""
+_MOST_PRICES = 24
+_TIE = 1e-9
 
 
 @lean_kernel
@@ -129,24 +128,31 @@ class RouteSearch:
             raise no_route(self.costing, self.journey, stranded.args[0]) from None
 
     def _balanced(self) -> Legs:
-        """Narrow in on the price of time at which the cheapest route just meets the cap."""
-        quick, slow, price = self.fastest(), None, 0.0
-        longest_s = self.costing.longest_s(quick.driving_s)
+        """Narrow in on the price of time at which the cheapest route just meets the cap.
+
+        Each price is the one at which the routes on either side of the cap tie (Jüttner and others, 2001).
+        Rough searches come near it, and an exact one has the last word.
+        """
+        costing, quick, slow, price = self.costing, self.fastest(), None, 0.0
+        longest_s, is_rough = costing.longest_s(quick.driving_s), costing.has_bound(costing.by_price(0.0))
         for _ in range(_MOST_PRICES):
             try:
-                legs = cheapest_legs(self.costing, self.costing.by_price(price), self.journey)
-            except Stranded:
-                legs = Legs([], 2 * longest_s if slow is None else slow.driving_s, 0.0)
-                slow, price = legs, 2 * price + quick.amount / longest_s
+                legs = cheapest_legs(costing, costing.by_price(price), self.journey, is_rough)
+            except Stranded:  # A slower way ran into a closure, so time must count for more.
+                slow, price = Legs([], 2 * longest_s, 0.0), 2 * price + quick.amount / longest_s
                 continue
-            if legs.driving_s > longest_s:
-                is_new, slow = slow is None or legs.driving_s < slow.driving_s, legs
-            elif is_new := legs.amount < quick.amount:
-                quick, self.price_wh_per_s = legs, price
-            least_amount = legs.amount + price * (legs.driving_s - longest_s)
-            if slow is None or not is_new or quick.amount - least_amount <= _CLOSE_ENOUGH * quick.amount:
+            gain = quick.amount - legs.amount + price * (quick.driving_s - legs.driving_s)
+            if is_new := gain > _TIE * quick.amount:
+                if legs.driving_s > longest_s:
+                    slow = legs
+                else:
+                    quick, self.price_wh_per_s = legs, price
+            if is_new and slow is not None:
+                price = max(quick.amount - slow.amount, 0.0) / (slow.driving_s - quick.driving_s)
+            elif is_rough:
+                is_rough = False
+            else:
                 break
-            price = max(quick.amount - slow.amount, 0.0) / (slow.driving_s - quick.driving_s)
         if quick is self._fastest:
             self.price_wh_per_s = 2 * price
         return quick
