@@ -2,7 +2,7 @@
 
     WAYLORE_DATA=... python benchmarks/replay.py OLDER_CHECKOUT [TRIPS]
 
-The older one learns the trips of `changes.py` and replays them. This one then migrates that store and does the
+The older one learns the trips of `changes.py` and replays them. This one migrates that store and does the
 same. A replay's time is that of opening the store without its snapshot, less that of opening it with one.
 """
 

@@ -10,7 +10,7 @@ from scipy import integrate, stats
 from tests.charging.worlds import VAN, at_node, line, roads
 from waylore.charging.curve import charge_clocks, clock_s
 from waylore.charging.planner import TripPlanner
-from waylore.charging.reports import ChargeReport, station_power_kw
+from waylore.charging.reports import ChargeReport, ReportColumns, station_power_kw
 from waylore.charging.station_beliefs import StationBeliefs
 from waylore.charging.stations import Station, read_stations
 from waylore.draws import SAMPLE, Draw
@@ -85,22 +85,27 @@ def test_the_default_curve_tapers_like_a_common_car():
     assert charge_s(plain, 350, 80, 100) > 3 * charge_s(plain, 350, 20, 40)
 
 
+def told_kw(report, vehicle, rated_kw):
+    (power_kw,) = station_power_kw(ReportColumns.of(report), [vehicle], np.array([rated_kw]))
+    return None if np.isnan(power_kw) else power_kw
+
+
 @given(st.floats(3, 30), st.floats(0, 50), st.floats(5, 30))
 def test_a_report_gives_back_the_stations_power(station_kw, from_percent, added_percent):
     time_s = charge_s(VAN, station_kw, from_percent, from_percent + added_percent)
     report = ChargeReport(
         "a", energy_kwh=added_percent / 2, charge_s=time_s, arrival_soc_percent=from_percent
     )
-    assert station_power_kw(report, VAN, 50) == pytest.approx(station_kw)
+    assert told_kw(report, VAN, 50) == pytest.approx(station_kw)
 
 
 def test_a_tapering_battery_is_not_blamed_on_the_station():
     slowed = ChargeReport(
         "a", energy_kwh=7.5, charge_s=1.1 * charge_s(VAN, 150, 80, 95), arrival_soc_percent=80
     )
-    assert station_power_kw(slowed, VAN, 150) is None
-    assert station_power_kw(slowed, VAN, 11) == pytest.approx(slowed.mean_power_kw)
-    assert station_power_kw(ChargeReport("a", power_kw=90), VAN, 150) is None
+    assert told_kw(slowed, VAN, 150) is None
+    assert told_kw(slowed, VAN, 11) == pytest.approx(slowed.mean_power_kw)
+    assert told_kw(ChargeReport("a", power_kw=90), VAN, 150) is None
 
 
 def test_beliefs_are_the_gamma_posteriors_in_any_order():

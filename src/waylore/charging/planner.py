@@ -1,7 +1,7 @@
 """Trips that the battery can make: ordered stops, the charge along the way, and charging where needed."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ from waylore.charging.constraints import BatteryConstraints
 from waylore.charging.gauge import EXACT_GAUGE, GaugeError
 from waylore.charging.itinerary import Itinerary, StandingPower, Task
 from waylore.charging.plan import Fastest, Plan, assemble, without_battery
-from waylore.charging.reports import ChargeReport
+from waylore.charging.reports import ChargeReport, ReportColumns
 from waylore.charging.sites import Sites
 from waylore.charging.station_beliefs import StationBeliefs, StationEstimate
 from waylore.charging.stations import Station, map_stations
@@ -83,6 +83,10 @@ class TripPlanner:
     def report(self, report: ChargeReport, *, vehicle: Vehicle | None = None) -> None:
         """Learn from a stop, made by the router's vehicle unless another is given."""
         self._beliefs.learn(report, vehicle or self.router.vehicle)
+
+    def report_all(self, reports: ReportColumns, vehicles: Sequence[Vehicle]) -> None:
+        """For stored reports. One that no longer fits its station or its vehicle is passed over."""
+        self._beliefs.learn_all(reports, vehicles)
 
     def station_estimates(self) -> list[StationEstimate]:
         estimates = self._beliefs.estimates()

@@ -1,9 +1,12 @@
 """What a driver reports of a charging stop, and what that says of the station."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from waylore.arrays import Bools, Floats
 from waylore.charging.curve import CELLS, accepted_kw
 from waylore.charging.stations import MAX_POWER_KW, MIN_POWER_KW
 from waylore.checks import number_between
@@ -62,30 +65,51 @@ class ChargeReport:
         return 3600 * self.energy_kwh / self.charge_s
 
 
-def station_power_kw(report: ChargeReport, vehicle: Vehicle, rated_kw: float) -> float | None:
-    """The power that the station could give, with the vehicle's own limits taken out.
+class ReportColumns(NamedTuple):
+    """The fields of many reports, which a store replays together. NaN marks what one did not give."""
+
+    station: Sequence[str]
+    queue_s: Floats
+    energy_kwh: Floats
+    charge_s: Floats
+    arrival_soc_percent: Floats
+    power_kw: Floats
+    departure_soc_percent: Floats
+
+    @classmethod
+    def of(cls, report: ChargeReport) -> Self:
+        figures = [[getattr(report, name)] for name in cls._fields[1:]]
+        return cls([report.station], *np.array(figures, dtype=np.float64))
+
+
+def overfills(energy_kwh: Floats | float, battery_kwh: Floats | float) -> Bools:
+    return np.asarray(energy_kwh > _METER_SLACK * battery_kwh)
+
+
+def station_power_kw(reports: ReportColumns, vehicles: Sequence[Vehicle], rated_kw: Floats) -> Floats:
+    """Per report, the power that the station could give, with the vehicle's own limits taken out.
 
     Where the vehicle held the charge back, the report tells only that the station gave at least that much.
-    None means that it tells nothing new.
+    NaN means that it tells nothing new.
     """
-    mean_kw = report.mean_power_kw
-    if mean_kw is None:
-        return None
-    if (report.energy_kwh or 0.0) > _METER_SLACK * vehicle.battery_kwh:
-        raise InputError(
-            f"energy_kwh is {report.energy_kwh:g}, but the battery holds {vehicle.battery_kwh:g} kWh. "
-            "Check the unit and the vehicle."
-        )
-    limits_kw = accepted_kw(vehicle)
-    if report.arrival_soc_percent is None:
-        limits_kw, shares = limits_kw.max(keepdims=True), np.ones(1)
-    else:
-        span = max((report.energy_kwh or 0.0) / vehicle.battery_kwh, 1e-6) * CELLS
-        first = max(min(report.arrival_soc_percent / 100 * CELLS, CELLS - span), 0.0)
-        shares = np.diff(np.clip(np.arange(CELLS + 1), first, first + span))
-    # The mean pace of the charge, in hours per kWh, is piecewise linear in the station's pace.
-    paces = np.append(np.sort(1 / limits_kw[shares > 0]), 1 / MIN_POWER_KW)
-    mean_paces = np.maximum(paces[:, None], 1 / limits_kw) @ shares / shares.sum()
-    if 1 / mean_kw <= _VEHICLE_BOUND * mean_paces[0]:
-        return mean_kw if mean_kw > rated_kw else None
-    return float(1 / np.interp(1 / mean_kw, mean_paces, paces))
+    _, first, which = np.unique(list(map(id, vehicles)), return_index=True, return_inverse=True)
+    distinct = [vehicles[index] for index in first]
+    battery_kwh = np.array([vehicle.battery_kwh for vehicle in distinct])[which]
+    # A pace is in hours per kWh. Each row has the battery's cells from the quickest to the slowest.
+    own_paces = 1 / np.array([accepted_kw(vehicle) for vehicle in distinct])
+    cells, paces = np.argsort(own_paces)[which], np.sort(own_paces)[which]
+    span = np.maximum(np.nan_to_num(reports.energy_kwh) / battery_kwh, 1e-6)[:, None] * CELLS
+    start = np.maximum(np.minimum(reports.arrival_soc_percent[:, None] / 100 * CELLS, CELLS - span), 0.0)
+    shares = np.maximum(np.minimum(cells + 1, start + span) - np.maximum(cells, start), 0.0)
+    shares[np.isnan(reports.arrival_soc_percent)] = np.arange(CELLS) == 0
+    shares /= shares.sum(axis=1, keepdims=True)
+    # With the station bounding the k quickest cells, the mean pace is linear in the station's. Solving for
+    # that gives too slow a pace for every k but the true one.
+    bound, own = np.cumsum(shares, axis=1), np.cumsum(shares * paces, axis=1)
+    mean_kw = np.fmax(reports.power_kw, 3600 * reports.energy_kwh / reports.charge_s)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pace = np.where(bound > 0, (1 / mean_kw[:, None] - own[:, -1:] + own) / bound, np.inf).min(axis=1)
+        is_held_back = 1 / mean_kw <= _VEHICLE_BOUND * own[:, -1]
+        at_least_kw = np.where(mean_kw > rated_kw, mean_kw, np.nan)
+        power_kw = np.where(is_held_back, at_least_kw, np.maximum(1 / pace, MIN_POWER_KW))
+    return np.where(overfills(reports.energy_kwh, battery_kwh), np.nan, power_kw)

@@ -8,7 +8,7 @@ import numpy as np
 
 from waylore.arrays import Floats
 from waylore.beliefs.gamma_exponential import GammaExponential
-from waylore.charging.reports import ChargeReport, station_power_kw
+from waylore.charging.reports import ChargeReport, ReportColumns, overfills, station_power_kw
 from waylore.charging.stations import MAX_STATIONS, Station
 from waylore.draws import AT_MEAN, Draw
 from waylore.energy.vehicle import Vehicle
@@ -67,13 +67,23 @@ class StationBeliefs:
             raise InputError(
                 f"No station has the id {report.station!r}. Use the id that a plan's stop gives."
             )
-        index = self._index[report.station]
-        power_kw = station_power_kw(report, vehicle, self._rated_kw[index])
-        if report.queue_s is not None:
-            self._queue_s.update(np.array([index]), np.array([report.queue_s]))
-        if power_kw is not None:
-            self._hours_per_kwh.update(np.full(_REPORT_SHAPE, index), np.full(_REPORT_SHAPE, 1 / power_kw))
-        self._reports[index] += 1
+        if overfills(report.energy_kwh or 0.0, vehicle.battery_kwh):
+            raise InputError(
+                f"energy_kwh is {report.energy_kwh:g}, but the battery holds {vehicle.battery_kwh:g} kWh. "
+                "Check the unit and the vehicle."
+            )
+        self.learn_all(ReportColumns.of(report), [vehicle])
+
+    def learn_all(self, reports: ReportColumns, vehicles: Sequence[Vehicle]) -> None:
+        """Those of stations that have left the list count for the spare item."""
+        index = np.array([self._index.get(name, len(self._stations)) for name in reports.station])
+        power_kw = station_power_kw(reports, vehicles, self._rated_kw[index])
+        has_queue, has_power = np.isfinite(reports.queue_s), np.isfinite(power_kw)
+        self._queue_s.update(index[has_queue], reports.queue_s[has_queue])
+        self._hours_per_kwh.update(
+            index[has_power].repeat(_REPORT_SHAPE), (1 / power_kw[has_power]).repeat(_REPORT_SHAPE)
+        )
+        np.add.at(self._reports, index, 1)
 
     def read(self, draw: Draw = AT_MEAN) -> tuple[Floats, Floats]:
         """Each station's queue in seconds, and its power in kW."""

@@ -79,11 +79,9 @@ def _with_all_but_trips(connection: sa.Connection, state: State, header: Header,
         planner = TripPlanner(state.router, read_station_rows(connection), seed=seed)
     vehicles = {**state.vehicles, **read_vehicles(connection, known.revision)}
     state = replace(state, header=header, planner=planner, vehicles=vehicles)
-    for stored in read_reports(connection, -1 if starts_afresh else known.revision, header.revision):
-        with contextlib.suppress(InputError):  # Its station may have left the list since.
-            planner.report(stored.report, vehicle=state.vehicle(stored.vehicle))
-        if stored.id > known.revision:
-            state.usage.learn_report(stored.vehicle, stored.time_s, stored.report)
+    for page in read_reports(connection, -1 if starts_afresh else known.revision, header.revision):
+        planner.report_all(page.reports, [state.vehicle(name) for name in page.vehicles])
+        state.usage.learn_reports(page.vehicles, page.time_s, page.reports, page.ids > known.revision)
     return state
 
 

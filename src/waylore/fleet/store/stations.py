@@ -4,23 +4,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from typing import NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
 
-from waylore.charging.reports import ChargeReport
+from waylore.arrays import Floats, Ints
+from waylore.charging.reports import ChargeReport, ReportColumns
 from waylore.charging.stations import Station
 from waylore.fleet.store.header import next_revision
 from waylore.fleet.store.schema import charging_reports, stations
 from waylore.fleet.store.vehicles import enrol_vehicle
 
+_PAGE_REPORTS = 20_000
 _STATION_FIELDS = [field.name for field in fields(Station)]
 _REPORT_FIELDS = [field.name for field in fields(ChargeReport)]
 
 
-class StoredReport(NamedTuple):
-    id: int
-    vehicle: str
-    time_s: float
-    report: ChargeReport
+class StoredReports(NamedTuple):
+    ids: Ints
+    vehicles: Sequence[str]
+    time_s: Floats
+    reports: ReportColumns
 
 
 def read_station_rows(connection: sa.Connection) -> list[Station]:
@@ -40,13 +43,15 @@ def replace_stations(connection: sa.Connection, new: Sequence[Station], *, from_
         connection.execute(stations.insert(), rows)
 
 
-def read_reports(connection: sa.Connection, after_id: int, last_id: int) -> Iterator[StoredReport]:
+def read_reports(connection: sa.Connection, after_id: int, last_id: int) -> Iterator[StoredReports]:
+    """A page at a time."""
     columns = charging_reports.c
-    query = sa.select(columns.id, columns.vehicle, columns.time_s, *columns[tuple(_REPORT_FIELDS)])
-    for row in connection.execute(
-        query.where(columns.id.between(after_id + 1, last_id)).order_by(columns.id)
-    ):
-        yield StoredReport(row.id, row.vehicle, row.time_s, ChargeReport(*row[3:]))
+    query = sa.select(*columns[("id", "vehicle", "time_s", *ReportColumns._fields)])
+    query = query.where(columns.id.between(after_id + 1, last_id)).order_by(columns.id)
+    for page in connection.execute(query).partitions(_PAGE_REPORTS):
+        ids, vehicles, time_s, names, *figures = zip(*page, strict=True)
+        reports = ReportColumns(names, *np.array(figures, dtype=np.float64))
+        yield StoredReports(np.array(ids), vehicles, np.array(time_s), reports)
 
 
 def find_report(connection: sa.Connection, station: str, vehicle: str, time_s: float) -> ChargeReport | None:

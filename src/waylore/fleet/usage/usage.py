@@ -2,13 +2,13 @@
 
 import copy
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
 
 from waylore.arrays import Array, Bools, Floats, Ints
-from waylore.charging.reports import ChargeReport
+from waylore.charging.reports import ReportColumns
 from waylore.energy.observation import CHARGING, STANDING, ObservationBatch
 from waylore.fleet.usage.history import GAUGE, LOAD, N_COLUMNS, NO_HISTORY, History, stop_kinds
 from waylore.fleet.usage.weather import Climate, Weather
@@ -51,27 +51,18 @@ class Usage:
         batch = self.with_temperatures(batch)
         pieces = [_loads(batch), *_span_readings(batch)]
         trips, rows = (np.concatenate(column) for column in zip(*pieces, strict=True))
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(batch.vehicle_ids))}
-        owners = np.array([numbers[name] for name in batch.vehicle_ids], dtype=np.int64)[trips]
-        rows, ends = rows[np.argsort(owners)], np.cumsum(np.bincount(owners, minlength=len(numbers))).tolist()
-        for name, first, last in zip(numbers, [0, *ends], ends, strict=False):
-            self._logged[name] = self._logged.get(name, NO_HISTORY).with_rows(rows[first:last])
+        _extend(self._logged, batch.vehicle_ids, trips, rows)
 
-    def learn_report(self, vehicle_id: str, time_s: float, report: ChargeReport) -> None:
-        before, after, energy_kwh = (
-            report.arrival_soc_percent,
-            report.departure_soc_percent,
-            report.energy_kwh,
+    def learn_reports(
+        self, vehicle_ids: Sequence[str], time_s: Floats, reports: ReportColumns, is_new: Bools
+    ) -> None:
+        used_wh = -1000 * CHARGING_EFFICIENCY * reports.energy_kwh
+        fall_percent = reports.arrival_soc_percent - reports.departure_soc_percent
+        rows = np.column_stack(
+            np.broadcast_arrays(GAUGE, time_s, used_wh, fall_percent, _REPORTED_STEP_PERCENT)
         )
-        if before is not None and after is not None and energy_kwh is not None:
-            row = (
-                GAUGE,
-                time_s,
-                -1000 * CHARGING_EFFICIENCY * energy_kwh,
-                before - after,
-                _REPORTED_STEP_PERCENT,
-            )
-            self._reported[vehicle_id] = self._reported.get(vehicle_id, NO_HISTORY).with_rows(np.array([row]))
+        chosen = np.flatnonzero(is_new & np.isfinite(used_wh + fall_percent))
+        _extend(self._reported, vehicle_ids, chosen, rows[chosen])
 
     def copy(self) -> Self:
         other = copy.copy(self)
@@ -95,6 +86,16 @@ class Usage:
         self.weather = Weather(self.weather.climate, arrays["days"])
         histories = map(History, np.split(arrays["readings"], arrays["ends"]))
         self._logged = dict(zip(json.loads(arrays["vehicles"].tobytes()), histories, strict=False))
+
+
+def _extend(histories: dict[str, History], vehicle_ids: Sequence[str], sources: Ints, rows: Floats) -> None:
+    """Row r is a reading of the vehicle `vehicle_ids[sources[r]]`."""
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(vehicle_ids))}
+    owners = np.array([numbers[name] for name in vehicle_ids], dtype=np.int64)[sources]
+    rows, ends = rows[np.argsort(owners)], np.cumsum(np.bincount(owners, minlength=len(numbers))).tolist()
+    for name, first, last in zip(numbers, [0, *ends], ends, strict=False):
+        if first < last:
+            histories[name] = histories.get(name, NO_HISTORY).with_rows(rows[first:last])
 
 
 def _readings(
