@@ -1,12 +1,8 @@
-import json
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 import sqlalchemy as sa
 
+from tests.fleet.killer import kill_at_each_write
 from tests.fleet.stores import postgres_database, run_sql
 from tests.fleet.town import belief, belief_after, counts, town_trips
 from waylore.fleet import learning
@@ -17,9 +13,7 @@ from waylore.routing.router import Router
 
 def test_a_kill_at_any_write_loses_no_trip_and_stores_no_half(db, fleet, log, tmp_path):
     trips = town_trips()[:4]
-    command = [sys.executable, "-m", "tests.fleet.killer", db, log(*trips)]
-    output = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
-    codes, held = zip(*map(json.loads, output.splitlines()), strict=True)
+    codes, _, held = kill_at_each_write(db, log(*trips))
     whole = [[trip.label, len(trip), 1] for trip in trips]
     assert codes[-1] == 0
     assert all(rows == whole[: len(rows)] for rows in held)

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import sqlalchemy as sa
 
+from tests.fleet.killer import kill_at_each_write
 from tests.fleet.stores import postgres_database, run_sql
 from tests.fleet.town import belief, counts
 from waylore.charging.stations import Station
@@ -95,6 +96,19 @@ def test_the_present_schema_is_frozen_too():
 
 
 def test_a_released_store_opens_whole(frozen, tmp_path):
+    check_is_whole(frozen, tmp_path)
+
+
+@pytest.mark.parametrize("frozen_file", FROZEN[:1], indirect=True, ids=["0001"])
+def test_a_kill_at_any_write_of_the_upgrade_loses_nothing(frozen, tmp_path):
+    codes, formats, held = kill_at_each_write(frozen)
+    assert (codes[-1], formats[-1]) == (0, schema.VERSION)
+    assert formats.count("0001") > 15
+    assert all(rows == [["day 0", 90, 1], ["day 1", 90, 1]] for rows in held)
+    check_is_whole(frozen, tmp_path)
+
+
+def check_is_whole(frozen, tmp_path):
     rows = drive("Kühlwagen", 0) + drive("car-1", 1)
     with Fleet(frozen) as fleet:
         status, vehicles, (station,) = fleet.status(), fleet.vehicles(), fleet.stations()
