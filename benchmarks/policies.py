@@ -9,9 +9,9 @@ import time
 import numpy as np
 
 import waylore as wl
-from waylore.beliefs.registry import make_belief
 from waylore.experiments import instances
-from waylore.policies.registry import DEFAULT_BELIEFS, POLICIES
+from waylore.experiments.beliefs import BELIEFS
+from waylore.policies.registry import POLICIES
 
 WARM_UP, ROUNDS, SECONDS = 60, 2_000, 0.3
 
@@ -48,7 +48,7 @@ def microseconds(step):
 
 
 def time_policy(policy, problem, means, lower):
-    belief = make_belief(DEFAULT_BELIEFS.get(policy, "gamma-exponential"), problem.n_items, lower)
+    belief = BELIEFS[POLICIES[policy].default_belief or "gamma-exponential"](problem.n_items, lower=lower)
     belief.update(np.arange(problem.n_items), means)
     try:
         learner = wl.Learner(problem, belief, policy, seed=0)

@@ -45,5 +45,5 @@ def test_the_references_name_every_public_name_and_command():
     python, commands = (
         (ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("python.md", "cli.md")
     )
-    assert [name for name in wl.__all__ if not getattr(wl, name) or f"`{name}" not in python] == []
+    assert [name for name in wl.__all__ if getattr(wl, name) is None or f"`{name}" not in python] == []
     assert [name for name in COMMANDS if name.replace("_", "-") not in commands] == []

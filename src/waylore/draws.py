@@ -8,10 +8,9 @@ from waylore.arrays import Array, Floats
 from waylore.kernels.branchless import unsigned
 from waylore.kernels.compiled import compiled_methods, default_method, inlined, kernel, lean_kernel
 from waylore.kernels.keyed_random import normal
-from waylore.kernels.vectorised import WIDTH, raw, wide_loop
+from waylore.kernels.vectorised import raw, wide_loop
 
 MEAN, QUANTILE, SAMPLE = range(3)
-LANES = WIDTH
 
 
 class Draw(NamedTuple):
@@ -21,8 +20,6 @@ class Draw(NamedTuple):
     key: int = 0
     level: float = 0.0
     """For a quantile, its standard normal score. For a sample, its spread: 1 is the posterior's own."""
-    lane: int = 0
-    """Set by the searches: which of the `LANES` draws in progress this is. It never changes a cost."""
 
 
 AT_MEAN = Draw(MEAN)
@@ -35,10 +32,7 @@ class CostTable(Protocol):
         """The number of items."""
 
     def prepare(self, draw: Draw) -> None:
-        """Draw whatever the items share. Comes before any `cost` of that draw.
-
-        The draws of all lanes are prepared first, so keep what is drawn apart by `draw.lane`.
-        """
+        """Draw whatever the items share. Comes before any `cost` of that draw."""
 
     def cost(self, draw: Draw, item: int) -> float: ...
 
@@ -46,25 +40,6 @@ class CostTable(Protocol):
 @default_method
 def announce(self: Any, item: int) -> None:
     """The item's cost will be asked for soon, so the table can start to fetch its row."""
-
-
-# A loop inside `cost` keeps searches from drawing 16 costs at once. A table can move it out into
-# `start_cost`, which leaves a number for `finish_cost`, by defining all three of these methods.
-
-
-@default_method
-def start_cost(self: Any, draw: Draw, item: int, out: Array, index: int) -> None:
-    """Put the item's number into `out[index]`."""
-
-
-@default_method
-def start_costs_in_lanes(self: Any, item: int, out: Array, row: int) -> None:
-    """The same for each lane's prepared draw, into the float32 `out[row * LANES + lane]`."""
-
-
-@default_method
-def finish_cost(self: Any, draw: Draw, item: int, started: float) -> float:
-    return self.cost(draw, item)  # type: ignore[no-any-return]
 
 
 @inlined
@@ -92,16 +67,14 @@ class FixedCosts(NamedTuple):
 
 
 @wide_loop
-def _finish_costs(item: int, table: Any, draw: Draw, costs: Array) -> None:
-    costs[item] = table.finish_cost(draw, unsigned(item), np.float64(costs[item]))
+def _write_costs(item: int, table: Any, draw: Draw, costs: Array) -> None:
+    costs[item] = table.cost(draw, unsigned(item))
 
 
 @lean_kernel
 def fill_costs(table: Any, draw: Draw, costs: Array) -> None:
     table.prepare(draw)
-    for item in range(table.size()):
-        table.start_cost(draw, unsigned(item), raw(costs), item)
-    _finish_costs(table.size(), (table, draw, raw(costs)))
+    _write_costs(table.size(), (table, draw, raw(costs)))
 
 
 @kernel

@@ -9,7 +9,6 @@ from waylore.beliefs.beta_bernoulli import BetaBernoulli
 from waylore.beliefs.empirical import Empirical
 from waylore.beliefs.gamma_exponential import GammaExponential
 from waylore.beliefs.normal_gamma import NormalGamma
-from waylore.beliefs.registry import BELIEFS, make_belief
 from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
 
 COPIES = 4_000
@@ -105,7 +104,7 @@ def test_draws_respect_the_lower_bound():
     assert told(Empirical(100, lower=0.0), [0.0, 0.0, 1.0]).costs(Draw(SAMPLE, 0, 1.0)).min() == 0
 
 
-@pytest.mark.parametrize("name", BELIEFS)
+@pytest.mark.parametrize("make", [Empirical, GammaExponential, BetaBernoulli])
 @pytest.mark.parametrize(
     ("items", "costs", "message"),
     [
@@ -118,8 +117,8 @@ def test_draws_respect_the_lower_bound():
         ([0, -1], [0.5, 0.5], "from 0 to 2"),
     ],
 )
-def test_bad_costs_change_nothing(name, items, costs, message):
-    belief = make_belief(name, 3, lower=0.0)
+def test_bad_costs_change_nothing(make, items, costs, message):
+    belief = make(3)
     with pytest.raises(wl.InputError, match=message):
         belief.update(items, costs)
     assert not belief.samples.any()

@@ -24,13 +24,20 @@ def waylore(monkeypatch, capsys, tmp_path):
     return call
 
 
-def test_the_demo_learns_and_writes_one_page(waylore, tmp_path):
+def test_the_demo_learns_and_writes_a_page_and_tables(waylore, tmp_path):
     status, out, _ = waylore("demo", "--out", "shown", "--json")
-    physics, ours, *_ = json.loads(out)["results"]
+    physics, ours, *rivals = json.loads(out)["results"]
     assert status == 0
     assert ours["regret"] < physics["regret"] / 2
     assert ours["error_percent"] < physics["error_percent"] / 4
-    assert [path.name for path in (tmp_path / "shown").iterdir()] == ["report.html"]
+    assert {path.name for path in (tmp_path / "shown").iterdir()} == {
+        "report.html",
+        "regret.csv",
+        "summary.csv",
+    }
+    assert ours["unit"] == "Wh"
+    rival = min(rivals, key=lambda row: row["regret"])["policy"]
+    assert f"best rival, “{rival}”" in (tmp_path / "shown" / "report.html").read_text(encoding="utf-8")
     assert "traffic is simulated" in (tmp_path / "shown" / "report.html").read_text(encoding="utf-8")
 
 

@@ -177,3 +177,34 @@ def test_public_worlds_can_be_driven(public_data, read, map_name, truth_name):
     assert world.time_s.sum() > (3.6 * network.length_m / network.speed_kph).sum()
     result = simulate_routes(router(network), world, horizon=50, objective="time", seed=0)
     assert 0 < result.total_regret < result.best_cost[-1]
+
+
+@pytest.mark.parametrize("objective", ["energy", "time", "bottleneck"])
+def test_the_true_best_route_obeys_the_vehicles_limits(objective):
+    # The direct road from node 0 to node 2 passes under a low bridge.
+    ends = {"tail": [0, 1, 1, 2, 0, 2], "head": [1, 0, 2, 1, 2, 0]}
+    network = build_network(**ends, length_m=360, max_height_m=[np.inf] * 4 + [1.5, 1.5])
+    world = RoadWorld(network, VAN, [50, 50, 50, 50, 10, 10], 1, [50, 50, 50, 50, 10, 10], 1)
+    result = simulate_routes(router(network), world, horizon=5, trips=(0, 2), objective=objective, seed=0)
+    assert (result.total_regret, result.tries.tolist()) == (0, [5, 0, 5, 0, 0, 0])
+
+
+def test_the_true_best_route_turns_round_only_where_a_router_may():
+    # Turning from edge 0 into edge 6 is banned. Node 2 lies along a street, whose dead end is node 3.
+    ends = {"tail": [0, 1, 1, 2, 2, 3, 1, 4], "head": [1, 0, 2, 1, 3, 2, 4, 1]}
+    network = build_network(**ends, length_m=100, forbidden=[[0, 6]])
+    world = RoadWorld(network, VAN, 10, 1, 10, 1)
+    result = simulate_routes(router(network), world, horizon=3, trips=(0, 4), seed=0)
+    assert (result.total_regret, result.best_cost[0]) == (0, 60)
+
+
+@pytest.mark.parametrize("feedback", [{"total": True}, {"seen": 0.3}])
+def test_a_router_learns_from_less_feedback(town, feedback):
+    world = town_world(town, VAN)
+    learning, fixed = (
+        simulate_routes(
+            wl.Router(town, VAN, seed=0), world, horizon=200, seed=0, learn=learn, **feedback
+        ).error
+        for learn in (True, False)
+    )
+    assert learning[-1] - learning[99] < 0.7 * (fixed[-1] - fixed[99])

@@ -4,7 +4,7 @@ import pytest
 
 import waylore as wl
 from tests.experiments.files import CHAIN, ROADS, write
-from waylore.beliefs.registry import BELIEFS
+from waylore.experiments.beliefs import BELIEFS
 from waylore.experiments.experiment import build_scenario, plan_experiment, read_experiment
 from waylore.experiments.runner import gather
 from waylore.files.toml_files import parse_toml
@@ -71,7 +71,7 @@ def run(folder, problem, environment="", policy='name = "thompson"', horizon=30)
         (ROADS.replace('"roads"', '"roads"\nmap = "${NO_SUCH_VARIABLE}/x"'), "variable NO_SUCH_VARIABLE"),
         (ROADS.replace('"roads"', '"roads"\norigin = 3'), "both an origin and a destination"),
         (ROADS.replace('"roads"', '"roads"\norigin = [1, 1]\ndestination = 0'), "line 4: problem:"),
-        (ROADS.replace('"thompson"', '"ucb-item"'), "line 12: policy.2.name"),
+        (ROADS.replace('"thompson"', '"ucb1"'), "line 12: policy.2.name"),
         (ROADS + '[environment]\nkind = "table"', "needs file"),
     ],
 )
@@ -130,7 +130,7 @@ def test_every_policy_can_be_named(tmp_path, name):
     assert sum(outcome.tries.values()) > 0
 
 
-@pytest.mark.parametrize("name", [*BELIEFS, "gaussian", "rectified", "log-gaussian"])
+@pytest.mark.parametrize("name", BELIEFS)
 def test_every_belief_learns(tmp_path, name):
     environment = 'means = [0.9, 0.2]\nnoise = "bernoulli"'
     policy = f'name = "bayes-ucb"\nbelief = "{name}"\nqueued = true'

@@ -3,7 +3,9 @@ import html
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
+from scipy import stats
 
 import waylore as wl
 from tests.experiments.files import CHAIN, ROADS, write
@@ -25,7 +27,7 @@ def figure_texts(page):
 
 def test_a_road_report_holds_its_figures_and_loads_nothing(tmp_path):
     _, page = report(tmp_path, ROADS)
-    assert list(figure_texts(page)) == ["regret", "error", "learned", "explored"]
+    assert list(figure_texts(page)) == ["regret", "spread", "error", "learned", "explored"]
     assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)"', page))
     assert "OpenStreetMap" in page
     assert "simulated" in page
@@ -83,3 +85,33 @@ def test_awkward_results_are_drawn(tmp_path, text):
 def test_numbers_have_three_digits():
     values = 12345.6, 12.345, 0.012345, 0, -1e-12, float("nan")
     assert [number(value) for value in values] == ["12,346", "12.3", "0.0123", "0", "0", "n/a"]
+
+
+def test_the_summary_has_quantiles_a_paired_test_and_a_unit(tmp_path):
+    results, page = report(tmp_path, CHAIN.replace("runs = 3", "runs = 12").replace("= 60", "= 600"))
+    (greedy, thompson), (row, winner) = (each.regret[:, -1] for each in results), results.summary()
+    paired = stats.ttest_rel(greedy, thompson)
+    assert row["p_value"] == pytest.approx(paired.pvalue)
+    assert (row["gap_low"], row["gap_high"]) == pytest.approx(paired.confidence_interval())
+    assert (row["regret_median"], row["regret_q90"]) == pytest.approx(np.quantile(greedy, [0.5, 0.9]))
+    assert (winner["gap"], winner["p_value"]) == (0, None)
+    assert ("lead is beyond chance" in page) == (paired.pvalue < 0.05)
+    header, first, *_ = (tmp_path / "out" / "regret.csv").read_text().splitlines()
+    assert (header, first.endswith(",cost")) == ("policy,run,round,decisions,regret,unit", True)
+
+
+def test_a_mean_that_a_few_runs_make_is_called_out(tmp_path):
+    text = """
+    horizon = 20_000
+    runs = 20
+    problem = { kind = "top-k", n_items = 2, k = 1 }
+    environment = { means = [0, 1], noise_sd = 1 }
+    policy = [{ name = "greedy", belief = "normal-gamma" }, { name = "thompson" }, { name = "clucb" }]
+    """
+    results, page = report(tmp_path, text.replace(', { name = "clucb" }', ""))
+    assert results.summary()[0]["regret"] > 100 * results.summary()[0]["regret_median"]
+    assert "A few runs make the mean of “greedy" in page
+    assert "has the least median" in page
+    results, page = report(tmp_path, text.replace("20_000", "1000").replace("runs = 20", "runs = 3"))
+    assert [(row["runs_stopped"], row["runs_right"]) for row in results.summary()] == [(0, 0), (0, 0), (3, 3)]
+    assert "Median stop" in page

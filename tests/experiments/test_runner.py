@@ -74,7 +74,7 @@ def test_only_runs_that_still_hold_are_reused(tmp_path):
 def test_the_summary_agrees_with_the_tidy_table(tmp_path):
     results = gather(read_experiment(write(tmp_path, CHAIN + BUSY)), None)
     rows = list(csv.DictReader(io.StringIO(results.regret_csv().decode())))
-    assert list(rows[0]) == ["feedback.vehicles", "policy", "run", "round", "decisions", "regret"]
+    assert list(rows[0]) == ["feedback.vehicles", "policy", "run", "round", "decisions", "regret", "unit"]
     assert len(rows) == 2 * 2 * 3 * 60
     finals = [
         float(row["regret"]) for row in rows if (row["policy"], row["decisions"]) == ("thompson", "180")

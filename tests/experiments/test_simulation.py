@@ -9,8 +9,9 @@ from scipy import stats
 import waylore as wl
 from waylore.experiments.environments import Environment
 from waylore.experiments.graphs import chain_graph, social_graph
-from waylore.experiments.rounds import Play, Schedule, checkpoints, play
+from waylore.experiments.rounds import Play, checkpoints, play
 from waylore.experiments.simulation import simulate
+from waylore.experiments.timetable import Schedule
 
 
 def two_roads(means=(1.0, 2.0), prior=(2.0, 1.0), sd=1.0):
@@ -29,18 +30,23 @@ class Diary:
     """A player that notes in which round each answer came."""
 
     tries = detours = np.zeros(0, dtype=np.int64)
+    stop = None
 
     def __init__(self, vehicles):
         self.vehicles, self.made, self.answered, self.keys = vehicles, 0, {}, {}
 
-    def decide(self, first, count):
+    def decide(self, first, keys):
         assert first == self.made
-        self.made += count
-        return [Play(number, 3.0, 1.0) for number in range(first, first + count)]
+        self.made += len(keys)
+        return [Play(decision, 3.0, 1.0) for decision in enumerate(keys, first)]
 
-    def learn(self, decision, key):
-        assert decision not in self.answered
-        self.answered[decision], self.keys[decision] = self.made / self.vehicles, key
+    def learn(self, decision):
+        number, key = decision
+        assert number not in self.answered
+        self.answered[number], self.keys[number] = self.made / self.vehicles, key
+
+    def speed_up(self, open_decisions):
+        return None
 
 
 def test_regret_is_the_sum_of_true_gaps():
@@ -101,8 +107,8 @@ def test_policies_meet_the_same_noise():
 
     problem, belief, truth = chain(1)
     for policy in ("thompson", "epsilon-greedy"):
-        simulate(problem, belief, policy, Recording(truth.means, sd=2.0), horizon=100, seed=5)
-    assert len({key for key, _ in seen}) == 100
+        simulate(problem, belief, policy, Recording(truth.means, sd=2.0), horizon=300, seed=5)
+    assert len({key for key, _ in seen}) == 300
     shared = [costs for costs in seen.values() if len(costs) == 2]
     assert len(shared) > 50
     assert all(one == other for one, other in shared)
@@ -136,7 +142,7 @@ def test_memory_does_not_grow_with_the_horizon():
         return peak_bytes
 
     peak(10)
-    assert peak(10_000) < peak(1000) + 20_000
+    assert peak(500_000) < 1.05 * peak(50_000)
 
 
 @given(st.integers(1, 10**9), st.integers(2, 500))

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import waylore as wl
-from waylore.beliefs.registry import BELIEFS, make_belief
 from waylore.policies.registry import POLICIES
 
 GRAPH = [0, 1, 0, 2, 1, 2], [1, 3, 2, 3, 2, 1]
@@ -20,13 +19,14 @@ PROBLEMS = {
     "top-k": lambda: wl.TopK(6, 2),
     "matroid": lambda: wl.Matroid(6, lambda items: len({item % 2 for item in items}) == len(items)),
     "binary program": lambda: wl.BinaryProgram([[1] * 6], lower=2, upper=2),
+    "matching": lambda: wl.BipartiteMatching([0, 1, 0, 1, 0, 1], [0, 0, 1, 2, 2, 1]),
     "oracle": lambda: wl.CustomProblem(6, lambda costs: np.argsort(costs)[:2]),
 }
-NEED_SUMS = {"optimality-cover", "ucb1", "ucb-solution", "knowledge-gradient"}
+NEED_SUMS = {"optimality-cover", "ucb1", "ucb-solution", "knowledge-gradient", "escb", "ossb", "clucb"}
 REFUSED = {
     "bottleneck": NEED_SUMS,
     "expected bottleneck": NEED_SUMS,
-    "oracle": {"epsilon-greedy", "ucb1", "ucb-solution"},
+    "oracle": {"epsilon-greedy", "ucb1", "ucb-solution", "ossb", "escb"},
 }
 
 
@@ -56,7 +56,10 @@ def test_every_problem(kind, policy):
 @pytest.mark.parametrize(
     "make",
     [
-        *(lambda name=name: make_belief(name, 6, 0.0) for name in BELIEFS),
+        lambda: wl.Empirical(6),
+        lambda: wl.GammaExponential(6),
+        lambda: wl.NormalGamma(6, lower=0),
+        lambda: wl.BetaBernoulli(6),
         lambda: wl.GammaExponential(6, shape=2, rate=0.3),
         lambda: wl.NormalGamma(6, mean=0.3, weight=0.5, rate=0.1, lower=0),
         lambda: wl.Gaussian(np.full(6, 0.3), 0.5, 0.1),

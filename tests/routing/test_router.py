@@ -107,7 +107,7 @@ def test_no_route_names_both_ends():
         (lambda router: router.observe([0, 1, 2], [1.0, 2.0], stretch=[0, 2, 1]), "stretch"),
         (lambda router: router.observe([0]), "nothing to learn"),
         (lambda router: wl.Router(router.network, VAN, model="poled"), "Did you mean 'pooled'"),
-        (lambda router: wl.Router(router.network, VAN, policy="ucb1"), "one fixed trip"),
+        (lambda router: wl.Router(router.network, VAN, policy="solution-cover"), "one fixed trip"),
         (lambda router: wl.Router(router.network, VAN, model="loss").route(0, 1, payload_kg=9), "pooled"),
         (lambda router: router.restore(wl.Router(grid_town(3), VAN).snapshot()), "another network"),
     ],

@@ -1,23 +1,57 @@
 """Costs with two outcomes, and a Beta belief about the chance of each."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, ndtr
 
-from waylore.arrays import Floats
+from waylore.arrays import Floats, Ints
 from waylore.beliefs.sampling import gamma
-from waylore.beliefs.tallied import AVERAGE, CEILING, TalliedBelief
+from waylore.beliefs.tallied import AVERAGE, CEILING, COUNT, TalliedBelief, add_to_tally
 from waylore.checks import finite_vector, per_item, positive
-from waylore.draws import QUANTILE, SAMPLE, Draw
+from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
 from waylore.errors import InputError
-from waylore.kernels.compiled import lean_kernel
+from waylore.kernels.compiled import compiled_methods, lean_kernel
+
+
+@compiled_methods
+class BetaPosterior(NamedTuple):
+    tally: Floats
+    prior: Floats
+    posterior: Floats
+    """Like `prior`, a row of alphas and one of betas."""
+    miss: float
+    hit: float
+
+    def read_costs(self, draw: Draw, costs: Floats) -> None:
+        spread = draw.level if draw.kind == SAMPLE else 0.0
+        _condition(self.tally, self.prior, self.miss, self.hit, draw.key, spread, self.posterior, costs)
+
+    def add_samples(self, items: Ints, costs: Floats) -> bool:
+        return add_to_tally(self.tally, items, costs, False) < 0
 
 
 @lean_kernel
-def _sample(alpha: Floats, beta: Floats, key: int, spread: float, chances: Floats) -> None:
-    for item in range(len(chances)):
-        hits, misses = gamma(key, 2 * item, alpha[item]), gamma(key, 2 * item + 1, beta[item])
-        chances[item] = min(max(chances[item] + spread * (hits / (hits + misses) - chances[item]), 0.0), 1.0)
+def _condition(
+    tally: Floats,
+    prior: Floats,
+    miss: float,
+    hit: float,
+    key: int,
+    spread: float,
+    posterior: Floats,
+    costs: Floats,
+) -> None:
+    for item in range(len(costs)):
+        hit_share = min(max((tally[AVERAGE, item] - miss) / (hit - miss), 0.0), 1.0)
+        alpha = posterior[0, item] = prior[0, item] + tally[COUNT, item] * hit_share
+        beta = posterior[1, item] = prior[1, item] + tally[COUNT, item] * (1 - hit_share)
+        chance = alpha / (alpha + beta)
+        if spread:
+            hits, misses = gamma(key, 2 * item, alpha), gamma(key, 2 * item + 1, beta)
+            chance = min(max(chance + spread * (hits / (hits + misses) - chance), 0.0), 1.0)
+        costs[item] = miss + (hit - miss) * chance
 
 
 class BetaBernoulli(TalliedBelief):
@@ -30,42 +64,47 @@ class BetaBernoulli(TalliedBelief):
         self, n_items: int, alpha: ArrayLike = 1.0, beta: ArrayLike = 1.0, costs: ArrayLike = (0.0, 1.0)
     ) -> None:
         super().__init__(n_items)
-        self._alpha = positive(per_item(alpha, "alpha", self.n_items), "alpha")
-        self._beta = positive(per_item(beta, "beta", self.n_items), "beta")
+        self._prior = np.array(
+            [
+                positive(per_item(v, name, self.n_items), name)
+                for name, v in (("alpha", alpha), ("beta", beta))
+            ]
+        )
         self._miss, self._hit = map(float, finite_vector(costs, "costs", 2))
         if self._miss == self._hit:
             raise InputError(f"Both costs are {self._hit:g}, which leaves nothing to learn; give two values.")
         self._set_lower(np.full(self.n_items, min(self._miss, self._hit)))
         self._tally[CEILING] = max(self._miss, self._hit)
 
-    @property
-    def _hit_share(self) -> Floats:
-        share: Floats = (self._tally[AVERAGE] - self._miss) / (self._hit - self._miss)
-        return share.clip(0.0, 1.0)
+    def _compiled(self) -> BetaPosterior:
+        return BetaPosterior(self._tally, self._prior, np.empty((2, self.n_items)), self._miss, self._hit)
+
+    def _read(self, draw: Draw = AT_MEAN) -> tuple[Floats, Floats, Floats]:
+        """The posterior's alpha and beta, and the costs under a mean or a sample."""
+        compiled, costs = self._compiled(), np.empty(self.n_items)
+        compiled.read_costs(draw, costs)
+        return compiled.posterior[0], compiled.posterior[1], costs
 
     @property
     def alpha(self) -> Floats:
         """The posterior's alpha."""
-        return self._alpha + self.samples * self._hit_share
+        return self._read()[0]
 
     @property
     def beta(self) -> Floats:
         """The posterior's beta."""
-        return self._beta + self.samples * (1 - self._hit_share)
+        return self._read()[1]
 
     def evidence(self) -> tuple[Floats, Floats]:
-        alpha, beta = self.alpha, self.beta
+        alpha, beta, _ = self._read()
         weight = alpha + beta
         return np.sqrt(alpha * beta / (weight + 1)) / weight * abs(self._hit - self._miss), weight
 
     def costs(self, draw: Draw) -> Floats:
-        alpha, beta, step = self.alpha, self.beta, self._hit - self._miss
-        chances = alpha / (alpha + beta)
-        if draw.kind == SAMPLE:
-            _sample(alpha, beta, draw.key, draw.level, chances)
-        elif draw.kind == QUANTILE:
-            chances = betaincinv(alpha, beta, ndtr(draw.level if step > 0 else -draw.level))
-        return self._miss + step * chances
+        (alpha, beta, costs), step = self._read(draw), self._hit - self._miss
+        if draw.kind == QUANTILE:
+            costs = self._miss + step * betaincinv(alpha, beta, ndtr(draw.level if step > 0 else -draw.level))
+        return costs
 
     def _out_of_bounds(self, item: int, cost: float) -> str:
         return (

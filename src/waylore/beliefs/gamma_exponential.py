@@ -1,15 +1,17 @@
 """Exponential costs, with a Gamma belief about each rate."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from waylore.arrays import Floats
+from waylore.arrays import Floats, Ints
 from waylore.beliefs.sampling import gamma
-from waylore.beliefs.tallied import AVERAGE, COUNT, FLOOR, TalliedBelief
+from waylore.beliefs.tallied import AVERAGE, COUNT, FLOOR, TalliedBelief, add_to_tally
 from waylore.checks import per_item, positive
 from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
 from waylore.errors import InputError
-from waylore.kernels.compiled import inlined, lean_kernel
+from waylore.kernels.compiled import compiled_methods, inlined, lean_kernel
 
 # Rows of a posterior. COST holds one draw.
 SHAPE, RATE, WEIGHT, COST = range(4)
@@ -44,7 +46,9 @@ def _likeliest_rate(tally: Floats, shape: Floats) -> float:
 
 
 @lean_kernel
-def _condition(tally: Floats, prior: Floats, key: int, spread: float, posterior: Floats) -> None:
+def _condition(
+    tally: Floats, prior: Floats, key: int, spread: float, posterior: Floats, costs: Floats
+) -> None:
     shared_rate = _likeliest_rate(tally, prior[SHAPE]) if prior[SHAPE, 0] and not prior[RATE, 0] else 0.0
     for item in range(tally.shape[1]):
         shape = prior[SHAPE, item] + tally[COUNT, item]
@@ -56,7 +60,21 @@ def _condition(tally: Floats, prior: Floats, key: int, spread: float, posterior:
         if spread and spread != 1:
             ratio = min(ratio**spread, 1e150)
         posterior[SHAPE, item], posterior[RATE, item], posterior[WEIGHT, item] = shape, rate, weight
-        posterior[COST, item] = tally[FLOOR, item] + rate / weight * ratio
+        costs[item] = tally[FLOOR, item] + rate / weight * ratio
+
+
+@compiled_methods
+class GammaExponentialPosterior(NamedTuple):
+    tally: Floats
+    prior: Floats
+    posterior: Floats
+
+    def read_costs(self, draw: Draw, costs: Floats) -> None:
+        spread = draw.level if draw.kind == SAMPLE else 0.0
+        _condition(self.tally, self.prior, draw.key, spread, self.posterior, costs)
+
+    def add_samples(self, items: Ints, costs: Floats) -> bool:
+        return add_to_tally(self.tally, items, costs, False) < 0
 
 
 class GammaExponential(TalliedBelief):
@@ -86,9 +104,13 @@ class GammaExponential(TalliedBelief):
                 raise InputError("A prior rate needs a shape; the prior mean is rate / (shape - 1).")
             self._prior[RATE] = positive(per_item(rate, "rate", self.n_items), "rate")
 
+    def _compiled(self) -> GammaExponentialPosterior:
+        return GammaExponentialPosterior(self._tally, self._prior, np.empty((4, self.n_items)))
+
     def _posterior(self, draw: Draw = AT_MEAN) -> Floats:
-        posterior = np.empty((4, self.n_items))
-        _condition(self._tally, self._prior, draw.key, draw.level if draw.kind == SAMPLE else 0.0, posterior)
+        compiled = self._compiled()
+        posterior = compiled.posterior
+        compiled.read_costs(draw, posterior[COST])
         return posterior
 
     def evidence(self) -> tuple[Floats, Floats]:

@@ -1,15 +1,16 @@
 """Independent Gaussian beliefs with known noise: plain, rectified and on the logarithm."""
 
 import math
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
-from waylore.beliefs.base import CompiledBelief
+from waylore.beliefs.base import CompiledBelief, Posterior
+from waylore.beliefs.joint import Coupled
 from waylore.checks import finite_vector, indices, per_item, positive
-from waylore.draws import MEAN, CostTable, Draw, score
+from waylore.draws import MEAN, SAMPLE, CostTable, Draw, FixedCosts, all_costs, score
 from waylore.kernels.branchless import at_least, exp, multiply_add, pick, polynomial
 from waylore.kernels.compiled import compiled_methods, inlined, lean_kernel
 from waylore.kernels.vectorised import prefetch, raw
@@ -21,7 +22,7 @@ CENTRE, SD, NOISE_SD, FLOOR = range(4)
 _EXCESS_SERIES = (0.891484644, -0.139674947, -0.0207789746, 0.000894494647, 0.00118036283, -0.000128398022)
 
 
-class GaussianRows(CostTable, Protocol):
+class GaussianRows(CostTable, Posterior, Protocol):
     @property
     def rows(self) -> Floats: ...
 
@@ -134,14 +135,17 @@ class LogGaussianTable(NamedTuple):
 
 @lean_kernel
 def _learn_each(table: GaussianRows, items: Ints, costs: Floats) -> None:
-    for index in range(len(items)):
-        table.learn(items[index], costs[index], 1.0)
+    table.add_samples(items, costs)
 
 
 class Gaussian(CompiledBelief):
-    """Item i has a mean cost believed to be N(mean[i], sd[i]^2), and is seen with noise `noise_sd[i]`."""
+    """Item i has a mean cost believed to be N(mean[i], sd[i]^2), and is seen with noise `noise_sd[i]`.
+
+    A total ties its items together. From then on their joint posterior is kept, and sampled.
+    """
 
     compiled: GaussianRows
+    _coupled: Coupled | None = None
 
     def __init__(self, mean: ArrayLike, sd: ArrayLike, noise_sd: ArrayLike) -> None:
         means = finite_vector(mean, "mean")
@@ -153,11 +157,44 @@ class Gaussian(CompiledBelief):
         self.compiled = self._compile(rows)
 
     def _compile(self, rows: Floats) -> GaussianRows:
-        return GaussianTable(rows)
+        return cast(GaussianRows, GaussianTable(rows))
 
     def update(self, items: Ints, costs: Floats) -> None:
         items = indices(items, "items", self.n_items)
-        _learn_each(self.compiled, items, finite_vector(costs, "costs", len(items)))
+        costs = finite_vector(costs, "costs", len(items))
+        if self._coupled:
+            is_coupled = np.isin(items, self._coupled.items)
+            for item, cost in zip(items[is_coupled], costs[is_coupled], strict=True):
+                self.update_total([item], cost)
+            items, costs = items[~is_coupled], costs[~is_coupled]
+        _learn_each(self.compiled, items, costs)
+
+    def update_total(self, items: ArrayLike, total: float) -> None:
+        items, (total,) = indices(items, "items", self.n_items), finite_vector(total, "total", 1)
+        if not len(items):
+            return
+        rows, coupled = self.compiled.rows, self._coupled or Coupled()
+        coupled.include(items, rows[:, SD])
+        counts = np.bincount(items, minlength=self.n_items)[coupled.items].astype(np.float64)
+        weights, surprise, noise_variance = self._as_linear(coupled, counts, total)
+        rows[coupled.items, CENTRE] += coupled.condition(weights, noise_variance) * surprise
+        rows[coupled.items, SD], self._coupled = coupled.sd, coupled
+
+    def _as_linear(self, coupled: Coupled, counts: Floats, total: float) -> tuple[Floats, float, float]:
+        """The total as a weighted sum of the centres: the weights, its surprise and its noise variance."""
+        rows = self.compiled.rows[coupled.items]
+        return counts, total - float(counts @ rows[:, CENTRE]), float(counts @ rows[:, NOISE_SD] ** 2)
+
+    def _table(self, draw: Draw) -> CostTable:
+        if not self._coupled or draw.kind != SAMPLE:
+            return self.compiled
+        rows = self.compiled.rows.copy()
+        rows[self._coupled.items, CENTRE] += draw.level * self._coupled.sample(draw.key)
+        rows[self._coupled.items, SD] = 0.0
+        return FixedCosts(all_costs(cast(Any, self.compiled)._replace(rows=rows), draw))
+
+    def compiled_for(self, kind: int) -> Posterior | None:
+        return None if self._coupled else self.compiled
 
     @property
     def mean(self) -> Floats:
@@ -168,12 +205,17 @@ class Gaussian(CompiledBelief):
         """The posterior deviation of each item's mean cost."""
         return self.compiled.rows[:, SD].copy()
 
+    @property
+    def noise_sd(self) -> Floats:
+        """The deviation of one cost around its item's mean."""
+        return self.compiled.rows[:, NOISE_SD].copy()
+
 
 class Rectified(Gaussian):
     """The Gaussian posterior, searched on E[max(0, cost)], which is never negative."""
 
     def _compile(self, rows: Floats) -> GaussianRows:
-        return RectifiedTable(rows)
+        return cast(GaussianRows, RectifiedTable(rows))
 
 
 class LogGaussian(Gaussian):
@@ -186,7 +228,17 @@ class LogGaussian(Gaussian):
         mean = positive(rows[:, CENTRE], "mean").copy()
         rows[:, SD : NOISE_SD + 1] = np.sqrt(np.log1p((rows[:, SD : NOISE_SD + 1] / mean[:, None]) ** 2))
         rows[:, CENTRE] = np.log(mean) - rows[:, SD] ** 2 / 2
-        return LogGaussianTable(rows)
+        return cast(GaussianRows, LogGaussianTable(rows))
+
+    def _as_linear(self, coupled: Coupled, counts: Floats, total: float) -> tuple[Floats, float, float]:
+        """The sum is taken as one log-normal cost, which is exact for a single item."""
+        means = self.mean[coupled.items]
+        expected = counts @ means
+        weights, noise_sd = counts * means / expected, self.compiled.rows[coupled.items, NOISE_SD]
+        noise_variance = math.log1p(counts @ (means**2 * np.expm1(noise_sd**2)) / expected**2)
+        centre = math.log(expected) - coupled.variance(weights) / 2
+        surprise = math.log(total) - centre if total > 0 else -math.log(10)
+        return weights, surprise + noise_variance / 2, noise_variance
 
     @property
     def mean(self) -> Floats:
@@ -195,6 +247,11 @@ class LogGaussian(Gaussian):
     @property
     def sd(self) -> Floats:
         spread: Floats = np.sqrt(np.expm1(super().sd ** 2))
+        return self.mean * spread
+
+    @property
+    def noise_sd(self) -> Floats:
+        spread: Floats = np.sqrt(np.expm1(super().noise_sd ** 2))
         return self.mean * spread
 
 

@@ -1,18 +1,19 @@
 """Gaussian costs whose means and noise are both unknown."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, stdtrit
 
-from waylore.arrays import Bools, Floats
+from waylore.arrays import Bools, Floats, Ints
 from waylore.beliefs.sampling import student
-from waylore.beliefs.tallied import AVERAGE, COUNT, FLOOR, SQUARES, TalliedBelief
+from waylore.beliefs.tallied import AVERAGE, COUNT, FLOOR, SQUARES, TalliedBelief, add_to_tally
 from waylore.checks import per_item, positive
 from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
 from waylore.errors import InputError
-from waylore.kernels.compiled import lean_kernel
+from waylore.kernels.compiled import compiled_methods, lean_kernel
 
 # Rows of a prior and of a posterior. Only a posterior has COST, which holds one draw.
 CENTRE, WEIGHT, SHAPE, RATE, COST = range(5)
@@ -35,7 +36,9 @@ def _typical(tally: Floats) -> tuple[float, float]:
 
 
 @lean_kernel
-def _condition(tally: Floats, prior: Floats, key: int, spread: float, posterior: Floats) -> None:
+def _condition(
+    tally: Floats, prior: Floats, key: int, spread: float, posterior: Floats, costs: Floats
+) -> None:
     typical_mean, typical_variance = _typical(tally)
     for item in range(tally.shape[1]):
         count, prior_weight = tally[COUNT, item], prior[WEIGHT, item]
@@ -51,7 +54,21 @@ def _condition(tally: Floats, prior: Floats, key: int, spread: float, posterior:
         posterior[SHAPE, item], posterior[RATE, item] = shape, rate
         if spread:
             centre += spread * math.sqrt(rate / (shape * weight)) * student(key, item, 2 * shape)
-        posterior[COST, item] = max(centre, tally[FLOOR, item])
+        costs[item] = max(centre, tally[FLOOR, item])
+
+
+@compiled_methods
+class NormalGammaPosterior(NamedTuple):
+    tally: Floats
+    prior: Floats
+    posterior: Floats
+
+    def read_costs(self, draw: Draw, costs: Floats) -> None:
+        spread = draw.level if draw.kind == SAMPLE else 0.0
+        _condition(self.tally, self.prior, draw.key, spread, self.posterior, costs)
+
+    def add_samples(self, items: Ints, costs: Floats) -> bool:
+        return add_to_tally(self.tally, items, costs, False) < 0
 
 
 class NormalGamma(TalliedBelief):
@@ -87,9 +104,13 @@ class NormalGamma(TalliedBelief):
             if below.any():
                 raise InputError(f"mean[{np.argmax(below)}] lies below its lower bound; correct one of them.")
 
+    def _compiled(self) -> NormalGammaPosterior:
+        return NormalGammaPosterior(self._tally, self._prior, np.empty((5, self.n_items)))
+
     def _posterior(self, draw: Draw = AT_MEAN) -> Floats:
-        posterior = np.empty((5, self.n_items))
-        _condition(self._tally, self._prior, draw.key, draw.level if draw.kind == SAMPLE else 0.0, posterior)
+        compiled = self._compiled()
+        posterior = compiled.posterior
+        compiled.read_costs(draw, posterior[COST])
         return posterior
 
     def unknown(self) -> Bools | None:

@@ -5,9 +5,9 @@ from abc import abstractmethod
 import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
-from waylore.beliefs.base import Belief
+from waylore.beliefs.base import Belief, Posterior
 from waylore.checks import finite_vector, indices, numbers, whole_number, whole_numbers
-from waylore.draws import Draw
+from waylore.draws import QUANTILE, Draw
 from waylore.errors import InputError
 from waylore.kernels.compiled import lean_kernel
 
@@ -20,7 +20,7 @@ COUNT, AVERAGE, SQUARES, FLOOR, CEILING = range(5)
 
 
 @lean_kernel
-def _add(tally: Floats, items: Ints, costs: Floats, only_check: bool) -> int:
+def add_to_tally(tally: Floats, items: Ints, costs: Floats, only_check: bool) -> int:
     """Welford's update. Returns -1, or changes nothing and returns the place of the first bad entry."""
     for index in range(len(items)):
         item = items[index]
@@ -62,6 +62,13 @@ class TalliedBelief(Belief):
         """The standard error of each item's mean."""
         return self.evidence()[0]
 
+    @abstractmethod
+    def _compiled(self) -> Posterior:
+        """With scratch of its own, so that threads may read at once."""
+
+    def compiled_for(self, kind: int) -> Posterior | None:
+        return None if kind == QUANTILE else self._compiled()  # Their quantiles come from SciPy.
+
     def unknown(self) -> Bools | None:
         return self._tally[COUNT] == 0 if self.vague else None
 
@@ -77,7 +84,7 @@ class TalliedBelief(Belief):
 
     def _take(self, items: Ints, costs: Floats, *, only_check: bool) -> None:
         items, costs = whole_numbers(items, "items"), numbers(costs, "costs")
-        wrong = _add(self._tally, items, costs, only_check) if costs.shape == items.shape else 0
+        wrong = add_to_tally(self._tally, items, costs, only_check) if costs.shape == items.shape else 0
         if wrong >= 0:
             indices(items, "items", self.n_items)
             finite_vector(costs, "costs", len(items))

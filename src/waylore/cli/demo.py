@@ -15,9 +15,9 @@ _DEFAULT_PORT = 8000
 
 
 def command(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write report.html.")] = Path(
-        "waylore-demo"
-    ),
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where to write the report and its tables.")
+    ] = Path("waylore-demo"),
     map_file: Annotated[
         Path | None, typer.Option("--map", metavar="FILE", help="Your own map, in place of downtown Denver.")
     ] = None,

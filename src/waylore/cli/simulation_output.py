@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
-from waylore.cli.output import print_table
+from waylore.cli.output import print_table, say
 from waylore.experiments.report.summary import Summary
 
 
@@ -34,14 +34,10 @@ def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def print_summary(summary: Summary) -> None:
-    if len(summary.groups) == 1:
-        ((title, only),) = summary.groups.items()
+    for place, (title, rows) in enumerate(summary.groups.items()):
+        if place:
+            print()
         headers = [title or summary.headers[0], *summary.headers[1:]]
-        print_table(headers, ([row.policy, row.regret, *row.others] for row in only))
-        return
-    rows = (
-        [name if index == 0 else "", row.policy, row.regret, *row.others]
-        for name, group in summary.groups.items()
-        for index, row in enumerate(group)
-    )
-    print_table(["Setting", *summary.headers], rows, text_columns=2)
+        print_table(headers, ([row.policy, row.regret, *row.others] for row in rows))
+        if summary.verdicts[title]:
+            say(summary.verdicts[title])

@@ -1,21 +1,28 @@
 """The least regret, as a multiple of ln N, that any consistent policy must suffer in the long run."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, hstack, vstack
 
 from waylore.arrays import Floats, Ints
-from waylore.checks import number_between
+from waylore.checks import number_between, numbers
 from waylore.covers.cover import Question
-from waylore.covers.divergences import Divergence, divergence
 from waylore.covers.exact import lead_cuts
+from waylore.covers.families import true_family
 from waylore.covers.optimality import checked_bounds
 from waylore.covers.winning_sets import Rivals, winning_sets
+from waylore.errors import InputError
 from waylore.highs import Cut, Formulation, Solver, sparse
 from waylore.problems.base import Problem, incidence, list_solutions, require_summed_costs, row_items
+
+Divergence: TypeAlias = Callable[[Ints, Floats, Floats], Floats]
+"""From items, their true means and other means to KL(true, other), entry by entry."""
 
 _CUTS_PER_ROUND = 200
 _SCALE = 1000.0
@@ -35,7 +42,7 @@ class LowerBound:
 def regret_lower_bound(
     problem: Problem,
     means: ArrayLike,
-    lower: ArrayLike = 0.0,
+    lower: ArrayLike | None = None,
     *,
     noise: str | Divergence = "exponential",
     noise_sd: ArrayLike | None = None,
@@ -46,11 +53,23 @@ def regret_lower_bound(
     Each minimal set D of non-optimal items that would win at its lower bounds needs an item sampled
     K_D ln N times, with K_D = 1 / (|D| max KL(mean, alternative)). The alternative moves each mean of D
     the same share of the way to its bound, just far enough for a solution to tie with the best.
+    `lower` is by default 0, and -1 for Bernoulli rewards.
     """
     require_summed_costs(problem, "The regret lower bound")
     deadline = time.monotonic() + number_between(time_limit_s, "time_limit_s", 0, np.inf)
+    if lower is None:
+        lower = (
+            np.where(problem.checked_costs(means, "means") < 0, -1.0, 0.0) if noise == "bernoulli" else 0.0
+        )
     means, lower = checked_bounds(problem, means, lower)
-    kl = divergence(noise, noise_sd, means, lower)
+    kl: Divergence
+    if callable(noise):
+        if noise_sd is not None:
+            raise InputError("Give noise_sd with noise='gaussian', and only then.")
+        kl = partial(_checked, noise)
+    else:
+        family = true_family(noise, noise_sd, means, lower)
+        kl, lower = family.divergences, np.maximum(lower, family.origin) if noise == "bernoulli" else lower
     solutions = list_solutions(problem, "The regret lower bound", "a smaller instance")
     question, holds = Question(problem, means, lower), incidence(solutions, problem.n_items)
     gaps = holds @ means - question.optimum
@@ -74,6 +93,13 @@ def regret_lower_bound(
     outcome = Solver(plan.formulation).minimise(objective, deadline=deadline)
     value = float(max(outcome.bound, 0.0) * unit * samples.max() / _SCALE)
     return LowerBound(value, not outcome.timed_out, len(samples))
+
+
+def _checked(function: Divergence, items: Ints, true: Floats, other: Floats) -> Floats:
+    values = numbers(function(items, true, other), "The result of your noise function")
+    if values.shape != items.shape or not (values > 0).all():
+        raise InputError("Your noise function must return one divergence above zero for each entry.")
+    return values
 
 
 def _cheapest_of_equals(holds: csr_array, gaps: Floats) -> Ints:

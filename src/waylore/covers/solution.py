@@ -5,25 +5,32 @@ from collections.abc import Sequence
 import numpy as np
 
 from waylore.arrays import Bools, Ints
+from waylore.checks import whole_number
+from waylore.kernels.keyed_random import uniforms
 from waylore.problems.base import Problem, Steerable, require_summed_costs
 
 
-def solution_cover(problem: Problem) -> list[Ints]:
+def solution_cover(problem: Problem, seed: int | None = None) -> list[Ints]:
     """Solutions that hold every item that any solution holds. None of them can be left out.
 
     On a graph with cycles they are walks, since whether an edge lies on any simple path is NP-hard.
+    Which cover it is depends on the order of the items, unless a `seed` picks one at random.
     """
     # A new item outweighs any number of old ones, and among equals the smaller solution wins.
     costs, price_of_old = np.full(problem.n_items, -1.0), 0.5 / problem.n_items
-    solutions = []
+    luck = np.zeros(problem.n_items)
+    if seed is not None:
+        luck = uniforms(whole_number(seed, "seed", 0, 2**63 - 1), np.arange(problem.n_items))
+    trifles, solutions = luck * price_of_old / 4, []
     if isinstance(problem, Steerable):
-        for item in problem.usable_items().tolist():
+        usable = np.asarray(problem.usable_items(), dtype=np.int64)
+        for item in usable[np.argsort(luck[usable], kind="stable")].tolist():
             if costs[item] < 0:
-                solutions.append(problem.solve_containing(item, costs))
+                solutions.append(problem.solve_containing(item, costs + trifles))
                 costs[solutions[-1]] = price_of_old
     else:
         require_summed_costs(problem, "A solution cover")
-        while (costs[solution := problem.cheapest(costs)] < 0).any():
+        while (costs[solution := problem.cheapest(costs + trifles)] < 0).any():
             solutions.append(solution)
             costs[solution] = price_of_old
     return drop_needless(solutions, costs > 0)

@@ -1,29 +1,30 @@
 """The problem that a `[problem]` table names, with whatever its kind knows about the truth."""
 
 import inspect
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import connected_components
 
 from waylore.arrays import Floats, Ints
 from waylore.checks import indices, unknown_name
 from waylore.errors import InputError
-from waylore.experiments.faults import SpecError, at, check_keywords, checked_call
-from waylore.experiments.graphs import chain_graph, social_graph
+from waylore.experiments.faults import SpecError, at, check_keywords, checked_call, of_kind
+from waylore.experiments.graphs import social_graph
 from waylore.experiments.inputs import Inputs
 from waylore.experiments.instances import GENERATORS
 from waylore.experiments.spec import GraphProblem, ProblemSpec, checked
+from waylore.experiments.standard_cases import STANDARD_CASES, Case
+from waylore.experiments.user_code import is_reference
 from waylore.problems.base import Problem
 from waylore.problems.binary_program import BinaryProgram
 from waylore.problems.bottleneck_path import BottleneckPath
 from waylore.problems.expected_bottleneck_path import ExpectedBottleneckPath
 from waylore.problems.knapsack import Knapsack
+from waylore.problems.matching import BipartiteMatching
 from waylore.problems.matroids import SpanningTree, TopK
 from waylore.problems.read import read_problem
 from waylore.problems.set_cover import SetCover
@@ -39,46 +40,31 @@ _WRITTEN_OUT: dict[str, tuple[Callable[..., Problem], str | None]] = {
     "steiner": (SteinerTree, "terminals"),
     "knapsack": (Knapsack, "weights"),
     "set-cover": (SetCover, "sets"),
+    "matching": (BipartiteMatching, "left"),
     "top-k": (TopK, None),
     "binary-program": (BinaryProgram, None),
 }
-KINDS = tuple(dict.fromkeys(["roads", "chain", *GENERATORS, *_ON_GRAPHS, *_WRITTEN_OUT]))
 
 
-@dataclass(frozen=True)
-class Case:
-    """None leaves a value to `[environment]`, or to its defaults."""
-
-    problem: Problem
-    means: Floats | None = None
-    noise: str = "gaussian"
-    noise_sd: float | None = None
-    lower: ArrayLike | None = None
-    prior_mean: Floats | None = None
-    prior_sd: float | None = None
-    classes: Mapping[str, ArrayLike] = field(default_factory=dict)
-    is_random: bool = False
-    rewards: bool = False
-    """Whether the means, also those in the file, are gains rather than costs."""
-    exact: Callable[[Floats], Problem] | None = None
-    """Given the noise, the problem that `problem` only approximates."""
+KINDS = tuple(dict.fromkeys(["roads", *STANDARD_CASES, *GENERATORS, *_ON_GRAPHS, *_WRITTEN_OUT]))
 
 
 def build_case(spec: ProblemSpec, inputs: Inputs, seed: int) -> Case:
     kind, keywords = spec.kind, spec.keywords
+    if is_reference(kind):
+        return _users(kind, keywords, inputs, seed)
     if kind not in KINDS:
-        raise SpecError(("problem", "kind"), str(unknown_name("kind of problem", kind, KINDS)))
+        reason = f"{unknown_name('kind of problem', kind, KINDS)} Name your own as module:name."
+        raise SpecError(("problem", "kind"), reason)
     if kind in _ON_GRAPHS:
         return _on_graph(checked(GraphProblem, spec.model_dump(), "problem"), inputs, seed)
     if kind in _FROM_FILES and "file" in keywords:
-        check_keywords(_from_file, keywords, _PROBLEM, "kind", "inputs")
+        check_keywords(partial(_from_file, kind, inputs), keywords, _PROBLEM)
         with at("problem", "file"):
             return _from_file(kind, inputs, **keywords)
     if kind in _WRITTEN_OUT and _WRITTEN_OUT[kind][1] in (None, *keywords):
         return Case(checked_call(_WRITTEN_OUT[kind][0], keywords, _PROBLEM))
-    generate: Callable[..., Any] = _chain if kind == "chain" else GENERATORS[kind]
-    is_random = "seed" in inspect.signature(generate).parameters and "seed" not in keywords
-    made = checked_call(generate, {**keywords, "seed": seed} if is_random else keywords, _PROBLEM)
+    made, is_random = _generated(STANDARD_CASES.get(kind) or GENERATORS[kind], keywords, seed)
     if isinstance(made, Case):
         return replace(made, is_random=is_random)
     return Case(
@@ -86,18 +72,20 @@ def build_case(spec: ProblemSpec, inputs: Inputs, seed: int) -> Case:
     )
 
 
-def _chain(nodes: int = 30, density: float = 0.25, seed: int = 0) -> Case:
-    """A step of the chain costs 10, and skipping ahead 11 a node. The prior says 11 a node for both."""
-    tail, head = chain_graph(nodes, density, seed)
-    prior_mean, is_step = 11.0 * (head - tail), head - tail == 1
-    return Case(
-        ShortestPath(tail, head, 0, nodes - 1),
-        np.where(is_step, 10.0, prior_mean),
-        noise_sd=2.0,
-        prior_mean=prior_mean,
-        prior_sd=math.sqrt(8),
-        classes={"chain": np.flatnonzero(is_step), "skip": np.flatnonzero(~is_step)},
-    )
+def _generated(generate: Callable[..., Any], keywords: dict[str, Any], seed: int) -> tuple[Any, bool]:
+    """What it makes, and whether that depends on the run's seed."""
+    is_random = "seed" in inspect.signature(generate).parameters and "seed" not in keywords
+    return checked_call(generate, keywords, _PROBLEM, {"seed": seed}), is_random
+
+
+def _users(reference: str, keywords: dict[str, Any], inputs: Inputs, seed: int) -> Case:
+    """From a class or function that gives a problem, or a problem and its true means."""
+    with at("problem", "kind"):
+        made, is_random = _generated(inputs.code.resolve(reference), keywords, seed)
+        made, means = made if isinstance(made, tuple) and len(made) == 2 else (made, None)
+        problem = of_kind(made, Problem, reference, ("problem", "kind"))  # type: ignore[type-abstract]
+        means = None if means is None else problem.checked_costs(means, "means")
+    return Case(problem, means, is_random=is_random)
 
 
 def _from_file(kind: str, inputs: Inputs, file: str) -> Case:

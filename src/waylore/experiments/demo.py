@@ -13,11 +13,12 @@ from waylore.experiments.report.summary import percent
 from waylore.experiments.report.wording import Wording, number
 from waylore.experiments.results import Results
 from waylore.experiments.scenario import Unit
+from waylore.experiments.statistics import gaps_to_winner
 from waylore.roads.town import TOWN_NAME
 from waylore.routing.models import DEFAULT_MODEL
 
 TRIPS, RUNS = 1500, 4
-WORDING = Wording("Energy wasted", Unit("kWh", 1e-3), "Trips driven", for_researchers=False)
+WORDING = Wording("Energy wasted", Unit("kWh", 1e-3, "Wh"), "Trips driven", for_researchers=False)
 NOTICE = (
     "The roads are real, but the traffic is simulated: these figures show how the routers learn, "
     "and not what a real fleet would save."
@@ -26,6 +27,7 @@ NOTICE = (
 _ROUTERS: list[dict[str, Any]] = [
     {"label": "Physics alone, never learns", "name": "greedy", "model": "loss", "learn": False},
     {"label": f"waylore's default: {DEFAULT_MODEL} model"},
+    {"label": "Greedy, road by road, with regeneration", "name": "greedy", "model": "loss"},
     {"label": "Thesis: Thompson, road by road", "name": "thompson", "model": "rectified"},
     {"label": "Thesis: greedy, road by road", "name": "greedy", "model": "rectified"},
 ]
@@ -57,20 +59,20 @@ def plan_demo(map_file: Path | None = None, elevation: Sequence[Path] = ()) -> E
 
 
 def write_demo(results: Results, folder: Path) -> Path:
-    physics, ours, thesis, _ = results.outcomes[0]
-    wasted_kwh = {each: float(each.regret[:, -1].mean()) / 1000 for each in (physics, ours, thesis)}
-    highlights = [
-        Highlight(
-            _change(wasted_kwh[ours], wasted_kwh[other]),
-            f"energy wasted than {name}: {number(wasted_kwh[ours])} against {number(wasted_kwh[other])} kWh",
-        )
-        for other, name in (
-            (physics, "with the physics alone"),
-            (thesis, "by Thompson sampling road by road"),
-        )
-        if wasted_kwh[other] > 0
-    ]
-    meaning = f"error in a trip's predicted energy, down from {percent(physics.error_percent)}"
+    physics, ours, *learners = results.outcomes[0]
+    wasted_kwh = {each: each.regret[:, -1] / 1000 for each in results}
+    rival = min([*learners, physics], key=lambda each: wasted_kwh[each].mean())
+    highlights = []
+    for other, name in (rival, f"the best rival, “{rival.policy}”"), (physics, "the physics alone"):
+        mine, theirs = float(wasted_kwh[ours].mean()), float(wasted_kwh[other].mean())
+        is_sure = any(gap.is_beyond_chance for gap in gaps_to_winner([wasted_kwh[ours], wasted_kwh[other]]))
+        meaning = f"energy wasted than with {name}: {number(mine)} against {number(theirs)} kWh"
+        if theirs > 0:
+            highlights.append(
+                Highlight(_change(mine, theirs), meaning + ("" if is_sure else ", maybe by chance"))
+            )
+    meaning = f"error in a trip's predicted energy, against {percent(rival.error_percent)} for the best rival"
+    results.write_tables(folder)
     return write_report(
         results, folder, WORDING, [*highlights, Highlight(percent(ours.error_percent), meaning)]
     )

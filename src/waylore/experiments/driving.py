@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from waylore.arrays import Ints
-from waylore.experiments.rounds import Play, Schedule, Simulation, play
+from waylore.experiments.rounds import Play, Reporting, Simulation, play
 from waylore.experiments.streams import root_seed
+from waylore.experiments.timetable import Schedule
 from waylore.experiments.trips import Trips
 from waylore.experiments.worlds import RoadWorld, sample_edges
 from waylore.kernels.compiled import lean_kernel
@@ -25,13 +26,15 @@ def _tally(counts: Ints, edges: Ints, best_edges: Ints, stamp: int) -> None:
 
 
 class RouterPlayer:
-    def __init__(self, router: Router, trips: Trips, learns: bool = True) -> None:
-        self.router, self._trips, self._learns = router, trips, learns
+    stop = None
+
+    def __init__(self, router: Router, trips: Trips, reporting: Reporting) -> None:
+        self.router, self._trips, self._reporting = router, trips, reporting
         self._counts = np.zeros((3, router.network.n_edges), dtype=np.int64)
         self.tries, self.detours = self._counts[:2]
 
-    def decide(self, first: int, count: int) -> list[Play]:
-        objective = self._trips.objective
+    def decide(self, first: int, keys: list[int]) -> list[Play]:
+        objective, count = self._trips.objective, len(keys)
         trips = [self._trips[number] for number in range(first, first + count)]
         if count == 1:
             routes = [self.router.route(trips[0].origin, trips[0].destination, objective=objective)]
@@ -39,23 +42,32 @@ class RouterPlayer:
             origins, destinations = [trip.origin for trip in trips], [trip.destination for trip in trips]
             routes = self.router.route_many(origins, destinations, objective=objective)
         plays = []
-        for stamp, (trip, route) in enumerate(zip(trips, routes, strict=True), first + 1):
+        for stamp, (trip, route, key) in enumerate(zip(trips, routes, keys, strict=True), first + 1):
             _tally(self._counts, route.edges, trip.best_edges, stamp)
             cost = self._trips.cost(route.edges)
             if objective == "bottleneck":
                 predicted = 3.6 / route.bottleneck.speed_kph if route.bottleneck else 0.0
             else:
                 predicted = route.energy_wh if objective == "energy" else route.duration_s
-            plays.append(Play(route, cost, trip.best_cost, abs(predicted - cost)))
+            plays.append(Play((route, key), cost, trip.best_cost, abs(predicted - cost)))
         return plays
 
-    def learn(self, decision: Any, key: int) -> None:
-        if self._learns:
-            samples = sample_edges(self._trips.world.rows, decision.edges, key)
-            if self._trips.objective == "energy":
-                self.router.observe(decision, samples[0])
-            else:
-                self.router.observe(decision, duration_s=samples[1])
+    def learn(self, decision: Any) -> None:
+        (route, key), reporting, is_energy = decision, self._reporting, self._trips.objective == "energy"
+        if not reporting.learns:
+            return
+        values = sample_edges(self._trips.world.rows, route.edges, key)[0 if is_energy else 1]
+        if reporting.total:
+            values = values.sum()
+        elif reporting.seen < 1 and not (is_seen := reporting.is_seen(route.edges, key)).all():
+            route, values = route.edges[is_seen], values[is_seen]
+        if is_energy:
+            self.router.observe(route, values)
+        else:
+            self.router.observe(route, duration_s=values)
+
+    def speed_up(self, open_decisions: list[Any]) -> None:
+        return None
 
 
 def simulate_routes(
@@ -70,6 +82,8 @@ def simulate_routes(
     batch: int = 1,
     delay: float = 0,
     random_delay: bool = False,
+    total: bool = False,
+    seen: float = 1.0,
     seed: int | None = None,
     points: int | None = None,
 ) -> Simulation:
@@ -79,6 +93,7 @@ def simulate_routes(
     trips, the noise and the delays. Regret is in watt-hours, seconds, or for a bottleneck seconds per metre.
     """
     schedule, seed = Schedule(horizon, vehicles, batch, delay, random_delay), root_seed(seed)
-    return play(
-        RouterPlayer(router, Trips(router, world, objective, trips, seed), learn), schedule, seed, points
-    )
+    reporting = Reporting(bool(total), seen, learn)
+    reporting.check(is_summed=objective != "bottleneck")
+    player = RouterPlayer(router, Trips(router, world, objective, trips, seed), reporting)
+    return play(player, schedule, seed, points)

@@ -69,8 +69,11 @@ class Experiment:
             shared.append(_digest(parts))
         names = []
         for setting, run, index in tasks:
-            policy = None if index is None else self.settings[setting].spec.policy[index]
-            names.append(_digest([shared[setting], run, policy and policy.model_dump(exclude={"label"})]))
+            spec = self.settings[setting].spec
+            own = (
+                spec.report.lower_bound if index is None else spec.policy[index].model_dump(exclude={"label"})
+            )
+            names.append(_digest([shared[setting], run, own, self.inputs.digests(own)]))
         return names
 
 
@@ -111,7 +114,8 @@ def plan_experiment(document: dict[str, Any], folder: Path, source: str, name: s
     inputs, planned = Inputs(folder), []
     for choice, tables in settings(document):
         try:
-            planned.append(_plan_setting(choice, checked(Spec, tables), inputs))
+            with at():
+                planned.append(_plan_setting(choice, checked(Spec, tables), inputs))
         except SpecError as fault:
             raise _blame_sweep(fault, choice) from None
     runs = [(setting.spec, setting.spec.runs * len(setting.labels)) for setting in planned]

@@ -1,20 +1,24 @@
 """Errors that know their place in an experiment file."""
 
 import contextlib
+import copy
 import inspect
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from waylore.checks import unknown_name
 from waylore.errors import InputError, WayloreError
+from waylore.experiments.user_code import blaming_user_code
 
 Key: TypeAlias = tuple[str | int, ...]
 Result = TypeVar("Result")
 
 _LINES_SEARCHED, _CHARACTERS_SEARCHED = 500, 50_000
+_STARRED = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
 
 
 class SpecError(InputError):
@@ -37,22 +41,23 @@ def dotted(key: Key) -> str:
 def at(*key: str | int) -> Iterator[None]:
     """Put any error of ours down to this key, unless it has a place already."""
     try:
-        yield
+        with blaming_user_code():
+            yield
     except SpecError:
         raise
     except WayloreError as error:
         raise SpecError(key, str(error)) from None
 
 
-def check_keywords(function: Callable[..., Any], given: Mapping[str, Any], key: Key, *filled: str) -> None:
-    """Refuse unknown, missing and mistyped keywords of `function`. Those in `filled` are not the user's."""
-    parameters = {
-        name: parameter
-        for name, parameter in inspect.signature(function).parameters.items()
-        if name not in filled and parameter.kind != parameter.VAR_KEYWORD
-    }
+def check_keywords(function: Callable[..., Any], given: Mapping[str, Any], key: Key) -> None:
+    """Refuse unknown, missing and mistyped keywords of `function`."""
+    declared = inspect.signature(function).parameters.values()
+    parameters = {each.name: each for each in declared if each.kind not in _STARRED}
+    takes_any = any(each.kind == each.VAR_KEYWORD for each in declared)
     for name, value in given.items():
         if name not in parameters:
+            if takes_any:
+                continue
             reason = unknown_name("key", name, parameters) if parameters else "Unknown key; this takes none."
             raise SpecError((*key, name), str(reason))
         if (kind := parameters[name].annotation) in (bool, int, float, str, int | None, float | None):
@@ -65,13 +70,31 @@ def check_keywords(function: Callable[..., Any], given: Mapping[str, Any], key: 
             raise SpecError(key, f"The key {name!r} is missing.")
 
 
-def checked_call(function: Callable[..., Result], given: Mapping[str, Any], key: Key) -> Result:
-    check_keywords(function, given, key)
+def checked_call(
+    function: Callable[..., Result],
+    given: Mapping[str, Any],
+    key: Key,
+    offered: Mapping[str, Any] | None = None,
+) -> Result:
+    """Call it with the file's keywords, and with those of `offered` that it names and the file leaves out."""
+    names = inspect.signature(function).parameters
+    filled = {name: value for name, value in (offered or {}).items() if name in names and name not in given}
+    check_keywords(partial(function, **filled), given, key)
     with at(*key):
         try:
-            return function(**given)
+            with blaming_user_code():
+                return function(**filled, **copy.deepcopy(dict(given)))
         except TypeError as error:
             raise InputError(f"A value here is of the wrong type: {error}.") from None
+
+
+def of_kind(made: Any, kind: type[Result], reference: str, key: Key) -> Result:
+    """What a user's class or function made, once it is known to be a `kind`."""
+    if not isinstance(made, kind):
+        raise SpecError(
+            key, f"{reference} gives a {type(made).__name__}; make it a subclass of waylore.{kind.__name__}."
+        )
+    return made
 
 
 def line_of(text: str, key: Key) -> int | None:

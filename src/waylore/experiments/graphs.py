@@ -1,4 +1,4 @@
-"""Generated graphs: the thesis's synthetic chain, and a stand-in for a social network."""
+"""Generated graphs: the thesis's synthetic chain, a grid, a bridge, and a stand-in for a social network."""
 
 import random
 
@@ -23,6 +23,33 @@ def chain_graph(nodes: int, density: float, seed: int) -> tuple[Ints, Ints]:
     row = np.searchsorted(first_into, picks, side="right") - 1
     chain = np.arange(nodes - 1)
     return np.concatenate([chain, picks - first_into[row]]), np.concatenate([chain + 1, row + 2])
+
+
+def grid_graph(size: int) -> tuple[Ints, Ints]:
+    """The edges rightwards, then those downwards, of `size` by `size` squares. Nodes count row by row."""
+    side = whole_number(size, "size", 1, 900) + 1
+    nodes = np.arange(side * side).reshape(side, side)
+    tail = np.concatenate([nodes[:, :-1].ravel(), nodes[:-1].ravel()])
+    return tail, np.concatenate([nodes[:, 1:].ravel(), nodes[1:].ravel()])
+
+
+def bridge_graph(stages: int) -> tuple[Ints, Ints]:
+    """Layers that widen by a node and then narrow again, wired as in the code of Russo et al.'s tutorial.
+
+    Place y leads to places y and y + 1 of the next layer, where those exist, and otherwise to its last.
+    """
+    if whole_number(stages, "stages", 2, 1000) % 2:
+        raise InputError(f"stages is {stages}, but a bridge widens and narrows alike; give an even number.")
+    widths = 1 + np.minimum(np.arange(stages + 1), np.arange(stages, -1, -1))
+    first = np.cumsum([0, *widths])
+    arcs = {
+        (first[layer] + place, first[layer + 1] + min(place + step, widths[layer + 1] - 1))
+        for layer in range(stages)
+        for place in range(widths[layer])
+        for step in (0, 1)
+    }
+    tail, head = np.transpose(sorted(arcs))
+    return tail, head
 
 
 def social_graph(nodes: int, links: int, seed: int) -> tuple[Ints, Ints]:

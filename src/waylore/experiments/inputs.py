@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from waylore.errors import InputError
+from waylore.experiments.user_code import UserCode
 from waylore.roads.network import Network
 from waylore.roads.read import read_network
 
@@ -21,7 +22,7 @@ class Inputs:
     """Names are relative to `folder`, and may hold `~` and `${VARIABLE}`."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self.code = folder, UserCode(folder)
         self._contents: dict[Hashable, Any] = {}
         self._digests: dict[str, str] = {}
         self.flat_maps: set[str] = set()
@@ -50,12 +51,13 @@ class Inputs:
         ]
 
     def digests(self, table: Any) -> list[str]:
-        """The digests of all files that a table of the experiment names."""
+        """The digests of all files and modules that a table of the experiment names."""
         if isinstance(table, dict):
             table = list(table.values())
         if isinstance(table, list):
             return [digest for value in table for digest in self.digests(value)]
-        return [self._digests[table]] if isinstance(table, str) and table in self._digests else []
+        known = self._digests, self.code.digests
+        return [each[table] for each in known if isinstance(table, str) and table in each]
 
     def path(self, name: str) -> Path:
         def value(match: re.Match[str]) -> str:

@@ -26,9 +26,17 @@ class Record(NamedTuple):
     detours: Ints = _NONE
     """Kept, like `estimates`, for the first run on roads, which the maps show."""
     estimates: Floats = _NONE
+    stopped_at: int = 0
+    """The round in which a stopping rule declared a solution best, or 0."""
+    found_gap: float = 0.0
     bound: float = 0.0
     no_bound: str = ""
     """Why there is no lower bound."""
+
+    @property
+    def is_right(self) -> bool:
+        """Whether the solution that it declared best is so, to within rounding."""
+        return bool(self.found_gap <= 1e-9 * self.best_cost[0])
 
 
 def write_whole(path: Path, content: bytes) -> None:

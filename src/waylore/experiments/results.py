@@ -5,24 +5,18 @@ import io
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from waylore.arrays import Floats, Ints
 from waylore.experiments.experiment import Experiment, Setting, Task
-from waylore.experiments.records import Record
+from waylore.experiments.records import Record, write_whole
 from waylore.experiments.rounds import checkpoints
+from waylore.experiments.statistics import Gap, gaps_to_winner, margin
 
-
-def margin(samples: Floats) -> Floats:
-    """Half the width of Student's 95% interval for the mean along the first axis; NaN for one sample."""
-    count = len(samples)
-    if count < 2:
-        return np.full(samples.shape[1:], np.nan)
-    half_width: Floats = stdtrit(count - 1, 0.975) * samples.std(axis=0, ddof=1) / math.sqrt(count)
-    return half_width
+QUANTILES = {"q10": 0.1, "q25": 0.25, "median": 0.5, "q75": 0.75, "q90": 0.9, "max": 1.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +60,17 @@ class PolicyRuns:
         sums = np.sum([(run.error, run.best_cost + run.regret) for run in self.runs], axis=0)
         error, cost = sums[:, -1] - (sums[:, first] if first >= 0 else 0)
         return _percent(error, cost)
+
+    @property
+    def stops(self) -> list[Record]:
+        """The runs in which a stopping rule declared a solution best."""
+        return [run for run in self.runs if run.stopped_at]
+
+    @property
+    def median_stop(self) -> float:
+        """The round by which half of all runs had stopped; infinite if fewer did."""
+        rounds = [run.stopped_at or math.inf for run in self.runs]
+        return float(np.quantile(rounds, 0.5, method="lower"))
 
     @property
     def seconds(self) -> float:
@@ -118,23 +123,50 @@ class Results:
 
     def summary(self) -> list[dict[str, Any]]:
         """A row per setting and policy, in the environment's own unit. What is undefined is None."""
-        rows = []
-        for outcome in self:
-            final, spec = outcome.regret[:, -1], outcome.setting.spec
-            mean, half_width = float(final.mean()), float(margin(final))
-            figures = {
-                "regret": mean,
-                "regret_low": mean - half_width,
-                "regret_high": mean + half_width,
-                "regret_per_vehicle": mean / spec.feedback.vehicles,
-                "excess_percent": outcome.excess_percent,
-                "growth": outcome.growth,
-                **({"error_percent": outcome.error_percent} if self.on_roads else {}),
-                "seconds": outcome.seconds,
-            }
-            known = {name: value if math.isfinite(value) else None for name, value in figures.items()}
-            rows.append({**outcome.setting.choice, "policy": outcome.policy, "n_runs": spec.runs, **known})
-        return rows
+        has_stops = any(outcome.stops for outcome in self)
+        return [
+            self._row(outcome, gap, has_stops)
+            for outcomes in self.outcomes
+            for outcome, gap in zip(
+                outcomes, gaps_to_winner([o.regret[:, -1] for o in outcomes]), strict=True
+            )
+        ]
+
+    def _row(self, outcome: PolicyRuns, gap: Gap, has_stops: bool) -> dict[str, Any]:
+        final, spec = outcome.regret[:, -1], outcome.setting.spec
+        mean, half_width = float(final.mean()), float(margin(final))
+        row = {
+            **outcome.setting.choice,
+            "policy": outcome.policy,
+            "n_runs": spec.runs,
+            "regret": mean,
+            "regret_low": mean - half_width,
+            "regret_high": mean + half_width,
+            "regret_per_vehicle": mean / spec.feedback.vehicles,
+            "excess_percent": outcome.excess_percent,
+            "growth": outcome.growth,
+            **({"error_percent": outcome.error_percent} if self.on_roads else {}),
+            "seconds": outcome.seconds,
+            "unit": outcome.setting.unit.base,
+            **{f"regret_{name}": float(np.quantile(final, share)) for name, share in QUANTILES.items()},
+            "gap": gap.mean,
+            "gap_low": gap.mean - gap.half_width,
+            "gap_high": gap.mean + gap.half_width,
+            "p_value": gap.p_value,
+            "runs_behind": gap.runs_behind,
+        }
+        if has_stops:
+            stops = outcome.stops
+            row["runs_stopped"], row["runs_right"] = len(stops), sum(run.is_right for run in stops)
+            row["stop_median"] = outcome.median_stop
+        return {
+            name: None if isinstance(value, float) and not math.isfinite(value) else value
+            for name, value in row.items()
+        }
+
+    def write_tables(self, folder: Path) -> None:
+        write_whole(folder / "regret.csv", self.regret_csv())
+        write_whole(folder / "summary.csv", self.summary_csv())
 
     def summary_csv(self) -> bytes:
         rows = self.summary()
@@ -147,12 +179,13 @@ class Results:
             for outcome in self:
                 names = [*map(_cell, outcome.setting.choice.values()), _cell(outcome.policy)]
                 rounds, vehicles = outcome.rounds.tolist(), outcome.setting.spec.feedback.vehicles
+                unit = outcome.setting.unit.base
                 for run, series in enumerate(outcome.regret.tolist(), 1):
                     for number, regret in zip(rounds, series, strict=True):
-                        yield [*names, run, number, number * vehicles, f"{regret:.10g}"]
+                        yield [*names, run, number, number * vehicles, f"{regret:.10g}", unit]
 
         swept = self.experiment.settings[0].choice
-        return _csv([*swept, "policy", "run", "round", "decisions", "regret"], rows())
+        return _csv([*swept, "policy", "run", "round", "decisions", "regret", "unit"], rows())
 
 
 def _percent(part: float, whole: float) -> float:

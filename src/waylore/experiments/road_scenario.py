@@ -1,5 +1,6 @@
 """The scenario of an experiment with `kind = "roads"`."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,17 @@ from waylore.experiments.driving import RouterPlayer
 from waylore.experiments.faults import SpecError, at
 from waylore.experiments.inputs import DEMO_MAP, Inputs
 from waylore.experiments.policies import configured_policy, refuse_keys
-from waylore.experiments.rounds import Player
+from waylore.experiments.rounds import Player, Reporting
 from waylore.experiments.scenario import Unit
 from waylore.experiments.spec import PolicySpec, RoadEnvironment, RoadProblem, Spec, checked
 from waylore.experiments.streams import stream
 from waylore.experiments.trips import Trips
 from waylore.experiments.world_files import read_world, sumo_world, tntp_world
 from waylore.experiments.worlds import RoadWorld, lift_wh, misspecified_world, prior_world, town_world
+from waylore.policies.queued import QueuedFeedback
 from waylore.roads.network import ROAD_CLASSES
 from waylore.roads.town import ATTRIBUTION, TOWN_NAME
-from waylore.routing.models import MODELS
+from waylore.routing.models import DEFAULT_MODEL, MODELS
 from waylore.routing.router import Router
 
 _DRAWN = {"town": town_world, "prior": prior_world, "misspecified": misspecified_world}
@@ -35,7 +37,11 @@ _TRUTHS = {
     "sumo": "The true costs are the physics at the simulated speeds in {file}.",
     "tntp": "The true costs are the physics at the equilibrium times in {file}, with simulated noise.",
 }
-_UNITS = {"energy": Unit("kWh", 1e-3), "time": Unit("h", 1 / 3600), "bottleneck": Unit("s/m")}
+_UNITS = {
+    "energy": Unit("kWh", 1e-3, "Wh"),
+    "time": Unit("h", 1 / 3600, "s"),
+    "bottleneck": Unit("s/m", 1, "s/m"),
+}
 
 
 class RoadScenario:
@@ -60,7 +66,11 @@ class RoadScenario:
         with at("problem"):
             scout = Router(network, self._vehicle, model="loss")
             self.trips = Trips(scout, self.world, problem.objective, ends, seed)
-        self._horizon, self.objective = spec.horizon, problem.objective
+        self._inputs, self._decisions = inputs, spec.schedule.n_decisions
+        self.objective = problem.objective
+        self._reporting = partial(Reporting, spec.feedback.total, spec.feedback.seen)
+        with at("feedback", "total"):
+            self._reporting().check(is_summed=not self.trips.is_bottleneck)
         self.unit, self.varies = _UNITS[problem.objective], True
         by_class = {name: np.flatnonzero(network.road_class == n) for n, name in enumerate(ROAD_CLASSES)}
         self.classes = {name.replace("_", " "): edges for name, edges in by_class.items() if len(edges)}
@@ -91,18 +101,19 @@ class RoadScenario:
         )
 
     def player(self, index: int, policy: PolicySpec, seed: int) -> Player:
-        why = 'It is for problems with a fixed set of solutions, such as "shortest-path".'
-        refuse_keys(index, policy, ("queued", "approximate"), why)
+        refuse_keys(index, policy, ["approximate"], 'It is for the kind "expected-bottleneck-path".')
         refuse_keys(
             index, policy, ("belief", "belief_options"), 'On roads, choose a belief with model = "...".'
         )
         if policy.model is not None and policy.model not in MODELS:
             raise SpecError(("policy", index, "model"), str(unknown_name("model", policy.model, MODELS)))
         is_default = policy.name is None and not policy.options
-        chosen = None if is_default else configured_policy(index, policy, self._horizon)
+        chosen = None if is_default else configured_policy(index, policy, self._inputs, self._decisions)
+        if policy.queued:
+            chosen = QueuedFeedback(chosen or MODELS[policy.model or DEFAULT_MODEL].default_policy)
         with at("policy", index, "name"):
             router = Router(self.network, self._vehicle, model=policy.model, policy=chosen, seed=seed)
-        return RouterPlayer(router, self.trips, policy.learn)
+        return RouterPlayer(router, self.trips, self._reporting(policy.learn))
 
     def estimates(self, player: Player) -> Floats:
         assert isinstance(player, RouterPlayer)

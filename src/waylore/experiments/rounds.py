@@ -1,52 +1,24 @@
-"""The loop of every simulation: who decides when, when the answers arrive, and what is recorded."""
+"""The loop of every simulation, and what it records."""
 
-import math
-import random
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from waylore.arrays import Floats, Ints
+from waylore.arrays import Bools, Floats, Ints
 from waylore.checks import number_between, whole_number
 from waylore.errors import InputError
-from waylore.experiments.streams import stream
+from waylore.experiments.timetable import Schedule, Stint, Timetable
+from waylore.kernels.keyed_random import uniforms
 
-MAX_HORIZON = 10**9
-MAX_VEHICLES = 100_000
+if TYPE_CHECKING:
+    from waylore.experiments.compiled_loop import CompiledLoop
+
 _DECISIONS_AT_ONCE = 1024
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """In each of `horizon` rounds, `vehicles` decisions are made from one belief.
-
-    An answer is ready `delay` rounds after its own, and is handed over at the end of the next round whose
-    number `batch` divides. A random delay is geometric, with `delay` as its mean.
-    """
-
-    horizon: int
-    vehicles: int = 1
-    batch: int = 1
-    delay: float = 0
-    random_delay: bool = False
-
-    def __post_init__(self) -> None:
-        whole_number(self.horizon, "horizon", 1, MAX_HORIZON)
-        whole_number(self.vehicles, "vehicles", 1, MAX_VEHICLES)
-        whole_number(self.batch, "batch", 1, MAX_HORIZON)
-        if number_between(self.delay, "delay", 0, MAX_HORIZON) % 1 and not self.random_delay:
-            raise InputError(f"delay is {self.delay:g}, but a fixed delay is a whole number of rounds.")
-
-    def due(self, made_in: int, luck: random.Random) -> int:
-        """The round after which the answer to a decision arrives."""
-        delay = int(self.delay)
-        if self.random_delay and self.delay:
-            delay = int(luck.expovariate(math.log1p(1 / self.delay)))
-        return -(-(made_in + delay) // self.batch) * self.batch
+SEEN_ITEMS = 1 << 45
+"""From here on, a noise key's numbers say which items are seen."""
 
 
 class Play(NamedTuple):
@@ -59,6 +31,26 @@ class Play(NamedTuple):
     """How far the learner's own prediction was from `cost`."""
 
 
+@dataclass(frozen=True)
+class Reporting:
+    """What the learner is told: only the `total`, or each item's cost with the chance `seen`, or nothing."""
+
+    total: bool = False
+    seen: float = 1.0
+    learns: bool = True
+
+    def __post_init__(self) -> None:
+        if number_between(self.seen, "seen", 0, 1) < 1 and self.total:
+            raise InputError("A total holds every item's cost; give either total or seen.")
+
+    def check(self, *, is_summed: bool) -> None:
+        if self.total and not is_summed:
+            raise InputError("A total says too little where a solution does not cost the sum of its items.")
+
+    def is_seen(self, items: Ints, key: int) -> Bools:
+        return uniforms(key, items + SEEN_ITEMS) < self.seen
+
+
 class Player(Protocol):
     """A learner in its environment."""
 
@@ -68,11 +60,18 @@ class Player(Protocol):
     @property
     def detours(self) -> Ints: ...
 
-    def decide(self, first: int, count: int) -> Sequence[Play]:
-        """The decisions numbered from `first`, all made from the present belief."""
+    @property
+    def stop(self) -> tuple[int, float] | None:
+        """If a stopping rule has declared a solution best: the round, and that solution's true gap."""
 
-    def learn(self, decision: Any, key: int) -> None:
-        """Take in the noisy costs of a decision. The key fixes the noise."""
+    def decide(self, first: int, keys: list[int]) -> Sequence[Play]:
+        """The decisions numbered from `first`, all made from the present belief. The keys fix their noise."""
+
+    def learn(self, decision: Any) -> None:
+        """Take in the noisy costs of a decision."""
+
+    def speed_up(self, open_decisions: list[Any]) -> "CompiledLoop | None":
+        """A loop that can do the rest of the run, if there is one by now."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +89,10 @@ class Simulation:
     detours: Ints
     """Per item, how often it was played although the best solution does without it."""
     seconds: float
+    stopped_at: int | None = None
+    """The round in which a policy with a stopping rule declared a solution best, if it did."""
+    found_gap: float = 0.0
+    """How much more that solution truly costs than the best one."""
 
     @property
     def total_regret(self) -> float:
@@ -108,28 +111,48 @@ def play(player: Player, schedule: Schedule, seed: int, points: int | None) -> S
     """Run the rounds. Memory holds the checkpoints and the answers under way, and nothing else."""
     started = time.perf_counter()
     rounds = checkpoints(schedule.horizon, points)
-    series = np.empty((3, len(rounds)))
-    noise, luck = random.Random(stream(seed, "noise")), random.Random(stream(seed, "delays"))
-    under_way: defaultdict[int, list[tuple[Any, int]]] = defaultdict(list)
-    vehicles, batch, horizon = schedule.vehicles, schedule.batch, schedule.horizon
-    regret = best_cost = error = 0.0
-    made = recorded = 0
-    record_at = int(rounds[0]) * vehicles
-    while made < horizon * vehicles:
-        batch_end = (made // (batch * vehicles) + 1) * batch
-        count = min(min(batch_end, horizon) * vehicles - made, _DECISIONS_AT_ONCE)
-        for decision, cost, best, miss in player.decide(made, count):
-            due, key = schedule.due(made // vehicles + 1, luck), noise.getrandbits(63)
-            if due <= horizon:
-                under_way[due].append((decision, key))
-            regret, best_cost, error = regret + (cost - best), best_cost + abs(best), error + miss
-            made += 1
-            if made == record_at:
-                series[:, recorded] = regret, best_cost, error
-                recorded += 1
-                record_at = int(rounds[min(recorded, len(rounds) - 1)]) * vehicles
-        if made == batch_end * vehicles:
-            for decision, key in under_way.pop(batch_end, ()):
-                player.learn(decision, key)
+    ends, series, totals = rounds * schedule.vehicles, np.empty((3, len(rounds))), np.zeros(3)
+    timetable, slots = Timetable(schedule, seed), list[Any]()
+    loop = player.speed_up(slots)
+    while timetable.made < schedule.n_decisions:
+        stint = timetable.next_stint(loop.stint_size if loop else _DECISIONS_AT_ONCE)
+        scores, made, told = np.zeros((3, len(stint.keys))), 0, 0
+        if not loop:
+            loop, made, told = _step_through(player, stint, slots, scores)
+        if loop:
+            loop.run(stint, made, told, scores)
+        scores[0] -= scores[1]
+        np.abs(scores[1], out=scores[1])
+        scores[:, 0] += totals
+        totals = np.cumsum(scores, axis=1, out=scores)[:, -1]
+        start, stop = np.searchsorted(ends, (stint.first, timetable.made), side="right")
+        series[:, start:stop] = scores.take(ends[start:stop] - (stint.first + 1), axis=1)
     seconds = time.perf_counter() - started
-    return Simulation(rounds, series[0], series[1], series[2], player.tries, player.detours, seconds)
+    stopped_at, found_gap = player.stop or (None, 0.0)
+    regret, best_cost, error = series
+    return Simulation(
+        rounds, regret, best_cost, error, player.tries, player.detours, seconds, stopped_at, found_gap
+    )
+
+
+def _step_through(
+    player: Player, stint: Stint, slots: list[Any], scores: Floats
+) -> "tuple[CompiledLoop | None, int, int]":
+    """Play the stint to its end, or until a loop takes over. Also returns the decisions and answers done."""
+    keys, made, told = stint.keys.tolist(), 0, 0
+    answers, after = stint.answers.tolist(), [*stint.after.tolist(), len(keys)]
+    while True:
+        while told < len(answers) and after[told] == made:
+            player.learn(slots[answers[told]])
+            slots[answers[told]] = None
+            told += 1
+        if made == len(keys):
+            slots[:] = [slots[slot] for slot in stint.kept.tolist()]
+            return None, made, told
+        if loop := player.speed_up(slots):
+            return loop, made, told
+        stop = min(after[told], made + _DECISIONS_AT_ONCE)
+        for decision, cost, best_cost, error in player.decide(stint.first + made, keys[made:stop]):
+            slots.append(decision)
+            scores[0, made], scores[1, made], scores[2, made] = cost, best_cost, error
+            made += 1

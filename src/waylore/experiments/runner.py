@@ -9,7 +9,7 @@ from waylore.checks import whole_number
 from waylore.errors import InputError
 from waylore.executors import run_tasks
 from waylore.experiments.experiment import Experiment, read_experiment
-from waylore.experiments.records import Journal, write_whole
+from waylore.experiments.records import Journal
 from waylore.experiments.results import Results
 from waylore.experiments.worker import carry_out, forget_scenario
 
@@ -29,15 +29,13 @@ def run_experiment(
 ) -> Results:
     """Run an experiment file, and write `regret.csv`, `summary.csv`, `report.html` and figures into `out`.
 
-    Runs that an earlier call finished in the same folder are not repeated. More than one worker starts
-    processes, so a script must then guard its work with `if __name__ == "__main__":`.
+    Runs that an earlier call finished in the same folder are not repeated.
     """
     whole_number(workers, "workers", 1, MAX_WORKERS)
     experiment, folder = read_experiment(path), Path(out)
     with writing(folder):
         results = gather(experiment, Journal(folder / "runs"), workers, scheduler, progress)
-        write_whole(folder / "regret.csv", results.regret_csv())
-        write_whole(folder / "summary.csv", results.summary_csv())
+        results.write_tables(folder)
         from waylore.experiments.report.page import write_report  # Only now, since Matplotlib loads slowly.
 
         write_report(results, folder)

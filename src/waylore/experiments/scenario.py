@@ -12,6 +12,8 @@ class Unit(NamedTuple):
 
     name: str = ""
     scale: float = 1.0
+    base: str = "cost"
+    """The unit before scaling, in which the CSV files are."""
 
 
 class Scenario(Protocol):

@@ -8,13 +8,16 @@ from pydantic_core import PydanticCustomError
 
 from waylore.checks import unknown_name
 from waylore.experiments.faults import Key, SpecError
-from waylore.experiments.rounds import MAX_HORIZON, MAX_VEHICLES, Schedule
 from waylore.experiments.sweeps import shown
+from waylore.experiments.timetable import MAX_HORIZON, MAX_VEHICLES, Schedule
 
 MAX_RUNS = 100_000
 MAX_POLICIES = 24
+_TOO_LONG = ("features", "context_features")
+"""Tables, which would drown a policy's name."""
 
 PerItem = float | list[float]
+Table = list[list[float]]
 Seed = Annotated[int, Field(ge=0)]
 
 
@@ -75,13 +78,23 @@ class RoadEnvironment(SpecTable):
 
 
 class ItemEnvironment(SpecTable):
-    kind: Literal["given", "prior"] = "given"
+    """Its `kind` is "given", "prior", or a user's `module:name`, which may take further keys."""
+
+    kind: str = "given"
     means: list[float] | None = None
-    noise: Literal["gaussian", "exponential", "uniform", "bernoulli"] | None = None
+    noise: Literal["gaussian", "exponential", "uniform", "bernoulli", "log-normal"] | None = None
     noise_sd: PerItem | None = None
+    correlation: float | Table | None = None
     lower: PerItem | None = None
     prior_mean: PerItem | None = None
     prior_sd: PerItem | None = None
+    features: Table | None = None
+    context_features: Table | None = None
+    context_effects: PerItem | None = None
+    drift_sd: PerItem | None = None
+    switch_every: int | None = None
+    later_means: Table | None = None
+    availability: PerItem | None = None
     seed: Seed | None = None
 
 
@@ -90,6 +103,8 @@ class Feedback(SpecTable):
     batch: int = Field(default=1, ge=1, le=MAX_HORIZON)
     delay: float = Field(default=0, ge=0, le=MAX_HORIZON)
     random_delay: bool = False
+    total: bool = False
+    seen: float = Field(default=1.0, ge=0, le=1)
 
 
 class PolicySpec(SpecTable):
@@ -107,7 +122,11 @@ class PolicySpec(SpecTable):
         """The label, or else the name with all that is set here, apart from the `swept` keys."""
         details = {"model": self.model, "belief": self.belief}
         for table, options in (("options", self.options), ("belief_options", self.belief_options)):
-            details |= {f"{table}.{key}": f"{key} {shown(value)}" for key, value in options.items()}
+            details |= {
+                f"{table}.{key}": f"{key} {shown(value)}"
+                for key, value in options.items()
+                if key not in _TOO_LONG
+            }
         details["queued"] = "queued" if self.queued else None
         details["learn"] = None if self.learn else "never learns"
         details["approximate"] = "approximate" if self.approximate else None
@@ -116,7 +135,7 @@ class PolicySpec(SpecTable):
 
 
 class ReportSpec(SpecTable):
-    lower_bound: bool = False
+    lower_bound: bool | Literal["graves-lai"] = False
     log_rounds: bool = False
     log_regret: bool | None = None
     points: int = Field(default=200, ge=10, le=100_000)
@@ -139,7 +158,7 @@ class Spec(SpecTable):
 
     @property
     def schedule(self) -> Schedule:
-        return Schedule(self.horizon, **self.feedback.model_dump())
+        return Schedule(self.horizon, **self.feedback.model_dump(exclude={"total", "seen"}))
 
 
 Checked = TypeVar("Checked", bound=SpecTable)

@@ -1,4 +1,4 @@
-"""The trips of a run on roads, each with its best route under the true means."""
+"""The trips of a run on roads, each with its best legal route under the true means."""
 
 import contextlib
 from typing import NamedTuple
@@ -11,9 +11,12 @@ from waylore.draws import AT_MEAN, FixedCosts
 from waylore.errors import InputError, NoRoute
 from waylore.experiments.streams import stream
 from waylore.experiments.worlds import RoadWorld, lift_wh
+from waylore.routing.given_costs import cheapest_under, least_slow_under
+from waylore.routing.journey import Journey
 from waylore.routing.places import End
+from waylore.routing.request import CostOptions
+from waylore.routing.route_search import is_drivable
 from waylore.routing.router import Router
-from waylore.search.bottleneck import bottleneck_path
 
 OBJECTIVES = ("energy", "time", "bottleneck")
 
@@ -21,6 +24,7 @@ _BLOCK = 256
 _KEPT_BLOCKS = 16
 """The first trips are kept for the run's next policy. Later ones are planned again, to bound memory."""
 _COMMUTE_CANDIDATES = 8
+_REDRAWS = 200
 _REPAIR_PASSES = 1000
 
 
@@ -46,8 +50,9 @@ class Trips:
         self.true_costs = world.energy_wh if objective == "energy" else world.time_s
         if self.is_bottleneck:
             self.true_costs = world.time_s / world.network.length_m
-        self._search_costs = FixedCosts(_without_gains(world) if objective == "energy" else world.time_s)
-        self._finder, self._nodes = router.finder, router.connected_nodes
+        self._search_costs = _without_gains(world) if objective == "energy" else world.time_s
+        self._costing = router.costing(router.conditions({}), CostOptions(objective=objective))
+        self._nodes = router.connected_nodes
         self._blocks: dict[int, list[KnownTrip]] = {}
         self.only: KnownTrip | None = None
         if not isinstance(ends, str):
@@ -87,16 +92,28 @@ class Trips:
         rng, size = np.random.default_rng(stream(self._seed, "trips", block)), len(self._nodes)
         first = rng.integers(size, size=count)
         second = (first + rng.integers(1, size, size=count)) % size
-        return list(map(self._plan, self._nodes[first].tolist(), self._nodes[second].tolist()))
+        trips = []
+        for ends in zip(self._nodes[first].tolist(), self._nodes[second].tolist(), strict=True):
+            # The vehicle's limits may cut some junctions off.
+            for _ in range(1 if self._costing.clearance.is_free else _REDRAWS):
+                with contextlib.suppress(NoRoute):
+                    trips.append(self._plan(*ends))
+                    break
+                ends = tuple(rng.choice(self._nodes, 2, replace=False).tolist())
+            else:
+                raise NoRoute("Too few junctions reach each other; use another map or a smaller vehicle.")
+        return trips
 
     def _plan(self, origin: int, destination: int) -> KnownTrip:
-        ends = (origin, 0.0), (destination, 0.0)
+        costing, costs, ends = self._costing, self._search_costs, ((origin, 0.0), (destination, 0.0))
+        journey = Journey(ends, (origin, destination), (0.0,), (costing.conditions.payload_kg,))
         if self.is_bottleneck:
-            edges, _, _, cost = bottleneck_path(self._finder, self.true_costs, self.world.time_s, *ends)
+            edges = least_slow_under(costing, journey, costs).parts[0][0]
         else:
-            edges, _, _, cost = self._finder.path(self._search_costs, AT_MEAN, *ends)
-        if cost == np.inf:
-            raise NoRoute(f"No route leads from node {origin} to node {destination}; choose other ends.")
+            # The search without limits is quicker, and no legal route can beat what it finds.
+            edges, _, _, cost = costing.roads.finder.path(FixedCosts(costs), AT_MEAN, *ends)
+            if cost == np.inf or not is_drivable(costing, edges, *ends):
+                edges = cheapest_under(costing, journey, costs).parts[0][0]
         return KnownTrip(origin, destination, edges, self.cost(edges))
 
 

@@ -10,6 +10,7 @@ from waylore.experiments.records import Record
 from waylore.experiments.rounds import play
 from waylore.experiments.scenario import Scenario
 from waylore.experiments.streams import stream
+from waylore.experiments.user_code import blaming_user_code
 
 # The policies of a run follow each other, so they can share its instance and its best routes.
 _last = threading.local()
@@ -30,12 +31,15 @@ def forget_scenario() -> None:
 def carry_out(experiment: Experiment, task: Task) -> Record:
     setting = experiment.settings[task.setting]
     try:
-        scenario = _scenario(experiment, task)
-        return _bound(scenario) if task.policy is None else _simulate(experiment, scenario, task, task.policy)
+        with blaming_user_code():
+            scenario = _scenario(experiment, task)
+            if task.policy is None:
+                return _bound(scenario)
+            return _simulate(experiment, scenario, task, task.policy)
     except WayloreError as error:
         who = "the lower bound" if task.policy is None else setting.labels[task.policy]
         where = "".join(f", {key} = {value}" for key, value in setting.choice.items())
-        raise WayloreError(f"Run {task.run + 1} of {who}{where} failed: {error}") from None
+        raise WayloreError(f"Run {task.run + 1} of {who}{where} failed: {error}") from error.__cause__
 
 
 def _bound(scenario: Scenario) -> Record:
@@ -55,6 +59,8 @@ def _simulate(experiment: Experiment, scenario: Scenario, task: Task, index: int
     record = Record(
         result.regret, result.best_cost, result.error, result.seconds, np.array([*classes]), tries
     )
+    if result.stopped_at is not None:
+        record = record._replace(stopped_at=result.stopped_at, found_gap=result.found_gap)
     if task.run == 0 and len(estimates := scenario.estimates(player)):
         return record._replace(detours=result.detours, estimates=estimates)
     return record

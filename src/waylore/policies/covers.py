@@ -17,6 +17,7 @@ from waylore.errors import InputError
 from waylore.policies.base import Decision
 from waylore.policies.counting import CountingPolicy
 from waylore.policies.coverage import Coverage
+from waylore.policies.listed import least_at_random
 from waylore.problems.base import Problem
 from waylore.problems.matroids import MatroidProblem
 
@@ -30,6 +31,8 @@ class CyclePolicy(CountingPolicy):
     Cycle 1 starts at turn 1, and cycle i at max(floor(exp(i / cycle)), the previous start + 1).
     """
 
+    needs_one_problem = True
+
     def __init__(self, cycle: float = 5.0) -> None:
         self.cycle = number_between(cycle, "cycle", 0.1, 1e6)
 
@@ -38,7 +41,7 @@ class CyclePolicy(CountingPolicy):
         self._number, self._next_start, self._is_exploring = 0, 1, True
 
     @abstractmethod
-    def _revise(self, means: Floats) -> None:
+    def _revise(self, means: Floats, key: int) -> None:
         """At a cycle's start, call `_explore_with` if the cover changes."""
 
     def _explore_with(self, solutions: list[Ints], critical: Ints | None = None) -> None:
@@ -49,21 +52,22 @@ class CyclePolicy(CountingPolicy):
 
     def choose(self, turn: int, key: int) -> Ints:
         if turn >= self._next_start:
-            self._start_cycle(turn)
+            self._start_cycle(turn, key)
         if self._is_exploring:
             fullest = self._coverage.fullest(self._critical & (self.tries < self._number))
             if len(fullest):
-                return self._solutions[int(fullest[self._values[fullest].argmin()])]
+                cheapest = least_at_random(self._values[fullest], np.ones(len(fullest), dtype=bool), key)
+                return self._solutions[int(fullest[cheapest])]
             self._is_exploring = False
         return self._best
 
-    def _start_cycle(self, turn: int) -> None:
+    def _start_cycle(self, turn: int, key: int) -> None:
         means = self.belief.checked_costs(AT_MEAN)
-        self._best = self.problem.decide(self.belief.table(AT_MEAN), AT_MEAN)
+        self._best = self._cheapest(means.copy(), key)
         while turn >= self._next_start:
             self._number += 1
             self._next_start = max(int(math.exp((self._number + 1) / self.cycle)), self._next_start + 1)
-        self._revise(means)
+        self._revise(means, key)
         self._values = np.array([self.problem.value(items, means) for items in self._solutions])
         self._is_exploring = True
 
@@ -77,10 +81,11 @@ class SolutionCover(CyclePolicy):
 
     def start(self, problem: Problem, belief: Belief) -> None:
         super().start(problem, belief)
-        self._explore_with(solution_cover(problem))
+        self._solutions = []
 
-    def _revise(self, means: Floats) -> None:
-        pass
+    def _revise(self, means: Floats, key: int) -> None:
+        if not self._solutions:
+            self._explore_with(solution_cover(self.problem, key))
 
 
 class OptimalityCover(CyclePolicy):
@@ -91,7 +96,7 @@ class OptimalityCover(CyclePolicy):
 
     Noise can make items critical whose samples show them hopeless. So where that makes the cover far cheaper,
     cycle i takes a tried item to cost at least trust / (trust + i) of the way from its bound to its mean.
-    With a `trust` of 0 this is the authors' policy to the letter.
+    With a `trust` of 0 this is the policy of the authors' preprint, and with `keep` too, of their slides.
     """
 
     def __init__(
@@ -131,7 +136,7 @@ class OptimalityCover(CyclePolicy):
     def must_see(self) -> Bools | None:
         return self.belief.unknown()  # With a prior, even the first cover can be an optimality cover.
 
-    def _revise(self, means: Floats) -> None:
+    def _revise(self, means: Floats, key: int) -> None:
         means = np.maximum(means, self._lower)
         if self.keep and self.cover and certifies(self.problem, self.cover.critical, means, self._lower):
             return

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from waylore.arrays import Floats, Ints
-from waylore.draws import AT_MEAN, FixedCosts
+from waylore.draws import AT_MEAN
 from waylore.policies.horizon import HorizonPolicy
 
 _OVERSHOOT = 0.5826
@@ -40,9 +40,11 @@ def stopping_boundary() -> tuple[Floats, Floats]:
 class Gittins(HorizonPolicy):
     """Solves with each item at its index: the known cost for which one would give up trying it."""
 
+    default_belief = "normal-gamma"
+
     def choose(self, turn: int, key: int) -> Ints:
         sd, weight = self._evidence()
         scores = np.interp(weight / (weight + self._turns_left(turn)), *stopping_boundary())
         scores = np.maximum(scores - _OVERSHOOT / np.sqrt(weight + 1), 0.0)  # Samples come whole.
         indices = np.maximum(self.belief.checked_costs(AT_MEAN) - sd * scores, self._lower)
-        return self.problem.decide(FixedCosts(indices), AT_MEAN)
+        return self._cheapest(indices, key)

@@ -26,7 +26,7 @@ class HorizonPolicy(Policy):
         if not isinstance(belief, Gaussian | TalliedBelief):
             raise InputError(
                 f"{type(self).__name__} needs to know what one more sample would teach, which "
-                f"{type(belief).__name__} cannot say. Use a built-in belief, or thompson."
+                f"{type(belief).__name__} cannot say. Use a belief per item, such as Gaussian, or thompson."
             )
         self._weighed, self._lower = belief, lower_bounds(belief)
 

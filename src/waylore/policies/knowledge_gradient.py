@@ -11,6 +11,7 @@ from waylore.checks import whole_number
 from waylore.draws import AT_MEAN, SAMPLE, Draw
 from waylore.kernels.compiled import kernel
 from waylore.policies.horizon import HorizonPolicy
+from waylore.policies.listed import least_at_random
 from waylore.problems.base import Enumerable, Problem, TooLarge, require_summed_costs
 
 
@@ -46,6 +47,8 @@ class KnowledgeGradient(HorizonPolicy):
     under the mean or under a posterior draw, and each turn makes one such draw.
     """
 
+    default_belief, needs_one_problem = "gamma-exponential", True
+
     def __init__(self, horizon: int | None = None, samples: int = 128, shortlist: int = 64) -> None:
         super().__init__(horizon)
         self.samples = whole_number(samples, "samples", 1, 100_000)
@@ -70,7 +73,7 @@ class KnowledgeGradient(HorizonPolicy):
     def _refresh(self, key: int) -> None:
         before = set(self._recent)
         for draw in Draw(SAMPLE, key, 1.0), AT_MEAN:
-            items = self.problem.decide(self.belief.table(draw), draw)
+            items = self._cheapest(self.belief.checked_costs(draw).copy(), key)
             self._recent[items.tobytes()] = self._recent.pop(items.tobytes(), items)
         while len(self._recent) > self.shortlist:
             del self._recent[next(iter(self._recent))]
@@ -82,7 +85,8 @@ class KnowledgeGradient(HorizonPolicy):
             self._refresh(key)
         totals = self._holds @ self.belief.checked_costs(AT_MEAN)[self._items]
         drops = expected_drops(self._holds, totals, self._shifts(key))
-        return self._solutions[int(np.argmin(totals - self._turns_left(turn) * drops))]
+        scores = totals - self._turns_left(turn) * drops
+        return self._solutions[least_at_random(scores, np.ones(len(scores), dtype=bool), key)]
 
     def _shifts(self, key: int) -> Floats:
         """Samples of the change in each item's mean that one more cost would bring."""

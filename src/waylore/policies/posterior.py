@@ -1,42 +1,100 @@
 """The policies of Åkerblom's thesis: greedy, epsilon-greedy, Thompson sampling and BayesUCB."""
 
-from statistics import NormalDist
-from typing import TYPE_CHECKING
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from waylore.arrays import Ints
+import numpy as np
+
+from waylore.arrays import Floats, Ints
 from waylore.beliefs.base import Belief
 from waylore.checks import number_between
-from waylore.draws import AT_MEAN, QUANTILE, SAMPLE, Draw
+from waylore.draws import AT_MEAN, MEAN, QUANTILE, SAMPLE, Draw
 from waylore.errors import InputError
+from waylore.kernels.compiled import compiled_methods, inlined, lean_kernel
 from waylore.kernels.keyed_random import uniform
 from waylore.policies.base import DrawPolicy
+from waylore.policies.rules import CompiledPolicy
+from waylore.problems.oracle import RESOLUTION, break_ties
 
 if TYPE_CHECKING:
     from waylore.problems.base import Problem
 
+_NO_ITEMS: Ints = np.empty(0, dtype=np.int64)
 
-class Greedy(DrawPolicy):
-    """Plays the best solution under the posterior mean."""
+
+@inlined
+def _detour(chance: float, key: int) -> float:
+    """With this chance a number in (0, 1), and otherwise -1."""
+    return uniform(key, 1) if uniform(key, 0) < chance else -1.0
+
+
+@compiled_methods
+class DrawRule(NamedTuple):
+    detour_items: Ints
+    """If there are any, the level is the chance of a detour over one of them."""
+
+    def choose_with(self, oracle: Any, level: float, key: int, costs: Floats, memo: Floats) -> int:
+        break_ties(costs, key, RESOLUTION)
+        _steer(costs, self.detour_items, _detour(level, key) if len(self.detour_items) else -1.0)
+        return oracle.find_cheapest(costs)  # type: ignore[no-any-return]
+
+
+@lean_kernel
+def _steer(costs: Floats, items: Ints, pick: float) -> None:
+    """Make the picked item so cheap that the best solution holds it."""
+    if pick > 0:
+        stake = 0.0
+        for item in range(len(costs)):
+            stake += abs(costs[item])
+        costs[items[int(pick * len(items))]] = -2 * stake
+
+
+class LevelPolicy(DrawPolicy):
+    """Reads the belief by one kind of draw, at a level that depends only on the turn."""
+
+    kind: int
+
+    @abstractmethod
+    def level(self, turn: Any) -> Any:
+        """The level of the draw in this turn, or in each of an array of turns."""
 
     def draw(self, turn: int, key: int) -> Draw:
-        return AT_MEAN
+        return Draw(self.kind, key if self.kind == SAMPLE else 0, float(self.level(turn)))
+
+    def compiled(self) -> CompiledPolicy | None:
+        return CompiledPolicy(DrawRule(_NO_ITEMS), self.problem.oracle, self.level, self.kind)
 
 
-class Thompson(DrawPolicy):
+class Greedy(LevelPolicy):
+    """Plays the best solution under the posterior mean."""
+
+    kind = MEAN
+
+    def level(self, turn: Any) -> Any:
+        return 0.0
+
+
+class Thompson(LevelPolicy):
     """Plays the best solution under one posterior sample. A `spread` below 1 narrows it, to explore less."""
+
+    kind = SAMPLE
 
     def __init__(self, spread: float = 1.0) -> None:
         self.spread = number_between(spread, "spread", 0, 10)
 
-    def draw(self, turn: int, key: int) -> Draw:
-        return Draw(SAMPLE, key, self.spread)
+    def level(self, turn: Any) -> Any:
+        return self.spread
 
 
-class BayesUCB(DrawPolicy):
+class BayesUCB(LevelPolicy):
     """In round t, puts every item at the lower 1/(t+1) quantile of its posterior."""
 
-    def draw(self, turn: int, key: int) -> Draw:
-        return Draw(QUANTILE, 0, NormalDist().inv_cdf(1 / (turn + 1)))
+    kind = QUANTILE
+
+    def level(self, turn: Any) -> Any:
+        from scipy.special import ndtri  # Slow to import, and the router's default policy needs none.
+
+        return ndtri(1 / (turn + 1))
 
 
 class EpsilonGreedy(Greedy):
@@ -55,14 +113,24 @@ class EpsilonGreedy(Greedy):
                 f"epsilon-greedy needs a solution that contains a given item, which {type(problem).__name__} "
                 "cannot find. Give it `usable_items` and `solve_containing`, or use thompson."
             )
-        self._steerable, self._usable = problem, problem.usable_items()
+        self._steerable, self._usable = problem, np.asarray(problem.usable_items(), dtype=np.int64)
+
+    def _chance(self, turn: Any) -> Any:
+        return self.epsilon / turn**self.decay
 
     def detour(self, turn: int, key: int) -> float | None:
-        return uniform(key, 1) if uniform(key, 0) < self.epsilon / turn**self.decay else None
+        pick = _detour(self._chance(turn), key)
+        return pick if pick > 0 else None
 
     def choose(self, turn: int, key: int) -> Ints:
         pick = self.detour(turn, key)
-        if pick is None or not len(self._usable):
-            return super().choose(turn, key)
-        item = int(self._usable[int(pick * len(self._usable))])
-        return self._steerable.solve_containing(item, self.belief.costs(AT_MEAN))
+        usable = self._usable if self.unavailable is None else self._usable[~self.unavailable[self._usable]]
+        if pick is not None and len(usable):
+            costs = self._for_this_round(self.belief.checked_costs(AT_MEAN).copy(), key)
+            items = self._steerable.solve_containing(int(usable[int(pick * len(usable))]), costs)
+            if self.is_available(items):
+                return items
+        return super().choose(turn, key)
+
+    def compiled(self) -> CompiledPolicy | None:
+        return CompiledPolicy(DrawRule(self._usable), self.problem.oracle, self._chance)

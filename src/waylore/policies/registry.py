@@ -21,6 +21,14 @@ _CLASSES = {
     "ucb-item": "ucb:UCBItem",
     "knowledge-gradient": "knowledge_gradient:KnowledgeGradient",
     "gittins": "gittins:Gittins",
+    "cucb": "cucb:CUCB",
+    "kl-cucb": "kl_cucb:KLCUCB",
+    "escb": "escb:ESCB",
+    "ossb": "ossb:OSSB",
+    "lin-ucb": "lin_ucb:LinUCB",
+    "boosted-thompson": "boosted:BoostedThompson",
+    "perturbed-leader": "perturbed_leader:PerturbedLeader",
+    "clucb": "clucb:CLUCB",
 }
 
 
@@ -39,13 +47,6 @@ class _Policies(Mapping[str, type[Policy]]):
 
 
 POLICIES = _Policies()
-
-DEFAULT_BELIEFS = {
-    **dict.fromkeys(["solution-cover", "optimality-cover", "ucb1", "ucb-solution", "ucb-item"], "empirical"),
-    "knowledge-gradient": "gamma-exponential",
-    "gittins": "normal-gamma",
-}
-"""The belief that each policy's authors paired it with. The others take whichever fits the noise."""
 
 
 def make_policy(policy: str | Policy, **options: Any) -> Policy:

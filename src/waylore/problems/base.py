@@ -1,9 +1,9 @@
 """What every problem offers, and the extras that some policies ask for."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import pairwise
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from waylore.checks import finite_vector, whole_number
 from waylore.draws import CostTable, Draw, all_costs
 from waylore.errors import InputError, NoSolution
 from waylore.highs import Formulation
+from waylore.problems.oracle import RESOLUTION
 
 MAX_SOLUTIONS = 100_000
 MAX_COST = 1e300
@@ -28,6 +29,14 @@ class Problem(ABC):
     """Says which sets of items are feasible, and finds the cheapest."""
 
     n_items: int
+    resolution = RESOLUTION
+    """The least share of a cost that the solver notices. Policies break ties by adding up to that much."""
+    draws_lazily = False
+    """Whether `decide` asks only for the costs that it needs."""
+    question: Hashable = None
+    """What tells this round's solutions from another's, such as a router's two ends."""
+    oracle: Any = None
+    """The solver as an `Oracle` for compiled loops, if it has that form."""
 
     def solve(self, costs: ArrayLike) -> Ints:
         """The items of a cheapest solution, given one cost per item."""

@@ -11,7 +11,7 @@ from waylore.arrays import Floats, Ints
 from waylore.errors import InputError
 from waylore.highs import Formulation
 from waylore.problems.base import MAX_SOLUTIONS, Problem, TooLarge, too_many_solutions
-from waylore.problems.program import ProgramOracle
+from waylore.problems.program import PROGRAM_RESOLUTION, ProgramOracle
 
 ROUNDING = 1e-12
 """A sum may pass its limit by this share, so that 0.1 + 0.2 fits into 0.3."""
@@ -23,6 +23,8 @@ class BinaryProgram(Problem):
 
     `matrix` may be a SciPy sparse array.
     """
+
+    resolution = PROGRAM_RESOLUTION
 
     def __init__(self, matrix: Any, *, lower: ArrayLike = -math.inf, upper: ArrayLike = math.inf) -> None:
         self._formulation = Formulation(matrix, lower=lower, upper=upper)

@@ -20,6 +20,8 @@ class BottleneckPath(PathProblem):
     `lengths`. Solutions list their edges in order from the source.
     """
 
+    resolution = 0.0  # Ties go to the shortest path.
+
     def __init__(
         self,
         tail: ArrayLike,

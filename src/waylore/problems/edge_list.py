@@ -28,7 +28,7 @@ class EdgeList(NamedTuple):
 
     def forest(self, order: Ints) -> tuple[Ints, Ints]:
         """The edges of `order` that close no cycle with earlier ones, and a name for each node's tree."""
-        return _kruskal(len(self.labels), self.tail, self.head, order)
+        return kruskal(len(self.labels), self.tail, self.head, order)
 
 
 def edge_list(tail: ArrayLike, head: ArrayLike) -> EdgeList:
@@ -48,7 +48,7 @@ def _root(parent: Ints, node: int) -> int:
 
 
 @kernel
-def _kruskal(n_nodes: int, tail: Ints, head: Ints, order: Ints) -> tuple[Ints, Ints]:
+def kruskal(n_nodes: int, tail: Ints, head: Ints, order: Ints) -> tuple[Ints, Ints]:
     parent, picked, count = np.arange(n_nodes), np.empty(n_nodes, dtype=np.int64), 0
     for edge in order:
         one, other = _root(parent, tail[edge]), _root(parent, head[edge])

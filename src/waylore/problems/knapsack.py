@@ -1,17 +1,29 @@
 """The most valuable items that fit."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from waylore.arrays import Array, Bools, Floats, Ints
 from waylore.checks import finite_vector, number_between, positive
-from waylore.kernels.compiled import kernel
+from waylore.kernels.compiled import compiled_methods, kernel
 from waylore.problems.base import unusable_item
 from waylore.problems.binary_program import ROUNDING, BinaryProgram
+from waylore.problems.oracle import RESOLUTION, keep_marked
 
 _MAX_STATES = 10_000_000
+
+
+@compiled_methods
+class KnapsackOracle(NamedTuple):
+    chosen: Ints
+    weights: Floats
+    room: float
+
+    def find_cheapest(self, costs: Floats) -> int:
+        return _pack(self.weights, costs, self.room, _MAX_STATES, self.chosen)
 
 
 class Knapsack(BinaryProgram):
@@ -19,6 +31,8 @@ class Knapsack(BinaryProgram):
 
     An item's cost is minus its value. Weights need not be whole.
     """
+
+    resolution = RESOLUTION
 
     def __init__(self, weights: ArrayLike, capacity: float) -> None:
         self.weights = positive(finite_vector(weights, "weights").copy(), "weights", or_zero=True)
@@ -29,10 +43,18 @@ class Knapsack(BinaryProgram):
         unit = min(self.capacity, total) / 1000 or 1.0
         shares = np.where(self.weights <= self._room, self.weights / unit, 2000.0)
         super().__init__(shares[None, :], upper=self._room / unit)
+        # Whole weights bound the number of states, so the search cannot run out of them.
+        if not (self.weights % 1).any() and 3 * self.n_items * (self._room + 1) < _MAX_STATES:
+            self.oracle = KnapsackOracle(np.empty(self.n_items, dtype=np.int64), self.weights, self._room)
 
     def _solve(self, costs: Floats) -> Ints:
-        items, finished = _pack(self.weights, costs, self._room, _MAX_STATES)
-        return items if finished else super()._solve(costs)
+        items = self._packed(costs, self._room)
+        return super()._solve(costs) if items is None else items
+
+    def _packed(self, costs: Floats, room: float) -> Ints | None:
+        chosen = np.empty(self.n_items, dtype=np.int64)
+        count = _pack(self.weights, costs, room, _MAX_STATES, chosen)
+        return chosen[:count] if count >= 0 else None
 
     def usable_items(self) -> Ints:
         return np.flatnonzero(self.weights <= self._room)
@@ -43,30 +65,43 @@ class Knapsack(BinaryProgram):
             raise unusable_item(item)
         others = costs.copy()
         others[item] = 0.0
-        items, finished = _pack(self.weights, others, self._room - self.weights[item], _MAX_STATES)
-        return np.sort(np.append(items, item)) if finished else super().solve_containing(item, costs)
+        items = self._packed(others, self._room - self.weights[item])
+        return super().solve_containing(item, costs) if items is None else np.sort(np.append(items, item))
 
 
-def _pack(weights: Floats, costs: Floats, room: float, max_states: int) -> tuple[Ints, bool]:
-    """The best items and True, or False if that takes more than `max_states` states."""
-    worthwhile = np.flatnonzero((costs < 0) & (weights <= room))
-    order = worthwhile[np.argsort(weights[worthwhile] / -costs[worthwhile], kind="stable")]
-    weights, values = weights[order], -costs[order]
-    states, taken = 64 * len(order) + 64, np.zeros(len(order), dtype=np.bool_)
-    sums = np.zeros((2, len(order) + 1))
-    np.cumsum((weights, values), axis=1, out=sums[:, 1:])
-    while True:
-        frontier, links = np.empty((2, states)), np.empty((2, states), dtype=np.int32)
-        if _pareto_search(weights, values, sums, room, frontier, links, taken):
-            return np.sort(order[taken]), True
+@kernel
+def _pack(weights: Floats, costs: Floats, room: float, max_states: int, chosen: Ints) -> int:
+    """Put the best items into `chosen` and count them, or return -1 past `max_states` states."""
+    ranks, count = np.full(len(costs), np.inf), 0
+    for item in range(len(costs)):
+        if costs[item] < 0 and weights[item] <= room:
+            ranks[item] = min(weights[item] / -costs[item], 1e308)
+            count += 1
+    order = np.argsort(ranks, kind="mergesort")
+    sizes, values, sums = np.empty(count), np.empty(count), np.zeros((2, count + 1))
+    for rank in range(count):
+        sizes[rank], values[rank] = weights[order[rank]], -costs[order[rank]]
+        sums[0, rank + 1], sums[1, rank + 1] = sums[0, rank] + sizes[rank], sums[1, rank] + values[rank]
+    states, taken = 64 * count + 64, np.zeros(len(costs), dtype=np.bool_)
+    while not _pareto_search(
+        sizes, values, sums, room, np.empty((2, states)), np.empty((2, states), dtype=np.int32), order, taken
+    ):
         if states >= max_states:
-            return order[:0], False
+            return -1
         states = min(states * 8, max_states)
+    return keep_marked(taken, chosen)
 
 
 @kernel
 def _pareto_search(
-    weights: Floats, values: Floats, sums: Floats, room: float, frontier: Floats, links: Array, taken: Bools
+    weights: Floats,
+    values: Floats,
+    sums: Floats,
+    room: float,
+    frontier: Floats,
+    links: Array,
+    order: Ints,
+    taken: Bools,
 ) -> bool:
     """Nemhauser and Ullmann's lists of undominated packings, pruned by the fractional bound.
 
@@ -115,6 +150,6 @@ def _pareto_search(
         first, end = end, written
     state = end - 1
     while links[1, state] >= 0:
-        taken[links[1, state]] = True
+        taken[order[links[1, state]]] = True
         state = links[0, state]
     return True

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +16,11 @@ from waylore.arrays import Floats, Ints
 from waylore.checks import whole_number
 from waylore.errors import InputError, NoSolution
 from waylore.highs import Cut, Formulation, sparse
+from waylore.kernels.compiled import compiled_methods, kernel, lean_kernel
 from waylore.problems.base import MAX_SOLUTIONS, Problem, too_many_solutions, unusable_item
-from waylore.problems.edge_list import edge_list
+from waylore.problems.edge_list import edge_list, kruskal
+from waylore.problems.oracle import keep_marked, solved_by
+from waylore.search.heap import pop, push
 
 
 class MatroidProblem(Problem):
@@ -124,18 +128,67 @@ class Matroid(MatroidProblem):
         return basis
 
 
+@compiled_methods
+class TopKOracle(NamedTuple):
+    chosen: Ints
+    heap_keys: Floats
+
+    def find_cheapest(self, costs: Floats) -> int:
+        return _cheapest_k(self.chosen, self.heap_keys, costs)
+
+
+@lean_kernel
+def _cheapest_k(chosen: Ints, keys: Floats, costs: Floats) -> int:
+    """A heap finds the k-th least cost. Of the items that cost just that, the first are taken."""
+    k, size = len(chosen), 0
+    for cost in costs:
+        if size < k or -cost > keys[0]:
+            size = push(keys, chosen, pop(keys, chosen, size) if size == k else size, -cost, 0)
+    limit, at_limit, count = -keys[0], 0, 0
+    for index in range(k):
+        at_limit += keys[index] == keys[0]
+    for item in range(len(costs)):
+        if count < k and (costs[item] < limit or (costs[item] == limit and at_limit)):
+            at_limit -= costs[item] == limit
+            chosen[count] = item
+            count += 1
+    return count
+
+
 class TopK(MatroidProblem):
     """Choose exactly `k` of the items."""
 
     def __init__(self, n_items: int, k: int) -> None:
         self.n_items = whole_number(n_items, "n_items", 1)
         self.k = whole_number(k, "k", 1, self.n_items)
+        self.oracle = TopKOracle(np.empty(self.k, dtype=np.int64), np.empty(self.k))
+
+    def _solve(self, costs: Floats) -> Ints:
+        return solved_by(self.oracle, costs)
 
     def _greedy(self, order: Ints) -> Ints:
         return order[: self.k].copy()
 
     def _surely_more_bases(self, limit: int) -> bool:
         return math.comb(self.n_items, min(self.k, self.n_items - self.k, 64)) > limit
+
+
+@compiled_methods
+class TreeOracle(NamedTuple):
+    chosen: Ints
+    tail: Ints
+    head: Ints
+
+    def find_cheapest(self, costs: Floats) -> int:
+        return _cheapest_tree(self.chosen, self.tail, self.head, costs)
+
+
+@kernel
+def _cheapest_tree(chosen: Ints, tail: Ints, head: Ints, costs: Floats) -> int:
+    in_tree = np.zeros(len(costs), dtype=np.bool_)
+    for edge in kruskal(len(chosen) + 1, tail, head, np.argsort(costs, kind="mergesort"))[0]:
+        in_tree[edge] = True
+    return keep_marked(in_tree, chosen)
 
 
 class SpanningTree(MatroidProblem):
@@ -151,6 +204,10 @@ class SpanningTree(MatroidProblem):
             raise NoSolution(
                 f"No edges link node {one} to node {other}, so no tree spans the graph; add one."
             )
+        self.oracle = TreeOracle(np.empty(len(graph.labels) - 1, dtype=np.int64), graph.tail, graph.head)
+
+    def _solve(self, costs: Floats) -> Ints:
+        return solved_by(self.oracle, costs)
 
     def _greedy(self, order: Ints) -> Ints:
         return self._graph.forest(order)[0]

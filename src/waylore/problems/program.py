@@ -7,6 +7,8 @@ from waylore.errors import NoSolution
 from waylore.highs import Formulation, Solver
 from waylore.problems.base import unusable_item
 
+PROGRAM_RESOLUTION = 1e-6
+
 # In the solver's units.
 _TYPICAL_COST, _LARGEST_COST, _LEAST_STAKE, _TIE_BREAK = 1e4, 1e7, 1e2, 1e-5
 

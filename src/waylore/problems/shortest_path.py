@@ -1,6 +1,7 @@
 """The cheapest path between two nodes of a directed graph."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,9 @@ from waylore.arrays import Floats, Ints
 from waylore.draws import AT_MEAN, CostTable, Draw, FixedCosts, all_costs
 from waylore.errors import InputError
 from waylore.highs import Formulation
+from waylore.kernels.compiled import compiled_methods, kernel
 from waylore.problems.base import MAX_SOLUTIONS, unusable_item
+from waylore.problems.oracle import keep
 from waylore.problems.path_problem import PathProblem
 from waylore.problems.program import ProgramOracle
 from waylore.problems.simple_paths import PathGraph, all_paths, path_formulation, split_flow
@@ -22,6 +25,25 @@ MAX_EDGES_WITH_NEGATIVE_CYCLES = 300
 
 class NegativeCycle(InputError):
     """Driving round a cycle would gain without end."""
+
+
+@compiled_methods
+class AcyclicOracle(NamedTuple):
+    chosen: Ints
+    tail: Ints
+    head: Ints
+    arcs: Ints
+    source: int
+    target: int
+
+    def find_cheapest(self, costs: Floats) -> int:
+        return _sweep(self, costs)
+
+
+@kernel
+def _sweep(graph: AcyclicOracle, costs: Floats) -> int:
+    chosen, tail, head, arcs, source, target = graph
+    return keep(bellman_ford(len(chosen), tail, head, arcs, costs, source, target, True)[0], chosen)
 
 
 class ShortestPath(PathProblem):
@@ -42,6 +64,10 @@ class ShortestPath(PathProblem):
         """Whether no cycle lies between the source and the target."""
         if self.is_acyclic:
             self._arcs = self._arcs[_topological_order(self.n_nodes, tails, heads, self.source)]
+        if self.is_acyclic and self._has_route:
+            chosen = np.empty(self.n_nodes, dtype=np.int64)
+            self.oracle = AcyclicOracle(chosen, self.tail, self.head, self._arcs, self.source, self.target)
+        self.draws_lazily = not self.is_acyclic
 
     @cached_property
     def _finder(self) -> PathFinder:

@@ -13,7 +13,7 @@ from waylore.errors import InputError, NoSolution
 from waylore.highs import Formulation
 from waylore.problems.base import MAX_SOLUTIONS, Problem, too_many_solutions
 from waylore.problems.edge_list import EdgeList, edge_list
-from waylore.problems.program import ProgramOracle
+from waylore.problems.program import PROGRAM_RESOLUTION, ProgramOracle
 from waylore.problems.steiner_cuts import steiner_formulation
 from waylore.problems.steiner_subsets import SubsetSolver, suits_subsets
 
@@ -24,6 +24,8 @@ class SteinerTree(Problem):
     `terminals` is one list of nodes to connect, or several pairs or groups, each to be connected in itself.
     A solution is any set of edges that does so. The cheapest has no spare edge unless that edge is a gain.
     """
+
+    resolution = PROGRAM_RESOLUTION
 
     def __init__(
         self, tail: ArrayLike, head: ArrayLike, terminals: Iterable[int] | Iterable[Iterable[int]]

@@ -157,7 +157,7 @@ def follow(
 
     `out` gets each part's entry time, its seconds with the turn after it, and what live speeds add.
     """
-    draws, shut = Draws(Draw(MEAN, 0, 0.0, 0), Draw(MEAN, 0, 0.0, 0)), -1
+    draws, shut = Draws(Draw(MEAN, 0, 0.0), Draw(MEAN, 0, 0.0)), -1
     prepare(costs, draws)
     for part in range(len(edges)):
         edge, share = edges[part], shares[part] if len(shares) else 1.0
@@ -180,7 +180,7 @@ def follow(
 @threaded_kernel
 def at_departure(costs: EdgeCosts, is_least: bool) -> Floats:
     """Rows of each edge's amount and seconds. With `is_least`, the least that any live speed ever gives."""
-    draws, traffic = Draws(Draw(MEAN, 0, 0.0, 0), Draw(MEAN, 0, 0.0, 0)), costs.timetable.traffic
+    draws, traffic = Draws(Draw(MEAN, 0, 0.0), Draw(MEAN, 0, 0.0)), costs.timetable.traffic
     prepare(costs, draws)
     rows = np.empty((len(costs.length_m), 2))
     for edge in range(len(rows)):

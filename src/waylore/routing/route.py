@@ -7,6 +7,7 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.energy.physics import potential_wh, travel_time_s
 from waylore.kernels.compiled import lean_kernel
+from waylore.policies.base import Decision
 from waylore.routing.conditions import Conditions
 from waylore.routing.edge_costs import LEAST_LOSS_SHARE
 from waylore.routing.observations import Parts
@@ -47,6 +48,8 @@ class Route:
     """Where a route without edges stands."""
     shut_part: int | None = None
     """The first of `edges` that a closure or a timed rule has shut when the vehicle gets there."""
+    decision: tuple[int, Decision, bool] | None = None
+    """While a policy awaits this route's costs: its explorer's id, its decision, and whether time counts."""
     _edge_energy_wh: Floats | None = None
     _totals: tuple[float, float, float, float] | None = None
 
@@ -83,6 +86,11 @@ class Route:
                 self._energy[0] + self._climb_wh if self._energy_is_loss else self._energy[0]
             )
         return self._edge_energy_wh
+
+    @property
+    def unlearned_wh(self) -> Floats:
+        """The part of each edge's energy that the model takes as known: the climb, if it learns the loss."""
+        return self.edge_energy_wh - self._energy[0]
 
     @property
     def _climb_wh(self) -> Floats:

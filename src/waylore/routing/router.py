@@ -1,6 +1,7 @@
 """Routes on a road network that learn from driven trips."""
 
 import copy
+import functools
 import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
@@ -15,7 +16,7 @@ from waylore.energy.observation import ObservationBatch
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.options import checked_option, options_of
-from waylore.policies.base import DrawPolicy, Policy
+from waylore.policies.base import Policy
 from waylore.policies.registry import make_policy
 from waylore.roads.network import Network
 from waylore.routing.astar import ANY_EDGE
@@ -23,10 +24,10 @@ from waylore.routing.bound_cache import BoundCache
 from waylore.routing.conditions import ConditionKeywords, Conditions
 from waylore.routing.cost_models import CostModels, EdgeEstimates
 from waylore.routing.costing import Costing
-from waylore.routing.exploring import Explorer
+from waylore.routing.exploring import make_explorer
 from waylore.routing.journey import Journey
 from waylore.routing.models import DEFAULT_MODEL, MODELS
-from waylore.routing.observations import Parts, are_edges, checked_parts, checked_totals
+from waylore.routing.observations import Parts, Totals, are_edges, checked_parts, checked_totals
 from waylore.routing.places import End, Ends, Locator, unboxed
 from waylore.routing.pooled_model import VehicleFactor
 from waylore.routing.profile import Profile, route_profile
@@ -70,11 +71,6 @@ class Router:
         if not isinstance(network, Network) or not isinstance(vehicle, Vehicle):
             raise InputError("Router takes a network from read_network, and then a Vehicle.")
         chosen = make_policy(MODELS[self.model].default_policy if policy is None else policy)
-        if not isinstance(chosen, DrawPolicy):
-            raise InputError(
-                f"{type(chosen).__name__} serves one fixed trip, as a Learner on a ShortestPath. "
-                "A Router takes greedy, epsilon-greedy, thompson or bayes-ucb."
-            )
         if max_extra_percent is not None:
             max_extra_percent = number_between(max_extra_percent, "max_extra_percent", 0, math.inf)
         self.network, self.vehicle = network, vehicle
@@ -83,10 +79,10 @@ class Router:
         self.roads = RoadGraph(network, self._models.turns)
         self.graph = self.roads.graph
         self.locator = Locator(network, self.graph)
-        self.explorer = Explorer(chosen, self.locator, seed)
         self._usual = Conditions(vehicle)
         self._n_edges = network.n_edges
         self.set_traffic(NO_TRAFFIC)
+        self.explorer = make_explorer(chosen, self.locator, seed, lambda: self._costing("energy", {}))
 
     def copy(self) -> "Router":
         """A router that learns apart from this one. They share all that depends only on the map."""
@@ -218,8 +214,19 @@ class Router:
         times = None if duration_s is None else checked_totals(duration_s, "duration_s", count, stretch, None)
         if times is not None:
             positive(times[0], "duration_s", or_zero=True)
+        energies = None
         if energy_wh is not None:
             energies = checked_totals(energy_wh, "energy_wh", count, stretch, extra_sd_wh)
+        if isinstance(route, Route) and route.decision:
+            held = copy.deepcopy((parts, energies, times))  # The caller may reuse its arrays.
+            self.explorer.observe(route, energies, times, functools.partial(self._learn_trip, *held, trip))
+        else:
+            self._learn_trip(parts, energies, times, trip)
+
+    def _learn_trip(
+        self, parts: Parts, energies: Totals | None, times: Totals | None, trip: Conditions
+    ) -> None:
+        if energies is not None:
             self._models.learn_energy(parts, energies, trip)
         if times is not None:
             self._models.learn_time(parts, times, trip)
@@ -273,8 +280,9 @@ class Router:
         return self.roads.finder
 
     @property
-    def policy(self) -> DrawPolicy:
-        return self.explorer.policy
+    def policy(self) -> Policy:
+        policy: Policy = self.explorer.policy
+        return policy
 
     @property
     def snapper(self) -> "Snapper":

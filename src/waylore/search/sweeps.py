@@ -92,17 +92,15 @@ def collect_arcs(
 
 
 @wide_loop
-def _finish_costs(index: int, table: Any, draw: Draw, arcs: Ints, drawn: Floats) -> None:
-    drawn[index] = at_least(table.finish_cost(draw, unsigned(arcs[index] >> 32), drawn[index]), 0.0)
+def _write_costs(index: int, table: Any, draw: Draw, arcs: Ints, drawn: Floats) -> None:
+    drawn[index] = at_least(table.cost(draw, unsigned(arcs[index] >> 32)), 0.0)
 
 
 @inlined
 def draw_costs(table: Any, draw: Draw, sweep: Sweep, n_arcs: int) -> None:
     for index in range(n_arcs):
         table.announce(unsigned(raw(sweep.arcs)[index] >> 32))
-    for index in range(n_arcs):
-        table.start_cost(draw, unsigned(raw(sweep.arcs)[index] >> 32), raw(sweep.drawn), index)
-    _finish_costs(n_arcs, (table, draw, raw(sweep.arcs), raw(sweep.drawn)))
+    _write_costs(n_arcs, (table, draw, raw(sweep.arcs), raw(sweep.drawn)))
 
 
 @inlined

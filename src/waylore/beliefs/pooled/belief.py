@@ -1,6 +1,7 @@
 """The pooled belief for any problem whose items have features."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,9 +32,9 @@ from waylore.beliefs.pooled.samples import RoundSamples, make_workspace
 from waylore.beliefs.pooled.table import PooledTable
 from waylore.beliefs.pooled.update import learn_round
 from waylore.checks import finite_vector, indices, number_between, numbers, per_item, positive
-from waylore.draws import QUANTILE, Draw, all_costs
+from waylore.draws import QUANTILE, Draw, all_costs, fill_costs
 from waylore.errors import InputError
-from waylore.kernels.compiled import kernel
+from waylore.kernels.compiled import compiled_methods, kernel
 
 MAX_FEATURES = 500
 MAX_SIZE = 1e15
@@ -69,6 +70,31 @@ def _predict_total(posterior: Posterior, context: Floats, items: Ints) -> tuple[
     mean = dot(head, posterior.effects[0])
     of_mean, of_round = total_variances(posterior, context, summed, head)
     return mean, math.sqrt(posterior.state[WIDENING] * (own + of_mean + of_round))
+
+
+@compiled_methods
+class PooledInLoop(NamedTuple):
+    """The belief as a compiled simulation reads and updates it."""
+
+    pooled: PooledTable
+    options: LearningOptions
+    age_per_round: float
+
+    def read_costs(self, draw: Draw, costs: Floats) -> None:
+        fill_costs(self.pooled, draw, costs)
+
+    def add_samples(self, items: Ints, costs: Floats) -> bool:
+        return _add(self, items, costs)
+
+
+@kernel
+def _add(belief: PooledInLoop, items: Ints, costs: Floats) -> bool:
+    for cost in costs:
+        if not abs(cost) < MAX_SIZE:
+            return False
+    date = belief.pooled.posterior.state[CLOCK] + belief.age_per_round
+    _learn(belief.pooled, belief.options, items, np.empty(0, np.int64), costs, date)
+    return True
 
 
 class Pooled(CompiledBelief):
@@ -161,6 +187,9 @@ class Pooled(CompiledBelief):
         self.check(items, values)
         date = self._posterior.state[CLOCK] + self._age_per_round
         _learn(self.compiled, self._options, items, stretch, values, date)
+
+    def compiled_for(self, kind: int) -> PooledInLoop:
+        return PooledInLoop(self.compiled, self._options, self._age_per_round)
 
     def predict_total(self, items: ArrayLike) -> tuple[float, float]:
         """The mean and deviation of the sum of these items' costs in one more round."""

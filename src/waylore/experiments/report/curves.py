@@ -12,12 +12,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from waylore.arrays import Array, Floats
 from waylore.experiments.report.groups import grouped
-from waylore.experiments.report.style import INK, grid_shape, policy_styles
+from waylore.experiments.report.style import INK, WIDTH_IN, grid_shape, policy_styles
 from waylore.experiments.report.wording import Wording, setting_name
-from waylore.experiments.results import PolicyRuns, Results, margin
+from waylore.experiments.results import PolicyRuns, Results
+from waylore.experiments.statistics import margin
 
 MAX_PANELS = 12
-_WIDTH_IN = 7.0
 _ERROR_WINDOWS = 25
 _LOGARITHMIC_RATIO = 25
 
@@ -137,12 +137,12 @@ def _draw(
     legend = {curve.label: Line2D([], [], **curve.style) for _, curves in shown for curve in curves}
     labels = [textwrap.fill(label, 52) for label in legend]
     widest_in = 0.55 + 0.062 * min(max(map(len, legend)), 52)
-    legend_columns = max(1, min(len(legend), int(_WIDTH_IN / widest_in)))
+    legend_columns = max(1, min(len(legend), int(WIDTH_IN / widest_in)))
     legend_rows = -(-len(legend) // legend_columns)
     height_in = (
         height_in if len(shown) == 1 else 0.3 + rows * (2.5 if columns < 3 else 2.0)
     ) + 0.2 * legend_rows
-    figure = Figure((_WIDTH_IN, height_in), layout="constrained")
+    figure = Figure((WIDTH_IN, height_in), layout="constrained")
     for place, (title, curves) in enumerate(shown):
         axes = figure.add_subplot(rows, columns, place + 1)
         for curve in curves:

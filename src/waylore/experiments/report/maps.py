@@ -12,7 +12,7 @@ from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 
 from waylore.arrays import Bools, Floats, Ints
-from waylore.experiments.report.style import INK, MUTED, grid_shape
+from waylore.experiments.report.style import INK, MUTED, WIDTH_IN, grid_shape
 from waylore.experiments.results import PolicyRuns
 from waylore.experiments.road_scenario import RoadScenario
 from waylore.roads.geometry import METRES_PER_DEGREE
@@ -20,7 +20,6 @@ from waylore.roads.network import Network
 from waylore.roads.ragged import runs, starts
 
 MAX_PANELS = 9
-_WIDTH_IN = 7.0
 _VECTOR_POINTS = 30_000
 """A map with more is drawn as a picture, which keeps the files small."""
 _BACKDROP = "#d9dde3"
@@ -125,14 +124,14 @@ def _sheet(streets: Streets, network: Network, edges: Ints, titles: list[str]) -
     middle, extent = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
     rows, columns = grid_shape(len(titles))
     gap, key_height = 0.12, 0.62
-    width = min((_WIDTH_IN - gap * (columns + 1)) / columns, 4.5)
+    width = min((WIDTH_IN - gap * (columns + 1)) / columns, 4.5)
     height = width * float(np.clip(extent[1] / max(extent[0], 1e-9), 0.5, 1.1))
     titles = [textwrap.fill(title, int(width * 16), max_lines=3) for title in titles]
     head = 0.14 + 0.15 * max(title.count("\n") + 1 for title in titles)
-    figure = Figure((_WIDTH_IN, rows * (height + head) + key_height))
+    figure = Figure((WIDTH_IN, rows * (height + head) + key_height))
     metres_per_inch = 1.04 * max(extent[0] / width, extent[1] / height, 1e-6)
     half = metres_per_inch * np.array([width, height]) / 2
-    left = (_WIDTH_IN - columns * width - (columns - 1) * gap) / 2
+    left = (WIDTH_IN - columns * width - (columns - 1) * gap) / 2
     all_axes = []
     for place, title in enumerate(titles):
         row, column = divmod(place, columns)
@@ -167,7 +166,7 @@ def _scale_bar(figure: Figure, left_in: float, metres_per_inch: float) -> None:
 
 def _key(figure: Figure, title: str, colours: Sequence[str], bounds: Sequence[str]) -> None:
     step_in, inches = 0.42, figure.dpi_scale_trans
-    left = (_WIDTH_IN - step_in * len(colours)) / 2
+    left = (WIDTH_IN - step_in * len(colours)) / 2
     for index, colour in enumerate(colours):
         figure.add_artist(
             Rectangle((left + index * step_in, 0.23), step_in, 0.09, fc=colour, transform=inches)
@@ -176,4 +175,4 @@ def _key(figure: Figure, title: str, colours: Sequence[str], bounds: Sequence[st
         figure.text(
             left + index * step_in, 0.09, bound, ha="center", fontsize=8, color=MUTED, transform=inches
         )
-    figure.text(_WIDTH_IN / 2, 0.39, title, ha="center", fontsize=8.5, transform=inches)
+    figure.text(WIDTH_IN / 2, 0.39, title, ha="center", fontsize=8.5, transform=inches)

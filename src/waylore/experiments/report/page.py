@@ -14,6 +14,7 @@ from waylore.experiments.experiment import build_scenario
 from waylore.experiments.records import write_whole
 from waylore.experiments.report import curves
 from waylore.experiments.report.groups import grouped
+from waylore.experiments.report.spread import spread_figure
 from waylore.experiments.report.style import export, house_style, policy_styles
 from waylore.experiments.report.summary import research_wording, summarise
 from waylore.experiments.report.wording import Wording, counted, number
@@ -85,6 +86,8 @@ def _facts(results: Results, words: Wording) -> list[str]:
             *([counted(feedback.vehicles, "vehicle")] if feedback.vehicles > 1 else []),
             *([f"batches of {feedback.batch:,}"] if feedback.batch > 1 else []),
             *([delay] if feedback.delay else []),
+            *(["totals only"] if feedback.total else []),
+            *([f"{feedback.seen:.0%} of costs seen"] if feedback.seen < 1 else []),
             f"seed {spec.seed}",
         ]
 
@@ -98,15 +101,23 @@ def _illustrations(results: Results, words: Wording) -> Iterator[Illustration]:
     caption = "The total so far, as the mean over the runs. Bands are 95% intervals for that mean."
     if any(bound is not None for bound in results.bounds):
         value = number(results.bounds[0]) if len(settings) == 1 and results.bounds[0] is not None else "κ"
+        is_tight = settings[0].spec.report.lower_bound == "graves-lai"
+        whose = "Graves and Lai" if is_tight else "Modaresi, Sauré and Vielma"
         caption += (
-            f" The dotted line is {value} ln N. In the long run, no policy that learns every instance stays"
-            " below it; over a finite horizon, some do."
+            f" The dotted line is {value} ln N, the bound of {whose}. In the long run, no"
+            " policy that learns every instance stays below it; over a finite horizon, some do."
         )
     if results.no_bound:
         caption += f" No lower bound is drawn: {results.no_bound}"
     if len(settings) > curves.MAX_PANELS:
         caption += f" These are the first {curves.MAX_PANELS} settings; the table has all."
     yield Illustration("regret", f"{words.regret} over time", caption, curves.regret_figure(results, words))
+    if words.for_researchers and settings[0].spec.runs > 1:
+        caption = (
+            "Each dot is one run's total. The box holds the middle half of the runs, its line is their "
+            "median, and the diamond their mean."
+        )
+        yield Illustration("spread", "Run by run", caption, spread_figure(results, words))
     if len(settings) > 1:
         caption = "The total at the last round, with 95% intervals."
         yield Illustration("sweep", "Across the sweep", caption, curves.sweep_figure(results, words))

@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+WIDTH_IN = 7.0
 INK, MUTED, FAINT = "#1c2430", "#5d6877", "#e3e7ec"
 # The first six are Okabe and Ito's, which readers with any common colour blindness tell apart.
 _COLOURS = (

@@ -1,7 +1,7 @@
 """How a report names its quantities and writes its numbers."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from waylore.experiments.scenario import Unit
@@ -34,6 +34,10 @@ def number(value: float, like: float | None = None) -> str:
     size = abs(value if like is None else like)
     decimals = min(max(0, 2 - math.floor(math.log10(size))), 6) if size > 1e-9 else 0
     return f"{round(value, decimals) + 0.0:,.{decimals}f}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

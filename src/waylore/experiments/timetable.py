@@ -1,0 +1,85 @@
+"""Who decides when, and when the answers arrive."""
+
+import random
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from waylore.arrays import Ints
+from waylore.checks import number_between, whole_number
+from waylore.errors import InputError
+from waylore.experiments.streams import next_keys, stream
+
+MAX_HORIZON = 10**9
+MAX_VEHICLES = 100_000
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """In each of `horizon` rounds, `vehicles` decisions are made from one belief.
+
+    An answer is ready `delay` rounds after its own, and is handed over at the end of the next round whose
+    number `batch` divides. A random delay is geometric, with `delay` as its mean.
+    """
+
+    horizon: int
+    vehicles: int = 1
+    batch: int = 1
+    delay: float = 0
+    random_delay: bool = False
+
+    def __post_init__(self) -> None:
+        whole_number(self.horizon, "horizon", 1, MAX_HORIZON)
+        whole_number(self.vehicles, "vehicles", 1, MAX_VEHICLES)
+        whole_number(self.batch, "batch", 1, MAX_HORIZON)
+        if number_between(self.delay, "delay", 0, MAX_HORIZON) % 1 and not self.random_delay:
+            raise InputError(f"delay is {self.delay:g}, but a fixed delay is a whole number of rounds.")
+
+    @property
+    def n_decisions(self) -> int:
+        return self.horizon * self.vehicles
+
+
+class Stint(NamedTuple):
+    """The next decisions of a run. Each open decision has a slot: first those `carried` over, then these."""
+
+    first: int
+    """How many decisions came before."""
+    carried: int
+    keys: Ints
+    """For each decision, the key of its noise."""
+    answers: Ints
+    """The slots that are answered, in order of arrival."""
+    after: Ints
+    """For each answer, how many of the stint's decisions come before it."""
+    kept: Ints
+    """The slots that a later stint answers."""
+
+
+class Timetable:
+    """Cuts a run into stints. Where the cuts fall changes nothing."""
+
+    def __init__(self, schedule: Schedule, seed: int) -> None:
+        self._schedule, self._noise = schedule, random.Random(stream(seed, "noise"))
+        is_random = schedule.random_delay and schedule.delay
+        self._luck = np.random.default_rng(stream(seed, "delays")) if is_random else None
+        self.made = 0
+        self._due: Ints = np.empty(0, dtype=np.int64)
+        """For each open decision, after how many decisions of the run it is answered."""
+
+    def next_stint(self, size: int) -> Stint:
+        schedule, first, carried = self._schedule, self.made, len(self._due)
+        # Carrying over takes time, so a stint is never short beside what it carries.
+        count = min(max(size, carried), schedule.n_decisions - first)
+        self.made += count
+        delay = (
+            self._luck.geometric(1 / (1 + schedule.delay), count) - 1 if self._luck else int(schedule.delay)
+        )
+        ready = np.arange(first, self.made) // schedule.vehicles + (delay + schedule.batch)
+        due = np.concatenate([self._due, ready // schedule.batch * (schedule.batch * schedule.vehicles)])
+        answers = np.flatnonzero(due <= self.made)
+        answers = answers[np.argsort(due[answers], kind="stable")]
+        kept = np.flatnonzero((due > self.made) & (due <= schedule.n_decisions))
+        self._due = due[kept]
+        return Stint(first, carried, next_keys(self._noise, count), answers, due[answers] - first, kept)
