@@ -40,14 +40,14 @@ def wait_for(condition, timeout_s=60):
 
 
 @contextlib.contextmanager
-def running(*arguments, token="", read_token=""):
-    """`waylore ARGUMENTS --port 0`, once it says where it listens."""
+def running(*arguments, token="", read_token="", port=0):
+    """`waylore ARGUMENTS --port PORT`, once it says where it listens."""
     with tempfile.TemporaryDirectory() as folder:
         log, temporary_folder = Path(folder, "log"), Path(folder, "tmp")
         temporary_folder.mkdir()
         with log.open("w") as output:
             process = subprocess.Popen(
-                [sys.executable, "-m", "waylore", *map(str, arguments), "--port", "0"],
+                [sys.executable, "-m", "waylore", *map(str, arguments), "--port", str(port)],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -57,6 +57,8 @@ def create_demo_store(network: Network, folder: Path) -> Path:
     write_log(simulate_trips(network, Vehicle.preset("van"), _TRIPS, seed=_SEED, vehicles=_VANS), log)
     with Fleet.create(db, network, flat=not network.has_heights, chargers=_stations(network)) as fleet:
         fleet.set_vehicle(_SHORT_RANGE_VAN, type="van", battery_kwh=_SHORT_RANGE_KWH)
+        for vehicle in ("van-1", "van-2"):  # The example shifts name these.
+            fleet.set_vehicle(vehicle, type="van")
         fleet.learn(log)
         rng = np.random.default_rng(_SEED)
         fleet.report_charging(

@@ -14,7 +14,7 @@ TOKEN_VARIABLE = "WAYLORE_API_TOKEN"
 READ_TOKEN_VARIABLE = "WAYLORE_READ_TOKEN"
 HEALTH_PATH = "/v1/health"
 METRICS_PATH = "/metrics"
-PLANNING_PATHS = ("/v1/routes", "/v1/matrix", "/v1/plan", "/v1/reach")
+PLANNING_PATHS = ("/v1/routes", "/v1/matrix", "/v1/plan", "/v1/reach", "/v1/streets", "/v1/gpx")
 """The starts of the paths that take a POST and change nothing."""
 _PERSONAL_PATHS = ("/v1/trips", "/v1/report")
 """They show who drove when, which a link that is passed round must not."""
@@ -52,6 +52,11 @@ def holds_data(path: str) -> bool:
     return "/v1/" in path or path.startswith(METRICS_PATH)
 
 
+def _bearer(authorization: str) -> str:
+    scheme, _, given = authorization.partition(" ")
+    return given.strip() if scheme.lower() == "bearer" else ""
+
+
 def _is_token(given: str, token: str | None) -> bool:
     return token is not None and hmac.compare_digest(given.encode(errors="replace"), token.encode())
 
@@ -75,6 +80,10 @@ class Access:
         segment, slash, _ = path[1:].partition("/")
         return f"/{segment}" if slash and _is_token(segment, self.read_token) else ""
 
+    def knows(self, authorization: str) -> bool:
+        """Whether this header holds either token."""
+        return any(_is_token(_bearer(authorization), token) for token in (self.token, self.read_token))
+
     def check(self, method: str, path: str, headers: Mapping[str, str], had_prefix: bool = False) -> bool:
         """Raise `Refusal` unless the request may go on. Returns whether its sender may also change the store.
 
@@ -95,8 +104,7 @@ class Access:
         return not self.needs_token
 
     def _check_token(self, method: str, path: str, authorization: str, had_prefix: bool) -> bool:
-        scheme, _, given = authorization.partition(" ")
-        given = given.strip() if scheme.lower() == "bearer" else ""
+        given = _bearer(authorization)
         if _is_token(given, self.token):
             return True
         if not (had_prefix or _is_token(given, self.read_token)):

@@ -10,12 +10,8 @@ from starlette.responses import JSONResponse
 
 from waylore.fleet import results
 from waylore.fleet.edges import LearnedEdges
-from waylore.roads.network import ROAD_CLASSES, Network
-from waylore.roads.ragged import runs, starts
 from waylore.service.faults import ErrorBody
 from waylore.service.schemas import EdgesQuery
-
-_UNITS_PER_DEGREE = 1_000_000
 
 
 class Answer(JSONResponse):
@@ -70,28 +66,11 @@ class EdgePage:
     edges: EdgeColumns
 
 
-@dataclass(frozen=True)
-class Roads:
-    """Each road once, column by column: its edge, and the edge that runs the other way or -1.
-
-    Road r has the points `point_start[r]` up to `point_start[r + 1]`. Each step is the change from the
-    point before, in millionths of a degree, starting from zero at the first road.
-    """
-
-    credit: str
-    edge: list[int]
-    reverse: list[int]
-    name: list[str]
-    road_class: list[int]
-    road_classes: list[str]
-    point_start: list[int]
-    lat_steps: list[int]
-    lon_steps: list[int]
-
-
 def edge_page(learned: LearnedEdges, query: EdgesQuery) -> EdgePage:
     network, end = learned.network, query.offset + query.limit
     matching = np.flatnonzero(learned.samples) if query.driven_only else np.arange(network.n_edges)
+    if query.edge:
+        matching = np.intersect1d(matching, query.edge)
     edges = matching[query.offset : end]
     figures = {
         name: values[edges].round(3).tolist()
@@ -106,24 +85,3 @@ def edge_page(learned: LearnedEdges, query: EdgesQuery) -> EdgePage:
         **figures,
     )
     return EdgePage(learned.revision, len(matching), end if end < len(matching) else None, columns)
-
-
-def road_shapes(network: Network, credit: str) -> Roads:
-    edges = np.flatnonzero((network.reverse < 0) | (np.arange(network.n_edges) < network.reverse))
-    sizes = np.diff(network.shape_start)[edges]
-    points = runs(network.shape_start[edges], sizes)
-    lat_steps, lon_steps = (
-        np.diff(np.rint(degrees[points] * _UNITS_PER_DEGREE).astype(np.int64), prepend=0).tolist()
-        for degrees in (network.shape_lat, network.shape_lon)
-    )
-    return Roads(
-        credit=credit,
-        edge=edges.tolist(),
-        reverse=network.reverse[edges].tolist(),
-        name=network.name[edges].tolist(),
-        road_class=network.road_class[edges].tolist(),
-        road_classes=list(ROAD_CLASSES),
-        point_start=starts(sizes).tolist(),
-        lat_steps=lat_steps,
-        lon_steps=lon_steps,
-    )

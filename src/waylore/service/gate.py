@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from waylore.fleet.fleet import Fleet
 from waylore.service import limits
 from waylore.service.access import Access, holds_data
 from waylore.service.faults import Refusal, fault_response
@@ -28,7 +29,7 @@ _LOG_PATHS = ("/v1/trips", "/v1/predictions", "/v1/traffic")
 _CLIENT_LEFT = 499  # As nginx logs it.
 _QUERY_PATHS = ("/v1/edges", "/v1/trips", "/v1/vehicles")
 _POLICY = b"default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
-_DOCS_POLICY = _POLICY + b"; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
+_DOCS_POLICY = _POLICY + b"; style-src 'self' 'unsafe-inline'"
 _HEADERS = (
     (b"x-content-type-options", b"nosniff"),
     (b"cross-origin-resource-policy", b"same-origin"),
@@ -45,13 +46,16 @@ def media_type(headers: Mapping[str, str]) -> str:
 class Gate:
     """ASGI middleware. It logs no URL, body or error message, since any of them may hold a position."""
 
-    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics, access_log: bool) -> None:
+    def __init__(
+        self, app: ASGIApp, fleet: Fleet, access: Access, metrics: Metrics, access_log: bool
+    ) -> None:
         self._app, self._access, self._metrics, self._access_log = app, access, metrics, access_log
+        self._fleet = fleet
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        start_s, status = time.perf_counter(), 0
+        start_s, status, marks = time.perf_counter(), 0, list[tuple[bytes, bytes]]()
         root = scope.get("root_path", "")
         path = scope["path"].removeprefix(root)
         if prefix := self._access.prefix_of(path):
@@ -63,18 +67,24 @@ class Gate:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
+                own = dict(message.get("headers", ()))
+                caching = b"no-store" if holds_data(path) else b"no-cache"
                 message["headers"] = [
                     *message.get("headers", ()),
                     *_HEADERS,
+                    *marks,
                     (b"content-security-policy", _DOCS_POLICY if path == "/docs" else _POLICY),
-                    (b"cache-control", b"no-store" if holds_data(path) else b"no-cache"),
+                    *(() if b"cache-control" in own else [(b"cache-control", caching)]),
                 ]
             await send(message)
 
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         try:
             may_change = self._access.check(scope["method"], path, headers, bool(prefix))
-            scope.setdefault("state", {})["may_change"] = may_change
+            may_read = may_change or bool(prefix) or self._access.knows(headers.get("authorization", ""))
+            scope.setdefault("state", {}).update(may_change=may_change, may_read=may_read)
+            if may_read:  # The answer is worked out from this state or a later one.
+                marks.append((b"waylore-revision", b"%d" % self._fleet.revision))
             _require_no_query(scope["method"], path, scope["query_string"])
             if scope["method"] in ("POST", "PUT"):
                 receive = _limited(receive, path, headers)

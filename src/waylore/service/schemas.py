@@ -1,5 +1,7 @@
 """The shapes of requests. They check keys and types; `Fleet` checks the values, as it does for the CLI."""
 
+from typing import Annotated
+
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import Required, TypedDict  # noqa: UP035 (pydantic needs this TypedDict on 3.11)
 
@@ -43,6 +45,8 @@ class EdgesQuery(TripQuery):  # type: ignore[misc, valid-type]
     model_config = ConfigDict(strict=False)
 
     driven_only: bool = False
+    edge: list[Annotated[int, Field(ge=0, lt=2**31)]] = Field([], max_length=1000)
+    """Only these edges. Repeat it for more."""
     offset: int = Field(0, ge=0, lt=2**31)
     limit: int = Field(limits.PAGE_EDGES, ge=1, le=limits.PAGE_EDGES)
 

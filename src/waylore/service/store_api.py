@@ -7,18 +7,11 @@ from fastapi import APIRouter, Query, Request
 from waylore.errors import WayloreError
 from waylore.fleet.fleet import Fleet
 from waylore.fleet.results import Status
-from waylore.roads.network import Network
 from waylore.service import answers
 from waylore.service.access import HEALTH_PATH
 from waylore.service.answers import Answer
 from waylore.service.lanes import Lanes
 from waylore.service.schemas import EdgesQuery, TripQuery
-
-
-def _credit(network: Network, map_name: str) -> str:
-    """OpenStreetMap's licence asks for this wherever its roads are shown."""
-    is_osm = ".osm" in map_name or map_name.endswith(".pbf") or "OpenStreetMap" in "".join(network.account)
-    return "© OpenStreetMap contributors" if is_osm else ""
 
 
 def add_store_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
@@ -27,14 +20,6 @@ def add_store_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
         """What each directed edge is believed to cost, beside what the physics says."""
         conditions = {name: getattr(query, name) for name in TripQuery.model_fields}
         return await lanes.short.answer(request, lambda: answers.edge_page(fleet.edges(**conditions), query))
-
-    @api.get("/v1/roads", response_model=answers.Roads, tags=["Store"])
-    async def road_shapes(request: Request) -> Answer:
-        """The map, for drawing. It changes only with the status's `map_revision`."""
-        network = fleet.network
-        return await lanes.store.answer(
-            request, lambda: answers.road_shapes(network, _credit(network, fleet.status().map))
-        )
 
     @api.get("/v1/stations", response_model=answers.Stations, tags=["Store"])
     async def stations(request: Request) -> Answer:

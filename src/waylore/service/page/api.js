@@ -1,47 +1,66 @@
-// Calls to the service. It asks for the API token when the service does.
+// Calls to the service, each with a time limit.
 
-import { byId } from "./dom.js";
+import { askForToken, token } from "./token.js";
 
-const TOKEN_KEY = "waylore-token";
-let asking = null;
+const TIMEOUT_S = 30;
+const PASSING_STATUSES = [408, 429, 502, 503, 504];
 
-function askForToken() {
-  asking ??= new Promise((resolve) => {
-    const dialog = byId("login");
-    dialog.onclose = () => {
-      const input = byId("token");
-      if (input.validity.valid) sessionStorage.setItem(TOKEN_KEY, input.value.trim());
-      input.value = "";
-      asking = null;
-      resolve();
-    };
-    dialog.showModal();
-  });
-  return asking;
+/** `body` is the service's error. A fault that `isPassing` may go away by itself. */
+export class Fault extends Error {
+  constructor(message, isPassing, body = {}) {
+    super(message);
+    Object.assign(this, { isPassing, body });
+  }
 }
 
-/** The answer's JSON. A failure is an Error with the service's `detail` as its message, and a `fault`. */
-export async function call(path, { body, type = "application/json", signal } = {}) {
+async function send(path, { json, file, method, signal, timeoutS = TIMEOUT_S, read = "json" }, bearer) {
+  const body = file ?? (json && JSON.stringify(json));
+  const headers = {
+    ...(bearer && { Authorization: `Bearer ${bearer}` }),
+    ...(body && { "Content-Type": file ? "application/octet-stream" : "application/json" }),
+  };
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(), 1000 * timeoutS);
+  signal?.addEventListener("abort", () => limit.abort());
+  try {
+    const response = await fetch(`v1/${path}`, { method: method ?? (body ? "POST" : "GET"), headers, body, signal: limit.signal });
+    // A proxy's error is not JSON.
+    return [response, await (response.ok ? response[read]() : response.json().catch(() => ({})))];
+  } catch {
+    throw new Fault(limit.signal.aborted ? `The service did not answer within ${timeoutS} s.` : "The service cannot be reached.", true);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/**
+ * The answer to `GET`, or to a `POST` of `json` or a `file`. It asks for a token when the service does.
+ * One that was worked out before `leastRevision` is refused: another worker may know less than the last.
+ */
+export async function call(path, options = {}) {
   for (;;) {
-    const token = sessionStorage.getItem(TOKEN_KEY);
-    const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(body && { "Content-Type": type }) };
-    const response = await fetch(`v1/${path}`, { method: body ? "POST" : "GET", headers, body, signal }).catch(() => {
-      throw new Error("The service does not answer. Check that it is running.");
-    });
-    if (response.ok) return response.json();
-    const fault = await response.json().catch(() => ({ detail: `The request failed with status ${response.status}.` }));
-    if (response.status !== 401) throw Object.assign(new Error(fault.detail), { fault });
-    await askForToken();
+    const bearer = token();
+    const [response, content] = await send(path, options, bearer);
+    if (response.status === 401) {
+      if (token() === bearer) await askForToken(Boolean(bearer));
+    } else if (Number(response.headers.get("Waylore-Revision") ?? Infinity) < options.leastRevision) {
+      throw new Fault("The service is catching up with a change.", true);
+    } else if (response.ok) {
+      return content;
+    } else {
+      const message = content.detail ?? `The request failed with status ${response.status}.`;
+      throw new Fault(message, PASSING_STATUSES.includes(response.status) && content.error !== "over_budget", content);
+    }
   }
 }
 
-/** The columns of all edges, over however many pages. */
-export async function allEdges(conditions) {
+/** The `rows` of all pages of a list. `cursor` names the parameter, and `next_` + `cursor` the answer's field. */
+export async function allPages(path, query, rows, cursor, options) {
   const pages = [];
-  for (let offset = 0; offset !== null; ) {
-    const page = await call(`edges?${new URLSearchParams({ ...conditions, offset })}`);
-    pages.push(page.edges);
-    offset = page.next_offset;
+  for (let place = {}; place[cursor] !== null; ) {
+    const page = await call(`${path}?${new URLSearchParams({ ...query, ...place })}`, options);
+    pages.push(page[rows]);
+    place = { [cursor]: page[`next_${cursor}`] };
   }
-  return Object.fromEntries(Object.keys(pages[0]).map((name) => [name, [].concat(...pages.map((page) => page[name]))]));
+  return pages;
 }

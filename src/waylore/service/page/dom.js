@@ -1,42 +1,60 @@
-// Building elements, and writing figures. Strings only ever become text nodes, so no name can be markup.
+// Building elements. Strings only ever become text nodes, so no name can be markup.
 
 export const byId = (id) => document.getElementById(id);
 
-/** `el("p.muted", "text", child)`. Children that are false or null are left out. */
-export function el(selector, ...children) {
-  const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
+const isShown = (child) => child !== false && child !== null && child !== undefined && child !== "";
+
+function build(element, classes, parts) {
   element.classList.add(...classes);
-  element.append(...children.filter(Boolean));
+  const attributes = parts[0]?.constructor === Object ? parts.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element[name] = value;
+    // The content policy forbids the attribute, but not the properties.
+    else if (name === "style") Object.entries(value).forEach((pair) => element.style.setProperty(...pair));
+    else if (isShown(value)) element.setAttribute(name, value);
+  }
+  return fill(element, ...parts);
+}
+
+/** `el("p.muted", {title}, "text", child)`. The attributes are optional. */
+export function el(selector, ...parts) {
+  const [tag, ...classes] = selector.split(".");
+  return build(document.createElement(tag), classes, parts);
+}
+
+export function svg(selector, ...parts) {
+  const [tag, ...classes] = selector.split(".");
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, parts);
+}
+
+/** Replace the children. Lists are flattened, and what is false, null or empty is left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(isShown));
   return element;
 }
 
+/** As `fill`, but the old children stay if they read the same, so that they keep the focus and are not announced again. */
+export function refill(element, ...children) {
+  const fresh = fill(element.cloneNode(), ...children);
+  if (!fresh.isEqualNode(element)) element.replaceChildren(...fresh.childNodes);
+}
+
+export const button = (selector, text, onclick, attributes = {}) =>
+  el(`button${selector}`, { type: "button", onclick, ...attributes }, text);
+
+export const icon = (name) => svg("svg.icon", { "aria-hidden": "true" }, svg("use", { href: `#${name}-icon` }));
+
+export const iconButton = (name, label, onclick) => button(".bare", icon(name), onclick, { "aria-label": label, title: label });
+
+/** The first cell of each row is its heading. */
 export function table(header, rows) {
-  const row = ([first, ...cells]) => el("tr", el("th", first), ...cells.map((cell) => el("td", cell)));
-  return el("table", el("thead", el("tr", ...header.map((cell) => el("th", cell)))), el("tbody", ...rows.map(row)));
+  const row = ([first, ...cells]) => el("tr", el("th", { scope: "row" }, first), cells.map((cell) => el("td", cell)));
+  const top = header.map((cell) => (cell ? el("th", { scope: "col" }, cell) : el("td")));
+  return el("table", el("thead", el("tr", top)), el("tbody", rows.map(row)));
 }
 
-export function number(value, decimals = 0) {
-  const options = { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay: "negative" };
-  return value.toLocaleString("en", options).replace("-", "−");
-}
-
-export const signed = (value) => (value >= 0.5 ? "+" : "") + number(value);
-export const kwh = (wh) => number(wh / 1000, Math.abs(wh) < 10_000 ? 2 : 1);
-export const km = (metres) => `${number(metres / 1000, 1)} km`;
-export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-
-export function duration(seconds) {
-  const minutes = Math.round(seconds / 60);
-  if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
-  return `${number(seconds / 60, minutes < 10 ? 1 : 0)} min`;
-}
-
-/** The value that `share` of the sorted values lie below. */
-export const quantile = (sorted, share) => sorted[Math.round(share * (sorted.length - 1))];
-
-/** The least of 1, 2 or 5 times a power of ten that is at least `size`. */
-export function roundStep(size) {
-  const power = 10 ** Math.floor(Math.log10(size));
-  return power * [1, 2, 5, 10].find((factor) => factor * power >= size);
+export function download(name, blob) {
+  const href = URL.createObjectURL(blob);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

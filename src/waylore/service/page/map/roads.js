@@ -1,10 +1,11 @@
 // The map's roads as flat arrays, in pixels of zoom level 0, with a grid to find those in a box.
 
-import { quantile } from "./dom.js";
-
 const CRS = L.CRS.EPSG3857;
 const CELLS_PER_PIXEL = 64; // About 2.4 km at the equator.
 const CELLS_ACROSS = 256 * CELLS_PER_PIXEL;
+
+/** The value that `share` of the sorted values lie below. */
+export const quantile = (sorted, share) => sorted[Math.round(share * (sorted.length - 1))];
 
 function* cellsOf(west, north, east, south) {
   const cell = (pixels) => Math.floor(pixels * CELLS_PER_PIXEL);
@@ -15,7 +16,7 @@ function* cellsOf(west, north, east, south) {
 
 export class Roads {
   constructor(data) {
-    Object.assign(this, { edge: data.edge, reverse: data.reverse, name: data.name, start: data.point_start });
+    Object.assign(this, { edge: data.edge, reverse: data.reverse, credit: data.credit, name: data.name, start: data.point_start });
     this.roadClass = data.road_class;
     this.classNames = data.road_classes;
     this.count = data.edge.length;
@@ -24,7 +25,9 @@ export class Roads {
     for (let i = 0, lat = 0, lon = 0; i < this.x.length; i++) {
       lat += data.lat_steps[i];
       lon += data.lon_steps[i];
-      ({ x: this.x[i], y: this.y[i] } = CRS.latLngToPoint(L.latLng(lat / 1e6, lon / 1e6), 0));
+      // Web Mercator, written out: Leaflet's own makes three objects for each of these many points.
+      this.x[i] = 128 + (128 * lon) / 180e6;
+      this.y[i] = 128 - (128 / Math.PI) * Math.atanh(Math.sin((lat * Math.PI) / 180e6));
     }
     this.boxes = new Float64Array(4 * this.count);
     this.cells = new Map();
@@ -79,12 +82,38 @@ export class Roads {
     return Array.from({ length }, (_, i) => CRS.pointToLatLng(this.point(this.start[road] + i), 0));
   }
 
-  /** A place in the middle of the street with this name, or null. */
-  street(name) {
-    const roads = this.byName.get(name)?.toSorted((a, b) => this.boxes[4 * a] - this.boxes[4 * b]);
-    if (!roads) return null;
-    const shape = this.shape(quantile(roads, 0.5));
-    return L.latLngBounds(shape.slice((shape.length >> 1) - 1, (shape.length >> 1) + 1)).getCenter();
+  /** A place on the road, between its junctions. */
+  middle(road) {
+    const half = (this.start[road] + this.start[road + 1]) >> 1;
+    return CRS.pointToLatLng(this.point(half - 1).add(this.point(half)).divideBy(2), 0);
+  }
+
+  lengthM(road) {
+    return this.shape(road).reduce((sum, place, i, shape) => sum + place.distanceTo(shape[i - 1] ?? place), 0);
+  }
+
+  bearingDeg(road) {
+    const { x, y } = this.point(this.start[road + 1] - 1).subtract(this.point(this.start[road]));
+    return (Math.atan2(x, -y) * 180) / Math.PI;
+  }
+
+  kind(road) {
+    return this.classNames[this.roadClass[road]].replace("_", " ");
+  }
+
+  /** The road's one or two directed edges. */
+  edgesOf(road) {
+    return [this.edge[road], this.reverse[road]].filter((edge) => edge >= 0);
+  }
+
+  /** The roads that these edges run along, each once. */
+  withEdges(edges) {
+    if (!edges.length) return [];
+    if (!this.ofEdge) {
+      this.ofEdge = new Int32Array(2 * this.count);
+      for (let road = 0; road < this.count; road++) for (const edge of this.edgesOf(road)) this.ofEdge[edge] = road;
+    }
+    return [...new Set(edges.map((edge) => this.ofEdge[edge]))];
   }
 
   /** Where nearly all roads are. An extract's few far-flung ones would make the town a dot. */

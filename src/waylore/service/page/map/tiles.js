@@ -1,6 +1,7 @@
 // Roads and their names, drawn on canvas tiles. Panning and zooming only move finished tiles.
 
 import { FONT, placeLabels } from "./labels.js";
+import { map } from "./map.js";
 
 const TILE_PIXELS = 512;
 const MARGIN_PIXELS = 16;
@@ -9,6 +10,7 @@ const LABELS_FROM_ZOOM = 15;
 // By road class, from motorways to service roads.
 const WIDTHS = [2.4, 2.2, 2, 1.7, 1.4, 1, 0.9, 0.8, 0.5];
 const PLAIN = ["#8493ad", "#8493ad", "#73829b", "#66758d", "#58667d", "#465369", "#465369", "#465369", "#333e51"];
+const UNDRIVEN = ["#465268", "#465268", "#414c61", "#3c475b", "#374154", "#2f394a", "#2f394a", "#2f394a", "#252e3d"];
 
 const CanvasTiles = L.GridLayer.extend({
   options: { tileSize: TILE_PIXELS, updateWhenZooming: false, updateInterval: 60, noWrap: true },
@@ -35,9 +37,13 @@ const CanvasTiles = L.GridLayer.extend({
 });
 
 export const RoadTiles = CanvasTiles.extend({
+  scale: null,
+
   setScale(scale) {
+    if (scale === this.scale) return;
     this.scale = scale;
-    this.redraw();
+    // Leaflet's `redraw` asks for tiles at a zoom that is not whole.
+    if (this._map) this.remove().addTo(map);
   },
 
   draw(context, left, top, zoom) {
@@ -47,28 +53,27 @@ export const RoadTiles = CanvasTiles.extend({
     const box = [left - MARGIN_PIXELS, top - MARGIN_PIXELS, left + reach, top + reach];
     const width = (roadClass) => Math.min(Math.max(WIDTHS[roadClass] * 1.42 ** (zoom - 13), 0.5), 9);
     const view = { roads, size, left, top };
-    // One stroke for each width and colour, with the biggest roads last.
+    // One stroke for each width and colour, with the driven roads and then the biggest last.
     const paths = new Map();
     const path = (roadClass, value, isHalf) => {
-      const shade = scale ? scale.shade(value) : 0;
-      const order = (WIDTHS.length - roadClass) * 1000 + 2 * shade + isHalf;
+      const isDriven = value !== undefined;
+      const shade = isDriven ? scale.shade(value) : 0;
+      const order = isDriven * 100_000 + (WIDTHS.length - roadClass) * 1000 + 2 * shade + isHalf;
       if (!paths.has(order)) {
-        const colour = scale ? scale.palette[shade] : PLAIN[roadClass];
-        paths.set(order, { shape: new Path2D(), colour, width: width(roadClass) * (isHalf ? 0.7 : 1) });
+        const colour = isDriven ? scale.palette[shade] : (scale ? UNDRIVEN : PLAIN)[roadClass];
+        paths.set(order, { shape: new Path2D(), colour, width: Math.max(width(roadClass) * (isHalf ? 0.7 : 1), isDriven * 1.2) });
       }
       return paths.get(order).shape;
     };
     for (const road of roads.within(...box.map((pixels) => pixels / size))) {
       const roadClass = roads.roadClass[road];
-      const isTwoWay = roads.reverse[road] >= 0;
-      const along = scale?.values[roads.edge[road]];
-      const back = isTwoWay ? scale?.values[roads.reverse[road]] : along;
-      if (scale && isTwoWay && zoom >= BOTH_WAYS_FROM_ZOOM) {
+      const [along, back] = [scale?.values.get(roads.edge[road]), scale?.values.get(roads.reverse[road])];
+      if ((along ?? back) !== undefined && roads.reverse[road] >= 0 && zoom >= BOTH_WAYS_FROM_ZOOM) {
         const aside = 0.35 * width(roadClass) + 0.3;
         trace(path(roadClass, along, true), view, road, aside);
         trace(path(roadClass, back, true), view, road, -aside);
       } else {
-        trace(path(roadClass, (along + back) / 2, false), view, road, 0);
+        trace(path(roadClass, along === undefined ? back : (along + (back ?? along)) / 2, false), view, road, 0);
       }
     }
     if (!paths.size) return;

@@ -1,0 +1,31 @@
+// The token: where it is kept, and asking for it.
+
+import { byId } from "./dom.js";
+
+const KEY = "waylore-token";
+let asking = null;
+
+export const token = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+
+export function keepToken(text, isLasting = false) {
+  localStorage.removeItem(KEY);
+  sessionStorage.removeItem(KEY);
+  (isLasting ? localStorage : sessionStorage).setItem(KEY, text);
+}
+
+/** Resolves once one has been entered. All calls that wait for a token share the one question. */
+export function askForToken(wasWrong) {
+  asking ??= new Promise((resolve) => {
+    const [dialog, input] = [byId("login"), byId("token")];
+    byId("token-fault").textContent = wasWrong ? "The service does not know that token. Check it, and try again." : "";
+    dialog.onclose = () => {
+      if (!input.validity.valid) return dialog.showModal();
+      keepToken(input.value.trim(), byId("remember").checked);
+      input.value = "";
+      asking = null;
+      resolve();
+    };
+    dialog.showModal();
+  });
+  return asking;
+}
