@@ -27,7 +27,10 @@ LOG_TYPES = (
 
 _LOG_PATHS = ("/v1/trips", "/v1/predictions", "/v1/traffic")
 _CLIENT_LEFT = 499  # As nginx logs it.
-_QUERY_PATHS = ("/v1/edges", "/v1/trips", "/v1/vehicles")
+_QUERY_PATHS = {
+    "GET": ("/v1/edges", "/v1/trips", "/v1/vehicles", "/v1/report"),
+    "POST": ("/v1/trips", "/v1/predictions"),
+}
 _POLICY = b"default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 _DOCS_POLICY = _POLICY + b"; style-src 'self' 'unsafe-inline'"
 _HEADERS = (
@@ -114,7 +117,7 @@ def _route_name(scope: Scope) -> str:
 
 def _require_no_query(method: str, path: str, query: bytes) -> None:
     """An option in the URL would otherwise be ignored without a word."""
-    if query and path.startswith("/v1/") and not (method == "GET" and path in _QUERY_PATHS):
+    if query and path.startswith("/v1/") and path not in _QUERY_PATHS.get(method, ()):
         name = query.partition(b"=")[0][:40].decode("latin-1")
         raise Refusal(422, "bad_input", f"{name}: this path takes no options in its URL.")
 
