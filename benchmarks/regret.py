@@ -18,7 +18,7 @@ import waylore as wl
 from waylore.draws import AT_MEAN, QUANTILE, FixedCosts
 from waylore.energy.physics import edge_rise_m, potential_wh
 from waylore.kernels.keyed_random import normal, normals
-from waylore.routing import pooled_model
+from waylore.routing import edge_model
 
 VAN = wl.Vehicle.preset("van")
 TRIPS, REPEATS, COMMUTES, SEEDS = 2000, 500, 96, 10

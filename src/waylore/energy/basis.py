@@ -15,6 +15,8 @@ LEVEL, DRAG, RISE = range(3)
 BRAKING = 3
 TIME, DELAY, STOPS, SPEED = range(6, 10)
 N_BASIS = SPEED + 1
+CRUISING_DRAG_SHARE = 0.85
+"""Of the drag at the speed limit: on average, vehicles cruise 8% under it."""
 
 
 def physics_basis(network: Network, vehicle: Vehicle) -> Floats:

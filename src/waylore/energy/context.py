@@ -8,6 +8,8 @@ from waylore.kernels.compiled import inlined, kernel
 HEATER_W_PER_C, COOLER_W_PER_C = 110.0, 70.0
 """The prior for a car's climate control, below `HEATER_FROM_C` and above `COOLER_FROM_C`."""
 HEATER_FROM_C, COOLER_FROM_C = 16.0, 23.0
+COLD_SHARE = 0.06
+"""What ten degrees below `HEATER_FROM_C` add to the loss of driving, through denser air and stiffer tyres."""
 N_WEATHER_TERMS, N_HOUR_TERMS = 4, 5
 _STEPS_PER_DAY = 96
 

@@ -88,17 +88,19 @@ def road_features(network: Network, turns: Turns) -> RoadFeatures:
     is_minor = road_class >= ROAD_CLASSES.index("unclassified")
     is_crossroads = np.bincount(head, minlength=network.n_nodes)[head] > 3
     grade = edge_rise_m(network) / length_m
+    in_town = length * np.interp(network.speed_kph, [50, 80], [1, 0])
 
     features = [
-        Feature("length", length, 0.25, 0.1, 0.15),
-        Feature("drag", length * speed_squared, 0.0, 0.0, 0.08),
-        Feature("fast road", length * (road_class <= ROAD_CLASSES.index("trunk")), 0.0, 0.0, 0.15),
+        Feature("length", length, 0.0, 0.05, 0.1),
+        Feature("length in town", in_town, 0.22, 0.12, 0.1),
+        Feature("drag", length * speed_squared, 0.0, 0.0, 0.05),
+        Feature("fast road", length * (road_class <= ROAD_CLASSES.index("trunk")), 0.0, 0.0, 0.1),
         Feature("minor road", length * is_minor, 0.0, 0.1, 0.08),
         Feature("lane or yard", length * (road_class > ROAD_CLASSES.index("residential")), 0.0, 0.1, 0.2),
-        Feature("one-way", length * (network.reverse < 0), 0.12, 0.0, 0.08),
+        Feature("one-way", in_town * (network.reverse < 0), 0.12, 0.0, 0.08),
         Feature("busy road", length * busy, -0.04, 0.0, 0.04),
         Feature("climb", length * np.minimum(np.abs(grade) / 0.05, 3), 0.0, 0.0, 0.1),
-        Feature("coasting slope", length * np.exp(-((grade / 0.03 + 0.7) ** 2)), 0.25, 0.0, 0.15),
+        Feature("coasting slope", in_town * np.exp(-((grade / 0.03 + 0.7) ** 2)), 0.25, 0.0, 0.15),
         Feature("bends", np.minimum(_bends(network), 4 * length) * speed_squared.clip(max=1), 0.2, 0.2, 0.2),
         Feature("edge", np.ones(count), 0.0, 0.0, 0.08),
         Feature("busy end", busy, -0.04, 0.0, 0.04),

@@ -69,6 +69,10 @@ class EdgeModel(Protocol):
     def samples(self) -> Floats:
         """How many times each edge was observed."""
 
+    @property
+    def downside(self) -> float:
+        """The lower half of a total's interval, as a share of the upper half."""
+
     def copy(self) -> Self:
         """A model that learns apart from this one."""
 

@@ -83,6 +83,8 @@ def _learn(
 class PerEdgeModel:
     """An independent belief for each edge, for one vehicle. It knows neither weather nor time of day."""
 
+    downside = 1.0
+
     def __init__(self, family: type[Gaussian], estimate: Floats, vehicle: Vehicle | None) -> None:
         size = np.abs(estimate)
         belief = family(estimate, PRIOR_SD_SHARE * size + LEAST_SD, NOISE_SD_SHARE * size + LEAST_SD)

@@ -20,8 +20,9 @@ from waylore.beliefs.pooled.posterior import (
     UNIT,
 )
 from waylore.beliefs.pooled.predict import scale_of, spread_weights
-from waylore.energy.basis import BRAKING, DELAY, DRAG, LEVEL, RISE, TIME, fill_loss_weights
+from waylore.energy.basis import BRAKING, DELAY, DRAG, LEVEL, RISE, STOPS, TIME, fill_loss_weights
 from waylore.energy.context import (
+    COLD_SHARE,
     N_HOUR_TERMS,
     N_WEATHER_TERMS,
     add_weather_terms,
@@ -31,6 +32,7 @@ from waylore.energy.context import (
 from waylore.energy.features import UNIT_S
 from waylore.energy.vehicle import GRAVITY_MPS2
 from waylore.kernels.compiled import inlined, lean_kernel
+from waylore.routing.pooled_misfits import LOW_OF_PRIOR, excess_masses
 from waylore.routing.pooled_priors import COLD, HOURS, PAYLOAD, SECOND_EFFECTS
 from waylore.routing.pooled_state import (
     DAY,
@@ -44,8 +46,8 @@ from waylore.routing.pooled_state import (
     USUAL_WEATHER,
     RoadState,
     date_of,
+    describe_vehicle,
     factor_sd,
-    is_too_low,
     physics_of,
 )
 
@@ -102,7 +104,7 @@ def fill_context(road: RoadState, trip: Floats, context: Floats) -> None:
         settings[LEAST_PER_M] = LEAST_ROLLING_SHARE * driving[basis + LEVEL]
         set_scaled(driving[width:], 1 / settings[UNIT], driving[width:])
         standing[basis + TIME] = standing[basis + DELAY] = watt / settings[UNIT]
-        # Cold air, tyres and cells raise the loss itself.
+        driving_share = 1 + COLD_SHARE * weather[0]
         driving[FIRST_EFFECT + COLD], standing_share = weather[0], climate_power_w(weather)
         for term in range(N_WEATHER_TERMS):
             standing[FIRST_EFFECT + SECOND_EFFECTS + term] = weather[term]
@@ -111,28 +113,29 @@ def fill_context(road: RoadState, trip: Floats, context: Floats) -> None:
         settings[UNIT], settings[PER_SECOND], settings[PER_FERRY_SECOND] = UNIT_S, 1.0, 1.0
         settings[LEAST_PER_SECOND], settings[LEAST_PER_M] = LEAST_TIME_SHARE, 1 / settings[TOP_MPS]
         driving[basis + TIME] = standing[basis + DELAY] = 1 / UNIT_S
-        driving[FIRST_EFFECT + COLD], standing_share = weather[1], 1.0
+        driving[FIRST_EFFECT + COLD], driving_share, standing_share = weather[1], 1.0, 1.0
         for term in range(N_HOUR_TERMS):
             standing[FIRST_EFFECT + SECOND_EFFECTS + term] = hours[term]
     if not road.has_floor:
         settings[LEAST_PER_SECOND] = settings[LEAST_PER_M] = -1e9
     for row in (KNOWN, EXPOSURE):
         set_scaled(context[row][width:], standing_share, standing[width:])
-        add_scaled(context[row][width:], 1.0, driving[width:])
+        add_scaled(context[row][width:], driving_share, driving[width:])
+    # A trip's error scales the physics alone. With the usual stops in it, a town that has fewer of those
+    # would pass for one whose trips are all lucky.
+    context[EXPOSURE, basis + STOPS] = context[EXPOSURE, basis + DELAY] = 0.0
     for slope in range(N_SLOPES):  # Each road has its own morning and evening peak.
         context[KNOWN, width + SLOPES + slope] = hours[slope]
 
 
 @inlined
 def _weather_effects(road: RoadState, weather: Floats) -> tuple[float, float]:
-    """The learned weights of this weather on the rows `DRIVING` and `STANDING`."""
+    """For energy, the learned weights of this weather on the rows `DRIVING` and `STANDING`."""
     effects = road.posterior.effects[0][FIRST_EFFECT:]
-    if not road.is_energy:
-        return effects[COLD] * weather[1], 0.0
     power_w = climate_power_w(weather)
     for term in range(N_WEATHER_TERMS):
         power_w += effects[SECOND_EFFECTS + term] * weather[term]
-    return effects[COLD] * weather[0], power_w
+    return (COLD_SHARE + effects[COLD]) * weather[0], power_w
 
 
 @lean_kernel
@@ -148,13 +151,14 @@ def _add_doubts(road: RoadState, trip: Floats, context: Floats) -> None:
             other_share, other_w = _weather_effects(road, terms)
             set_scaled(doubt, (other_share - share) / math.sqrt(6), context[DRIVING][width:])
             add_scaled(doubt, (other_w - power_w) / math.sqrt(6), context[STANDING][width:])
+    doubt, unknown_kg = context[PAYLOAD_DOUBT][width:], trip[PAYLOAD_SD_KG]
     if trip[PAYLOAD_SD_KG]:
-        doubt = context[PAYLOAD_DOUBT][width:]
         fill_loss_weights(physics_of(trip), trip[PAYLOAD_KG] + trip[PAYLOAD_SD_KG], doubt[BASIS:])
-        for rise in (RISE, BRAKING + RISE):
-            doubt[BASIS + rise] += trip[PAYLOAD_SD_KG] * GRAVITY_MPS2 / 3600
         set_scaled(doubt, 1 / settings[UNIT], doubt)
         add_scaled(doubt, -1.0, context[DRIVING][width:])
+    unknown_kg += excess_masses(road.usage[int(trip[GROUP])]) * physics_of(trip).mass_kg / settings[FACTOR]
+    for rise in (RISE, BRAKING + RISE):
+        doubt[BASIS + rise] += unknown_kg * GRAVITY_MPS2 / 3600 / settings[UNIT]
 
 
 @lean_kernel
@@ -163,12 +167,9 @@ def fill_for_reading(road: RoadState, trip: Floats, context: Floats, weights: Ar
     width, effects, settings = road.posterior.effects.shape[1], road.posterior.effects[0], context[SETTINGS]
     set_terms(road, trip, settings)
     fill_context(road, trip, context)
-    # Effects learned in a narrow range of weather may say that frost saves energy. A reserve must not rest
-    # on that, nor on a sensor that reads too low.
-    share, power_w = _weather_effects(road, settings[WEATHER_TERMS:])
-    if share + 1.5 * UNIT_S * context[STANDING, width + BASIS + TIME] * power_w < 0:
-        context[DRIVING, OFFSET], context[STANDING, OFFSET] = -share, -power_w
-    group = NEW_VEHICLE if is_too_low(road, int(trip[GROUP])) else int(trip[GROUP])
+    # A reserve must not rest on a sensor that reads too low.
+    factor, _, is_too_low, _ = describe_vehicle(road, int(trip[GROUP]))
+    group = NEW_VEHICLE if road.is_energy and (is_too_low or factor < LOW_OF_PRIOR) else int(trip[GROUP])
     set_group(road.posterior, road.options, group, factor_sd(road, group), date_of(road, trip[DAY]), context)
     if road.is_energy:
         _add_doubts(road, trip, context)

@@ -7,12 +7,13 @@ import numpy as np
 
 from waylore.arrays import Floats, Ints
 from waylore.beliefs.pooled.groups import add_dated
-from waylore.beliefs.pooled.linear import BLOCK, add_scaled, dot
-from waylore.beliefs.pooled.posterior import BASIS, CLOCK, EXPOSURE, N_ROUNDS, SETTINGS, UNIT
+from waylore.beliefs.pooled.linear import BLOCK, dot, set_scaled
+from waylore.beliefs.pooled.posterior import BASIS, CLOCK, KNOWN, N_ROUNDS, SETTINGS, UNIT
 from waylore.beliefs.pooled.samples import RoundSamples, Workspace, make_workspace
 from waylore.beliefs.pooled.update import learn_round
-from waylore.energy.basis import STOPS
+from waylore.energy.basis import BRAKING, RISE, STOPS
 from waylore.energy.context import N_HOUR_TERMS, hour_term
+from waylore.energy.vehicle import GRAVITY_MPS2
 from waylore.kernels.branchless import unsigned
 from waylore.kernels.compiled import inlined, lean_kernel, threaded_kernel
 from waylore.routing.pooled_context import (
@@ -23,6 +24,7 @@ from waylore.routing.pooled_context import (
     fill_context,
     set_terms,
 )
+from waylore.routing.pooled_misfits import add_total, excess_masses, is_too_high, is_too_low
 from waylore.routing.pooled_priors import MEMORY_DAYS
 from waylore.routing.pooled_state import (
     CALENDAR,
@@ -32,8 +34,6 @@ from waylore.routing.pooled_state import (
     GROUP,
     IS_JUDGED,
     IS_PATH_KNOWN,
-    OVER_PRIOR,
-    PHYSICS_SHARE,
     STOP_PART,
     STOP_TOTAL,
     TEMPERATURE_C,
@@ -42,30 +42,35 @@ from waylore.routing.pooled_state import (
     RoadState,
     date_of,
     factor_sd,
+    physics_of,
     turn_after,
-    usage_ratio,
 )
 from waylore.routing.pooled_table import off_limit_cost
 
 MEMORY_TRIPS = 100_000
 """Trips count for age only where they have no date."""
 WEATHER_SPAN, USAGE_SPAN = 14 / MEMORY_DAYS, 60 / MEMORY_DAYS
-LEAST_USAGE_RATIO = 0.1
-"""A vehicle under this is not measuring its loss at all, as when only its descents are logged."""
+_WEIGHT_WITHOUT_HEIGHTS = 0.1
+"""Where the map hides the hills, one cheap trip may just have been a descent."""
+_EXCESS_SD = 0.3
+"""The relative error of a misfit's estimated excess mass."""
 
 
 class TripWorkspace(NamedTuple):
     of_round: Workspace
     context: Floats
-    values: Floats
+    totals: Floats
+    """Rows of each total's value, its added noise, and the potential energy that the type's mass gains."""
     links: Ints
+
+
+_VALUES, _EXTRA_SD, _LIFT = range(3)
 
 
 def make_trip_workspace(road: RoadState, n_parts: int) -> TripWorkspace:
     context = np.empty((N_CONTEXT_ROWS, road.posterior.rows.shape[1]))
-    return TripWorkspace(
-        make_workspace(road.posterior, n_parts), context, np.empty(n_parts), np.empty(n_parts, np.int64)
-    )
+    totals, links = np.empty((_LIFT + 1, n_parts)), np.empty(n_parts, np.int64)
+    return TripWorkspace(make_workspace(road.posterior, n_parts), context, totals, links)
 
 
 @lean_kernel
@@ -93,22 +98,20 @@ def learn_trips(
         context[:] = 0.0
         _note_terms(road, trip, elapsed_s[first:stop], date, context[SETTINGS])
         fill_context(road, trip, context)
-        samples = RoundSamples(
-            edges[first:stop],
-            fractions[first:stop],
-            stretch[first:stop],
-            work.values[: len(values[totals])],
-            extra_sd[totals],
-            work.links[: stop - first],
-            road.turn_rows,
-            date,
-            group,
-            trip[IS_PATH_KNOWN] > 0,
-        )
-        _fill_samples(road, context, values[totals], samples)
-        if road.is_energy and trip[IS_JUDGED]:
-            _note_usage(road, context, samples, work.of_round.sums[0])
-        if usage_ratio(road, group, OVER_PRIOR) > LEAST_USAGE_RATIO:
+        parts, count = (edges[first:stop], fractions[first:stop], stretch[first:stop]), len(values[totals])
+        _fill_totals(road, trip, parts, values[totals], extra_sd[totals], date, work)
+        if not is_too_low(road.usage[group]):
+            samples = RoundSamples(
+                *parts,
+                work.totals[_VALUES][:count],
+                work.totals[_EXTRA_SD][:count],
+                work.links[: stop - first],
+                road.turn_rows,
+                date,
+                group,
+                trip[IS_PATH_KNOWN] > 0,
+                not is_too_high(road.usage[group]),
+            )
             learn_round(road.posterior, road.options, context, samples, factor_sd(road, group), work.of_round)
         if road.posterior.state[N_ROUNDS] >= stop_round:
             return number + 1
@@ -155,34 +158,58 @@ def _note_terms(road: RoadState, trip: Floats, elapsed_s: Floats, date: float, s
 
 
 @lean_kernel
-def _fill_samples(road: RoadState, context: Floats, values: Floats, samples: RoundSamples) -> None:
+def _fill_totals(
+    road: RoadState,
+    trip: Floats,
+    parts: tuple[Ints, Floats, Ints],
+    values: Floats,
+    extra_sd: Floats,
+    date: float,
+    work: TripWorkspace,
+) -> None:
     """The turn after each part, and the totals without what is known outside the linear model."""
-    width = road.posterior.effects.shape[1]
+    (edges, fractions, stretch), width, totals = parts, road.posterior.effects.shape[1], work.totals
     for total in range(len(values)):
-        samples.values[total] = values[total]
-    for part, edge in enumerate(samples.items):
-        samples.links[part] = turn_after(road, samples.items, part)
-        known = off_limit_cost(road.posterior.rows[unsigned(edge)][width:], context[SETTINGS])
-        if known:
-            total = samples.stretch[part] if len(samples.stretch) else part
-            samples.values[total] -= known * (samples.shares[part] if len(samples.shares) else 1.0)
+        totals[_VALUES, total], totals[_LIFT, total] = values[total], 0.0
+        totals[_EXTRA_SD, total] = extra_sd[total] if len(extra_sd) else 0.0
+    for part, edge in enumerate(edges):
+        total, share = stretch[part] if len(stretch) else part, fractions[part] if len(fractions) else 1.0
+        tail, work.links[part] = road.posterior.rows[unsigned(edge)][width:], turn_after(road, edges, part)
+        totals[_VALUES, total] -= share * off_limit_cost(tail, work.context[SETTINGS])
+        rise_m = tail[BASIS + RISE] + tail[BASIS + BRAKING + RISE]
+        totals[_LIFT, total] += share * rise_m * physics_of(trip).mass_kg * GRAVITY_MPS2 / 3600
+    if road.is_energy and trip[IS_JUDGED]:
+        _note_usage(road, trip, parts, date, work)
+        excess = excess_masses(road.usage[int(trip[GROUP])])
+        for total in range(len(values) if excess else 0):
+            excess_wh = excess * totals[_LIFT, total]
+            totals[_VALUES, total] -= excess_wh
+            totals[_EXTRA_SD, total] = math.sqrt(
+                totals[_EXTRA_SD, total] ** 2 + (_EXCESS_SD * excess_wh) ** 2
+            )
 
 
 @lean_kernel
-def _note_usage(road: RoadState, context: Floats, samples: RoundSamples, scratch: Floats) -> None:
-    """Compare the trip with the prior, which no wrong vehicle can have moved."""
-    width, measured = road.posterior.effects.shape[1], 0.0
-    tail, exposure, ratios = scratch[width:], context[EXPOSURE][width:], scratch[:BLOCK]
-    scratch[:] = 0.0
-    for part, edge in enumerate(samples.items):
-        if not math.isnan(samples.values[samples.stretch[part] if len(samples.stretch) else part]):
-            share = samples.shares[part] if len(samples.shares) else 1.0
-            add_scaled(tail, share, road.posterior.rows[unsigned(edge)][width:])
-            add_scaled(tail, 1.0, road.turn_rows[samples.links[part]][width:])
-    for value in samples.values:
-        measured += 0.0 if math.isnan(value) else value / context[SETTINGS, UNIT]
-    prior = dot(tail, exposure)
-    if prior > 0:
-        ratios[OVER_PRIOR] = min(max(measured / prior, -2.0), 10.0)
-        ratios[PHYSICS_SHARE] = 1 - tail[BASIS + STOPS] * exposure[BASIS + STOPS] / prior
-        add_dated(road.usage[samples.group], ratios, prior, samples.date, USAGE_SPAN)
+def _note_usage(
+    road: RoadState, trip: Floats, parts: tuple[Ints, Floats, Ints], date: float, work: TripWorkspace
+) -> None:
+    (edges, fractions, stretch), width = parts, road.posterior.effects.shape[1]
+    known, unit_wh = work.context[KNOWN][width:], work.context[SETTINGS, UNIT]
+    sums = work.of_round.sums[0][:BLOCK]
+    sums[:] = prior = stops = all_prior = 0.0
+    for part, edge in enumerate(edges):
+        total, share = stretch[part] if len(stretch) else part, fractions[part] if len(fractions) else 1.0
+        tail, turn = road.posterior.rows[unsigned(edge)][width:], road.turn_rows[work.links[part]][width:]
+        prior += share * dot(tail, known) + dot(turn, known)
+        stops += (share * tail[BASIS + STOPS] + turn[BASIS + STOPS]) * known[BASIS + STOPS]
+        if part + 1 < len(stretch) and stretch[part + 1] == total:
+            continue
+        measured = work.totals[_VALUES, total] / unit_wh
+        if prior > 0 and not math.isnan(measured):
+            add_total(sums, measured, prior, prior - stops, work.totals[_LIFT, total] / unit_wh)
+            all_prior += prior
+        prior = stops = 0.0
+    if all_prior > 0:
+        set_scaled(sums, 1 / all_prior, sums)
+        weight = all_prior if road.has_floor else _WEIGHT_WITHOUT_HEIGHTS * all_prior
+        add_dated(road.usage[int(trip[GROUP])], sums, weight, date, USAGE_SPAN)

@@ -11,6 +11,7 @@ import numpy as np
 from waylore.arrays import Array, Floats, Ints
 from waylore.beliefs.pooled.linear import BLOCK
 from waylore.beliefs.pooled.posterior import (
+    DOWNSIDE,
     EFFECTS_STOP,
     FIRST_EFFECT,
     N_ROUNDS,
@@ -103,6 +104,10 @@ class PooledModel:
     @property
     def samples(self) -> Floats:
         return self._road.posterior.items[:, SAMPLES].astype(np.float64)
+
+    @property
+    def downside(self) -> float:
+        return self._road.posterior.state.item(DOWNSIDE)
 
     def _name(self, vehicle_id: str | None, physics: Physics) -> str:
         if vehicle_id is None and physics != self._ground.vehicle.physics:

@@ -16,8 +16,18 @@ from waylore.beliefs.pooled.posterior import (
     PooledPrior,
     make_rows,
 )
-from waylore.energy.basis import DELAY, N_BASIS, STOPS, TIME, fill_loss_weights, physics_basis
-from waylore.energy.context import N_HOUR_TERMS, N_WEATHER_TERMS
+from waylore.energy.basis import (
+    BRAKING,
+    CRUISING_DRAG_SHARE,
+    DELAY,
+    DRAG,
+    N_BASIS,
+    STOPS,
+    TIME,
+    fill_loss_weights,
+    physics_basis,
+)
+from waylore.energy.context import COLD_SHARE, COOLER_W_PER_C, HEATER_W_PER_C, N_HOUR_TERMS, N_WEATHER_TERMS
 from waylore.energy.features import UNIT_S, Feature, RoadFeatures, turn_features
 from waylore.energy.vehicle import Vehicle
 from waylore.roads.network import Network
@@ -41,24 +51,25 @@ class Quantity(NamedTuple):
     options: LearningOptions
 
 
-def _options(slope_share: float, shares: tuple[float, float, float, float]) -> LearningOptions:
+def _options(n_conditions: int, slope_share: float, shares: tuple[float, float, float]) -> LearningOptions:
     spans = 21 / MEMORY_DAYS, 0.3 / MEMORY_DAYS
-    return LearningOptions(True, OUTLIER_SCORE, ROUND_OUTLIER_SCORE, CHANGE_LIMIT, slope_share, spans, shares)
+    limits = OUTLIER_SCORE, ROUND_OUTLIER_SCORE, CHANGE_LIMIT
+    return LearningOptions(True, *limits, slope_share, spans, shares, n_conditions)
 
 
 ENERGY = Quantity(
     is_energy=True,
     conditions_sd=(0.06, 0.2, *[0.04] * N_HOUR_TERMS, *[500.0] * N_WEATHER_TERMS),
     trip_sd=0.08,
-    vehicle_sd=0.08,
-    options=_options(0.0, (0.0, 0.0, 0.15, 0.25)),
+    vehicle_sd=0.12,
+    options=_options(SECOND_EFFECTS + N_WEATHER_TERMS, 0.0, (0.15, 0.25, 0.1)),
 )
 TRAVEL_TIME = Quantity(
     is_energy=False,
     conditions_sd=(0.05, 0.05, *[0.15] * N_HOUR_TERMS, *[0.4] * N_HOUR_TERMS),
     trip_sd=0.1,
     vehicle_sd=0.07,
-    options=_options(0.5, (0.0, 0.1, 0.1, 0.1)),
+    options=_options(SECOND_EFFECTS + N_HOUR_TERMS, 0.5, (0.1, 0.1, 0.1)),
 )
 
 
@@ -70,6 +81,7 @@ def _add_usual(basis: Floats, features: list[Feature]) -> None:
 def road_prior(quantity: Quantity, network: Network, vehicle: Vehicle, roads: RoadFeatures) -> PooledPrior:
     """The mean is the physics with the usual stops. The first trips say how many of those a town has."""
     basis, weights, on_road = physics_basis(network, vehicle), np.zeros(N_BASIS), ~network.ferry
+    basis[:, [DRAG, BRAKING + DRAG]] *= CRUISING_DRAG_SHARE
     if quantity.is_energy:
         unit_wh = fill_loss_weights(vehicle.physics, 0.0, weights)
         physics = np.maximum(basis @ weights, 0.0) / unit_wh
@@ -85,7 +97,25 @@ def road_prior(quantity: Quantity, network: Network, vehicle: Vehicle, roads: Ro
     offset_shapes = np.column_stack([along, at_end]) * (on_road | (not quantity.is_energy))[:, None] + 1e-6
     noise = [np.full(len(size), 0.05), 0.1 * roads.drag, 0.003 * size**2, red, 0.8 * turning]
     covariance = _effects_covariance(quantity, roads.features)
-    return PooledPrior(basis, features, covariance, offset_shapes, np.column_stack(noise), quantity.trip_sd)
+    constraints = _constraints(quantity, len(covariance))
+    return PooledPrior(
+        basis, features, covariance, offset_shapes, np.column_stack(noise), quantity.trip_sd, constraints
+    )
+
+
+def _constraints(quantity: Quantity, n_effects: int) -> Floats:
+    """No turn is a gain, and no step towards frost or heat is one, whatever a narrow range of trips says."""
+    constant, effects = np.eye(1 + n_effects)[0], np.eye(1 + n_effects)[1:]
+    rows = [
+        (each.energy if quantity.is_energy else each.time) * constant + effect
+        for each, effect in zip(turn_features(), effects[len(quantity.conditions_sd) :], strict=False)
+    ]
+    rows.append(quantity.is_energy * COLD_SHARE * constant + effects[COLD])
+    if quantity.is_energy:
+        *heating, cooling = effects[SECOND_EFFECTS:][:N_WEATHER_TERMS]
+        rows += list(10 * HEATER_W_PER_C * constant + np.cumsum(heating, axis=0))
+        rows.append(10 * COOLER_W_PER_C * constant + cooling)
+    return np.array(rows)
 
 
 def _effects_covariance(quantity: Quantity, of_roads: list[Feature]) -> Floats:

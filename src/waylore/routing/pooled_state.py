@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from waylore.arrays import Array, Floats, Ints
 from waylore.beliefs.pooled.groups import ALL_GROUPS, WEIGHT, bounded, heavy_tailed_variance, mean_error
-from waylore.beliefs.pooled.posterior import CLOCK, LearningOptions, Posterior
+from waylore.beliefs.pooled.posterior import CLOCK, LASTING, LearningOptions, Posterior
 from waylore.energy.turns import Turns, kind_between
 from waylore.energy.vehicle import Physics
 from waylore.kernels.compiled import inlined, lean_kernel
+from waylore.routing.pooled_misfits import is_too_high, is_too_low, level_over_prior
 from waylore.routing.pooled_priors import MEMORY_DAYS
 
 NEW_VEHICLE = ALL_GROUPS + 1
@@ -22,12 +23,6 @@ IS_JUDGED, IS_PATH_KNOWN, FIRST_PART, STOP_PART, FIRST_TOTAL, STOP_TOTAL = range
 
 # Rows of `RoadState.usual`.
 USUAL_WEATHER, USUAL_HOURS, CALENDAR = range(3)
-# Entries of `RoadState.usage`.
-OVER_PRIOR, PHYSICS_SHARE = range(2)
-
-TOO_LOW_OF_PRIOR, TOO_LOW_OF_PHYSICS, TOO_HIGH_OF_PRIOR = 0.5, 0.8, 2.0
-"""No real vehicle takes half of what is usual and also less than steady driving does."""
-USAGE_PRIOR_UNITS = 15.0
 
 
 class RoadState(NamedTuple):
@@ -35,7 +30,7 @@ class RoadState(NamedTuple):
     usual: Floats
     """Dated sums of the trips' weather terms and hour terms; and the day at which the clock reads zero."""
     usage: Floats
-    """Per group, dated sums of its measured loss and of the physics, as shares of the prior's loss."""
+    """Per group, the dated sums by which `pooled_misfits` judges it."""
     options: LearningOptions
     is_energy: bool
     has_floor: bool
@@ -60,36 +55,22 @@ def date_of(road: RoadState, day: float) -> float:
 
 
 @inlined
-def usage_ratio(road: RoadState, group: int, column: int) -> float:
-    sums = road.usage[group]
-    return float((sums[column] + USAGE_PRIOR_UNITS) / (sums[WEIGHT] + USAGE_PRIOR_UNITS))
-
-
-@inlined
-def is_too_low(road: RoadState, group: int) -> bool:
-    of_physics = TOO_LOW_OF_PHYSICS * usage_ratio(road, group, PHYSICS_SHARE)
-    return usage_ratio(road, group, OVER_PRIOR) < min(TOO_LOW_OF_PRIOR, of_physics)
-
-
-@inlined
-def is_too_high(road: RoadState, group: int) -> bool:
-    return usage_ratio(road, group, OVER_PRIOR) > TOO_HIGH_OF_PRIOR
-
-
-@inlined
 def factor_sd(road: RoadState, group: int) -> float:
     """A vehicle that cannot be of its type says nothing about the level of the others."""
-    return 3.0 if is_too_low(road, group) or is_too_high(road, group) else road.vehicle_sd
+    return 3.0 if is_too_high(road.usage[group]) else road.vehicle_sd
 
 
 @lean_kernel
 def describe_vehicle(road: RoadState, group: int) -> tuple[float, float, bool, bool]:
     """Its lasting factor, the deviation of that, and whether it is too low or too high for its type."""
-    sums = road.posterior.groups[group, 0]
+    sums = road.posterior.groups[group, LASTING]
     error = mean_error(road.posterior, sums)
     variance = heavy_tailed_variance(factor_sd(road, group), error, sums[WEIGHT])
     factor = math.exp(bounded(variance * sums[WEIGHT] * error))
-    return factor, factor * math.sqrt(variance), is_too_low(road, group), is_too_high(road, group)
+    usage = road.usage[group]
+    if is_too_low(usage):  # Such trips are not learned.
+        factor = max(level_over_prior(usage), 0.0)
+    return factor, factor * math.sqrt(variance), is_too_low(usage), is_too_high(usage)
 
 
 @inlined

@@ -17,7 +17,7 @@ from waylore.beliefs.pooled.predict import (
     total_variances,
 )
 from waylore.draws import SAMPLE, Draw, score
-from waylore.energy.basis import SPEED, TIME
+from waylore.energy.basis import CRUISING_DRAG_SHARE, SPEED, TIME
 from waylore.energy.context import N_HOUR_TERMS, hour_term, quarter_term
 from waylore.kernels.branchless import at_least, unsigned
 from waylore.kernels.compiled import compiled_methods, inlined, lean_kernel
@@ -42,7 +42,8 @@ def off_limit_cost(tail: Array, settings: Floats) -> float:
     limit_s, speed, top = tail[BASIS + TIME], np.float64(tail[BASIS + SPEED]), settings[TOP_MPS]
     if speed > top:
         slower = settings[PER_SECOND] * (speed / top - 1)
-        return float(limit_s * (slower + settings[PER_DRAG] * speed * (top**2 - speed**2)))
+        less_drag = min(top**2 - CRUISING_DRAG_SHARE * speed**2, 0.0)
+        return float(limit_s * (slower + settings[PER_DRAG] * speed * less_drag))
     return float(at_least(-speed, 0.0) * settings[PER_FERRY_SECOND])
 
 

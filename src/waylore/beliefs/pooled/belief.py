@@ -55,7 +55,8 @@ def _learn(
     table: PooledTable, options: LearningOptions, items: Ints, stretch: Ints, values: Floats, date: float
 ) -> None:
     none, no_links = np.empty(0), np.empty(0, np.int64)
-    samples = RoundSamples(items, none, stretch, values, none, no_links, table.posterior.rows, date, 0, True)
+    rows = table.posterior.rows
+    samples = RoundSamples(items, none, stretch, values, none, no_links, rows, date, 0, True, True)
     learn_round(
         table.posterior, options, table.context, samples, 0.0, make_workspace(table.posterior, len(values))
     )

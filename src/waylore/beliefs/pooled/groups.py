@@ -6,12 +6,14 @@ from waylore.arrays import Floats
 from waylore.beliefs.pooled.linear import add_scaled, dot, set_scaled
 from waylore.beliefs.pooled.posterior import (
     FACTOR,
+    FAST,
     GROUP_LEVEL,
     GROUP_VARIANCE,
-    N_SPANS,
+    LASTING,
     RESOLVED_VARIANCE,
     ROUND_VARIANCE,
     SETTINGS,
+    SLOW,
     LearningOptions,
     Posterior,
 )
@@ -68,24 +70,30 @@ def add_dated(sums: Floats, values: Floats, weight: float, date: float, span: fl
     sums[WEIGHT] = kept + late * weight
 
 
+@inlined
+def _passing_error(
+    posterior: Posterior, sums: Floats, share: float, span: float, date: float, explained: float
+) -> tuple[float, float]:
+    """What is left at this date of a mean-reverting error, and the variance that knowing it removes."""
+    if not sums[WEIGHT]:
+        return 0.0, 0.0
+    prior, fade = share * posterior.state[ROUND_VARIANCE], math.exp(-abs(date - sums[_DATE]) / span)
+    gain = prior * sums[WEIGHT] / (1 + prior * sums[WEIGHT])
+    return fade * gain * (mean_error(posterior, sums) - explained), fade**2 * gain * prior
+
+
 @lean_kernel
 def set_group(
     posterior: Posterior, options: LearningOptions, group: int, prior_sd: float, date: float, context: Floats
-) -> float:
-    """Put a group's factor at this date into the context. Returns the logarithm of its lasting part."""
-    sums, settings = posterior.groups[group, 0], context[SETTINGS]
-    weight, error = sums[WEIGHT], mean_error(posterior, sums)
+) -> None:
+    """Put a group's factor at this date into the context."""
+    own, everyone, settings = posterior.groups[group], posterior.groups[ALL_GROUPS], context[SETTINGS]
+    weight, error = own[LASTING, WEIGHT], mean_error(posterior, own[LASTING])
     settings[GROUP_VARIANCE] = variance = heavy_tailed_variance(prior_sd, error, weight)
-    set_to_mean(context[GROUP_LEVEL][: posterior.effects.shape[1]], variance * weight, sums)
-    lasting, passing, resolved = variance * weight * error, 0.0, 0.0
-    for owner in range(2):
-        for span in range(N_SPANS - 1):
-            sums = posterior.groups[group if owner else ALL_GROUPS, span + 1]
-            prior = options.span_shares[owner * (N_SPANS - 1) + span] * posterior.state[ROUND_VARIANCE]
-            if prior and sums[WEIGHT]:
-                fade = math.exp(-abs(date - sums[_DATE]) / options.spans[span])
-                gain = prior * sums[WEIGHT] / (1 + prior * sums[WEIGHT])
-                passing += fade * gain * (mean_error(posterior, sums) - passing - owner * lasting)
-                resolved += fade**2 * gain * prior
-    settings[FACTOR], settings[RESOLVED_VARIANCE] = math.exp(bounded(lasting + passing)), resolved
-    return bounded(lasting)
+    set_to_mean(context[GROUP_LEVEL][: posterior.effects.shape[1]], variance * weight, own[LASTING])
+    lasting, (slow_span, fast_span), shares = variance * weight * error, options.spans, options.span_shares
+    slow, of_slow = _passing_error(posterior, own[SLOW], shares[0], slow_span, date, lasting)
+    common, of_common = _passing_error(posterior, everyone[FAST], shares[2], fast_span, date, 0.0)
+    fast, of_fast = _passing_error(posterior, own[FAST], shares[1], fast_span, date, lasting + slow + common)
+    settings[FACTOR] = math.exp(bounded(lasting + slow + common + fast))
+    settings[RESOLVED_VARIANCE] = of_slow + of_common + of_fast

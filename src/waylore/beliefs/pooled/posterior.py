@@ -29,7 +29,7 @@ SAMPLES, NOISE_COUNT, NOISE_SUM, DRIFT, LAST_SURPRISE, SHIFT, LAST_ROUND, SLOPE_
 
 # Entries of `Posterior.state`. Dates count in memories: evidence fades by the factor e in one.
 OFFSET_SCALES = 0
-CLOCK, N_ROUNDS, ROUND_VARIANCE, WIDENING, EFFECTS_STOP = range(2, 7)
+CLOCK, N_ROUNDS, ROUND_VARIANCE, WIDENING, DOWNSIDE, EFFECTS_STOP = range(2, 8)
 
 # Rows of a context. The tail of each from `KNOWN` on weighs an item's tail, and its head says to which of the
 # item's features that sum is added. A doubt is one deviation of a term that nothing can learn.
@@ -39,7 +39,7 @@ UNIT, FACTOR, GROUP_VARIANCE, RESOLVED_VARIANCE = range(4)
 N_SHAPES = N_NOISE_SHAPES + N_OFFSET_SHAPES
 SCALE_PRIOR_SAMPLES = 4.0
 N_SCORE_BINS = 96
-N_SPANS = 3
+LASTING, SLOW, FAST, N_SPANS = range(4)
 """A group's errors are summed three times: over the whole memory, and over two shorter spans."""
 OUTLIER_SCORE, ROUND_OUTLIER_SCORE, CHANGE_LIMIT = 7.0, 4.0, 8.5
 
@@ -54,10 +54,12 @@ class LearningOptions(NamedTuple):
     slope_share: float = 0.0
     """The prior variance of an item's own slopes, over that of its offset."""
     spans: tuple[float, float] = (1.0, 1.0)
-    """The two times over which a passing error of a group fades."""
-    span_shares: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
-    """The shares of a round's error that last for each span: first for all groups, then for one."""
-    theta: float = 0.0
+    """The slow and the fast time over which a passing error of a group fades."""
+    span_shares: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """What lasts of a round's variance: in its group over each span, and in all groups over the fast one."""
+    n_between: int = 0
+    """The first so many effects are learned from the rounds' levels alone, not from contrasts within one."""
+    learns_item_noise: bool = True
 
 
 class PooledPrior(NamedTuple):
@@ -72,6 +74,8 @@ class PooledPrior(NamedTuple):
     """Likewise for its noise, with up to five terms."""
     round_sd: float
     """The relative error that all samples of one round share."""
+    constraints: Floats | None = None
+    """Rows of a constant and a coefficient for each effect, whose sums no estimate may make negative."""
 
 
 class Posterior(NamedTuple):
@@ -82,6 +86,8 @@ class Posterior(NamedTuple):
     prior_precision: Floats
     evidence: Floats
     """The date-weighted sum of the samples' outer products, on and above the diagonal."""
+    constraints: Floats
+    """Heads whose product with the mean weights is never negative."""
     groups: Floats
     """Per group and span: a weighted sum of rounds' errors as heads, then its weight and its date."""
     state: Floats
@@ -122,17 +128,10 @@ def starting_posterior(prior: PooledPrior) -> Posterior:
     log_ratio = np.linspace(-3.2, 1.9, 20)
     candidates = np.stack([(prior.round_sd * np.exp(log_ratio)) ** 2, -np.abs(log_ratio) / 1.5])
     groups = np.zeros((0, N_SPANS, head + BLOCK))
+    given = np.empty((0, stop)) if prior.constraints is None else prior.constraints
+    constraints, scores = np.pad(given, ((0, 0), (0, head - stop))), np.zeros(N_SCORE_BINS)
     return Posterior(
-        rows,
-        items,
-        effects,
-        precision,
-        evidence,
-        groups,
-        state,
-        equations,
-        candidates,
-        np.zeros(N_SCORE_BINS),
+        rows, items, effects, precision, evidence, constraints, groups, state, equations, candidates, scores
     )
 
 

@@ -29,6 +29,8 @@ class RoundSamples(NamedTuple):
     date: float
     group: int
     teaches_items: bool
+    is_typical: bool
+    """If not, its errors say nothing about those of other groups' rounds."""
 
 
 class Workspace(NamedTuple):
@@ -36,6 +38,7 @@ class Workspace(NamedTuple):
     """One for each measured total, and one more."""
     facts: Floats
     sums: Floats
+    directions: Floats
 
 
 # Columns of `Workspace.facts`.
@@ -46,8 +49,13 @@ ROUND_ROW, TOTAL_ROW, ERROR, LEVEL, SCRATCH = range(5)
 
 @kernel
 def make_workspace(posterior: Posterior, n_totals: int) -> Workspace:
-    heads = np.empty((n_totals + 1, posterior.effects.shape[1]))
-    return Workspace(heads, np.empty((n_totals, BLOCK)), np.empty((SCRATCH + 1, posterior.rows.shape[1])))
+    width = posterior.effects.shape[1]
+    return Workspace(
+        np.empty((n_totals + 1, width)),
+        np.empty((n_totals, BLOCK)),
+        np.empty((SCRATCH + 1, posterior.rows.shape[1])),
+        np.empty((len(posterior.constraints), width)),
+    )
 
 
 @inlined

@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from waylore.arrays import Floats
-from waylore.beliefs.pooled.cholesky import factorise, solve
+from waylore.beliefs.pooled.effects import estimate_effects
 from waylore.beliefs.pooled.groups import (
     ALL_GROUPS,
     add_dated,
@@ -23,15 +23,15 @@ from waylore.beliefs.pooled.linear import BLOCK, add_gram, add_scaled, dot, set_
 from waylore.beliefs.pooled.posterior import (
     CLOCK,
     DRIFT,
-    EFFECTS_STOP,
     EVIDENCE,
+    FAST,
     FIRST_EFFECT,
     KNOWN,
     LAST_ROUND,
     LAST_SURPRISE,
+    LASTING,
     N_ROUNDS,
     N_SLOPES,
-    N_SPANS,
     OFFSET,
     ROUND_VARIANCE,
     SAMPLES,
@@ -40,6 +40,7 @@ from waylore.beliefs.pooled.posterior import (
     SHIFT,
     SLOPE_EVIDENCE,
     SLOPES,
+    SLOW,
     UNIT,
     LearningOptions,
     Posterior,
@@ -121,7 +122,7 @@ def learn_round(
     frame = _choose_frame(posterior, context, samples, group_sd, work, count)
     for total in range(count):
         _subtract_sample(frame, work, total)
-    if options.learns_variances:
+    if options.learns_variances and samples.is_typical:
         calibrate(posterior, _total_score(posterior, context, frame, work, count), recency)
 
     error, level, innovation = work.sums[ERROR][:width], work.sums[LEVEL][:width], work.heads[count]
@@ -133,7 +134,7 @@ def learn_round(
     other = 1 / precision + frame.level_variance + effects_variance(posterior.effects, state, innovation)
     if precision:
         distrust = _tail_inflation(miss**2 / (other + frame.round_variance), options.round_outlier_score)
-        if options.learns_variances:
+        if options.learns_variances and samples.is_typical:
             doubt = frame.round_variance - state[ROUND_VARIANCE]
             refit_round_variance(posterior, miss, other + doubt, recency)
     weight = 1 / (distrust * (1 / precision + frame.round_variance))
@@ -143,7 +144,6 @@ def learn_round(
     # The offsets are taught without the group's factor, but with the round's own error, as part of their
     # noise. Taking that out too would let items that are always dear together pass for unlucky rounds.
     known_level = work.sums[SCRATCH][:width]
-    absorbed += options.theta * (common - absorbed)
     set_scaled(known_level, 1 - absorbed, level)
     add_scaled(known_level, absorbed, error)
     round_error = common * miss - dot(level, posterior.effects[0])
@@ -157,6 +157,9 @@ def learn_round(
     for total in range(count):
         facts, x = work.facts[total], work.heads[total]
         add_scaled(x, -facts[EXPOSED], error)
+        for column in range(FIRST_EFFECT, FIRST_EFFECT + options.n_between):
+            x[OFFSET] += x[column] * posterior.effects[0, column]
+            x[column] = 0.0
         set_scaled(x, math.sqrt(recency / (distrust * _variance(facts))), x)
     set_scaled(innovation, 1.0, error)
     add_scaled(innovation, -1.0, level)
@@ -164,8 +167,8 @@ def learn_round(
         _teach_groups(posterior, options, samples, error, innovation, weight, frame.level_variance)
     set_scaled(innovation, math.sqrt(recency / (1 / weight + frame.level_variance)), innovation)
     add_gram(posterior.evidence, work.heads[: count + 1])
-    _solve_effects(posterior, error, level)
-    if options.learns_variances:
+    estimate_effects(posterior, error, level, work.directions)
+    if options.learns_variances and samples.is_typical:
         refit_scales(posterior)
 
 
@@ -192,7 +195,7 @@ def _choose_frame(
     gain = exposure_gain(predicted, precision)
     variance += doubt_variance(context, work.sums[ROUND_ROW], width) / (gain * exposure) ** 2
     ratio = max(1 + (measured - predicted) / (gain * precision), 0.05)
-    sums = posterior.groups[samples.group, 0]
+    sums = posterior.groups[samples.group, LASTING]
     before, lateness = weight_at(sums, samples.date, 1.0)
     now = lateness / (1 / (precision * (gain * min(ratio, 1.0)) ** 2) + variance)
     error = (before * mean_error(posterior, sums) + now * math.log(ratio)) / max(before + now, 1e-300)
@@ -286,12 +289,23 @@ def _teach_items(
         trust = max(1 - leverage * exposure**2 / _variance(facts), 1e-6)
         score = own_miss / math.sqrt(plain * trust) if trust > 0.05 else 0.0
         score = min(max(score, -MOST_SCORE), MOST_SCORE)
-        if options.learns_variances:
+        if options.learns_variances and samples.is_typical:
             weight, shapes = recency * trust / distrust, step[:BLOCK]
-            add_surprise(posterior, samples, begin, end, score**2, plain, facts[NOISE], weight, shapes)
+            add_surprise(
+                posterior,
+                samples,
+                begin,
+                end,
+                score**2,
+                plain,
+                facts[NOISE],
+                weight,
+                shapes,
+                options.learns_item_noise,
+            )
         set_scaled(step, -exposure, level)
         add_scaled(step, 1.0, x)
-        variance = distrust * (_variance(facts) + (1 - options.theta) * exposure**2 * frame.round_variance)
+        variance = distrust * (_variance(facts) + exposure**2 * frame.round_variance)
         for part in range(begin, end):
             item, share = unsigned(samples.items[part]), share_of(samples, part)
             surprise = miss + exposure * level_mean
@@ -365,19 +379,10 @@ def _teach_groups(
     weight: float,
     level_variance: float,
 ) -> None:
-    own, shared = posterior.groups[samples.group], posterior.groups[ALL_GROUPS]
-    add_dated(own[0], error, weight, samples.date, 1.0)
-    for span in range(1, N_SPANS):
-        add_dated(own[span], error, weight, samples.date, options.spans[span - 1])
-        add_dated(
-            shared[span], innovation, 1 / (1 / weight + level_variance), samples.date, options.spans[span - 1]
-        )
-
-
-@lean_kernel
-def _solve_effects(posterior: Posterior, vector: Floats, halfway: Floats) -> None:
-    stop, factor = int(posterior.state[EFFECTS_STOP]), posterior.effects[1:]
-    factorise(posterior.prior_precision, posterior.evidence, factor, FIRST_EFFECT, stop)
-    set_scaled(vector, -1.0, posterior.evidence[OFFSET])
-    solve(factor, vector, halfway, FIRST_EFFECT, stop, 1)
-    solve(factor, halfway, posterior.effects[0], stop - 1, FIRST_EFFECT - 1, -1)
+    own, (slow_span, fast_span) = posterior.groups[samples.group], options.spans
+    add_dated(own[LASTING], error, weight, samples.date, 1.0)
+    add_dated(own[SLOW], error, weight, samples.date, slow_span)
+    add_dated(own[FAST], error, weight, samples.date, fast_span)
+    if samples.is_typical:
+        diluted = 1 / (1 / weight + level_variance)
+        add_dated(posterior.groups[ALL_GROUPS, FAST], innovation, diluted, samples.date, fast_span)

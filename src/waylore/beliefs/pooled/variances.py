@@ -5,6 +5,7 @@ import math
 from waylore.arrays import Floats
 from waylore.beliefs.pooled.linear import add_scaled, set_scaled
 from waylore.beliefs.pooled.posterior import (
+    DOWNSIDE,
     EVIDENCE,
     N_NOISE_SHAPES,
     N_OFFSET_SHAPES,
@@ -46,6 +47,7 @@ def add_surprise(
     noise: float,
     weight: float,
     shapes: Floats,
+    learns_item_noise: bool,
 ) -> None:
     """One equation of the regression of squared surprises on the shapes, and a step for the item's noise."""
     shapes[:] = usual = unseen = 0.0
@@ -60,7 +62,7 @@ def add_surprise(
         unseen += unseen_share * prior_variance(tail, posterior.state)
         usual += share * usual_noise(posterior, item)
     shapes[N_SHAPES] = (squared_score - 1) * variance + noise + unseen
-    if end == begin + 1:  # One step of expectation maximisation.
+    if end == begin + 1 and learns_item_noise:  # One step of expectation maximisation.
         expected = noise * (1 + noise / variance * (squared_score - 1))
         posterior.items[samples.items[begin], NOISE_COUNT] += weight
         posterior.items[samples.items[begin], NOISE_SUM] += weight * expected / usual
@@ -106,27 +108,33 @@ def refit_round_variance(posterior: Posterior, error: float, other_variance: flo
     posterior.state[ROUND_VARIANCE] = weighted / total
 
 
+@inlined
+def _tail_start(counts: Floats, share: float, above: float, below: float) -> float:
+    """The score beyond which this share lies. `above` and `below` are 1 for the tails that count."""
+    middle, left = N_SCORE_BINS // 2, share
+    for step in range(middle - 1, -1, -1):
+        count = above * counts[middle + step] + below * counts[middle - 1 - step]
+        if count > left:
+            return float(SCORE_BIN * (step + 1 - left / count))
+        left -= count
+    return 0.0
+
+
 @lean_kernel
 def calibrate(posterior: Posterior, score: float, weight: float) -> None:
     """Weighted conformal prediction: scale deviations so that past totals would have kept their promises.
 
-    Those are 90% inside the interval, and 95% under its top, on which a reserve rests.
+    Those are 90% within as many deviations on either side, and 95% under the top, on which a reserve rests.
+    `DOWNSIDE` then shortens the interval's lower half, where errors are skewed.
     """
-    counts, middle = posterior.scores, N_SCORE_BINS // 2
+    counts, total = posterior.scores, 0.0
     set_scaled(counts, KEPT_PER_ROUND**2, counts)
-    counts[int(min(max(score / SCORE_BIN + middle, 0.0), N_SCORE_BINS - 1.0))] += weight
-    total = above = below = 0.0
+    counts[int(min(max(score / SCORE_BIN + N_SCORE_BINS // 2, 0.0), N_SCORE_BINS - 1.0))] += weight
     for count in counts:
         total += count
-    bound = 0.0
-    for step in range(middle - 1, -1, -1):
-        high, low = counts[middle + step], counts[middle - 1 - step]
-        spare = min(
-            (0.05 * total - above) / (high + 1e-12), (0.1 * total - above - below) / (high + low + 1e-12)
-        )
-        if spare < 1:
-            bound = SCORE_BIN * (step + 1 - spare)
-            break
-        above, below = above + high, below + low
-    trust = total / (total + CALIBRATION_PRIOR_ROUNDS)
-    posterior.state[WIDENING] = (1 - trust + trust * bound / _SCORE_OF_95_PERCENT) ** 2
+    high = max(_tail_start(counts, 0.05 * total, 1, 0), _tail_start(counts, 0.1 * total, 1, 1))
+    low = _tail_start(counts, 0.05 * total, 0, 1)
+    prior = CALIBRATION_PRIOR_ROUNDS * _SCORE_OF_95_PERCENT
+    high, low = prior + total * high, prior + total * low
+    posterior.state[WIDENING] = (high / (prior + total * _SCORE_OF_95_PERCENT)) ** 2
+    posterior.state[DOWNSIDE] = min(low / high, 1.0)
