@@ -16,7 +16,9 @@ from scipy import stats
 
 import waylore as wl
 from waylore.draws import AT_MEAN, QUANTILE, FixedCosts
+from waylore.energy.basis import N_BASIS, fill_loss_weights
 from waylore.energy.physics import edge_rise_m, potential_wh
+from waylore.energy.turns import find_turns
 from waylore.kernels.keyed_random import normal, normals
 from waylore.routing import edge_model
 
@@ -83,6 +85,13 @@ class World:
         return (
             np.array([self.run([trip] * REPEATS, seed, **options)[0].sum() for seed, trip in commutes]) / 1000
         )
+
+
+def share_features():
+    """Hundreds of routers are made on each map."""
+    original = edge_model.road_features
+    of_map = cache(lambda network: original(network, find_turns(network)))
+    edge_model.road_features = lambda network, turns: of_map(network)
 
 
 def interval(values):
@@ -156,23 +165,22 @@ def robustness(worlds):
 
 def with_pattern(weights):
     """Routers made within take these as the features' usual weights."""
-    original = pooled_model.road_features
+    original = edge_model.road_features
 
-    def road_features(network):
-        roads = original(network)
+    def road_features(network, turns):
+        roads = original(network, turns)
         pairs = zip(roads.features, weights, strict=False)
         return roads._replace(features=[feature._replace(energy=weight) for feature, weight in pairs])
 
-    return mock.patch.object(pooled_model, "road_features", road_features)
+    return mock.patch.object(edge_model, "road_features", road_features)
 
 
 def fitted_pattern(world):
     """A ridge regression of the world's truth on the features, in the model's units."""
     physics_wh = world.plain.edge_estimates().loss_wh
-    features = np.column_stack([f.values for f in pooled_model.road_features(world.network).features])
-    unit_wh = (
-        wl.Router(wl.build_network(tail=[0], head=[1], length_m=100, speed_kph=50), VAN).route(0, 1).energy_wh
-    )
+    roads = edge_model.ModelGround(world.network, VAN).features
+    features = np.column_stack([feature.values for feature in roads.features])
+    unit_wh = fill_loss_weights(VAN.physics, 0.0, np.zeros(N_BASIS))
     weighted = features.T / (1 + physics_wh / unit_wh)
     return np.linalg.solve(
         weighted @ features + 5 * np.eye(len(weighted)), weighted @ (world.loss_wh - physics_wh) / unit_wh
@@ -200,7 +208,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     folders = arguments.worlds or sorted(path.parent for path in data_folder().glob("worlds/*/truth.csv"))
     loaded = [World(folder) for folder in folders]
-    pooled_model.road_features = cache(pooled_model.road_features)  # Hundreds of routers share each map.
+    share_features()
     for name in arguments.study:
         print()
         studies[name](loaded)

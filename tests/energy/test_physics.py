@@ -40,7 +40,7 @@ def road(heights_m):
         ([0, 25, 0], ((1177.2 + 336.420) / 0.88 + (-1177.2 + 336.420) * 0.65) / 7.2 + 41.667),
     ],
 )
-@pytest.mark.parametrize("model", ["pooled", "loss", "rectified"])
+@pytest.mark.parametrize("model", ["loss", "rectified"])
 def test_energy_matches_cases_worked_by_hand(heights_m, energy_wh, model):
     assert wl.Router(road(heights_m), VAN, model=model).route(0, 1).energy_wh == pytest.approx(
         energy_wh, abs=0.01

@@ -16,8 +16,7 @@ def least_signed_energy_wh(network, source):
     return nx.single_source_bellman_ford_path_length(graph, source)
 
 
-@pytest.mark.parametrize("model", ["pooled", "loss"])
-def test_energy_routes_on_monaco_equal_bellman_ford_on_signed_energies(public_data, model):
+def test_energy_routes_on_monaco_equal_bellman_ford_on_signed_energies(public_data):
     read = wl.read_network(
         public_data / "osm/monaco.osm.pbf", elevation=[public_data / "elevation/N43E007.hgt.zip"]
     )
@@ -25,7 +24,7 @@ def test_energy_routes_on_monaco_equal_bellman_ford_on_signed_energies(public_da
     no_rules = {"forbidden_start": read.forbidden_start[:1], "forbidden_edges": read.forbidden_edges[:0]}
     network = wl.Network(**vars(read) | no_rules | {"access_only": np.zeros(read.n_edges, dtype=bool)})
     assert (edge_energy_wh(network, VAN) < 0).mean() > 0.1
-    router, rng = wl.Router(network, VAN, model=model), np.random.default_rng(0)
+    router, rng = wl.Router(network, VAN, model="loss"), np.random.default_rng(0)
     for source in rng.choice(router.connected_nodes, 4):
         expected_wh = least_signed_energy_wh(network, source)
         for target in rng.choice(router.connected_nodes, 50):
@@ -68,14 +67,15 @@ def test_the_same_point_twice_is_an_empty_route(block, end):
     block.observe(route, 0.0)
 
 
-def test_a_profile_ends_at_the_routes_figures_and_peaks_on_the_hill(block):
+def test_a_profile_ends_at_the_routes_figures_and_feels_the_hill(block):
     route = block.route((0, 0.003), (0.009, 0.004))
     profile = block.profile(route)
     ends = [profile.distance_m[-1], profile.energy_wh[-1], profile.sd_wh[-1], profile.duration_s[-1]]
     assert ends == pytest.approx([route.length_m, route.energy_wh, route.sd_wh, route.duration_s])
     assert len(profile.energy_wh) == len(route.points)
     assert profile.elevation_m[1] == 40
-    assert profile.energy_wh[0] < profile.energy_wh[1] > profile.energy_wh[2]
+    climbs_wh = np.diff(profile.energy_wh) / np.diff(profile.distance_m)
+    assert climbs_wh[0] > climbs_wh[2] > climbs_wh[1]
 
 
 def test_no_route_names_both_ends():

@@ -54,9 +54,11 @@ def join(costing: Costing, legs: Sequence[Route]) -> Route:
     )
     heaviest = max((leg.conditions for leg in driven), key=lambda conditions: conditions.payload_kg)
     variance = costing.models.energy.expect(edges, fractions, heaviest)[1]
-    return Route(
+    route = Route(
         costing.models.tracer, (edges, starts, fractions), heaviest, (energy_wh, variance), False, duration_s
     )
+    route.downside = driven[0].downside
+    return route
 
 
 class Itinerary:

@@ -114,6 +114,14 @@ class Plan:
             self.duration_s += stop.duration_s
 
     @property
+    def time_interval_s(self) -> tuple[float, float]:
+        """A 90% interval for `duration_s`. The legs share their errors, and stops take the expected time."""
+        low_s = high_s = self.duration_s
+        for leg in self.legs:
+            low_s, high_s = low_s + leg.low_s - leg.duration_s, high_s + leg.high_s - leg.duration_s
+        return low_s, high_s
+
+    @property
     def legs(self) -> tuple[Route, ...]:
         """A new leg begins at each place visited and at each charging stop."""
         return self.itinerary.legs

@@ -39,12 +39,15 @@ def route_result(state: State, plan: Plan, situation: Situation, profile: bool, 
     legs, stops = _legs_and_stops(plan, situation.departure_s, zone)
     geometry = line_string(points)
     assert plan.fastest is not None
+    low_s, high_s = plan.time_interval_s
     return RouteResult(
         energy_wh=plan.energy_wh,
         low_wh=plan.low_wh,
         high_wh=plan.high_wh,
         length_m=plan.length_m,
         duration_s=plan.duration_s,
+        low_s=low_s,
+        high_s=high_s,
         driving_s=plan.driving_s,
         departure=time_text(situation.departure_s, zone),
         fastest=plan.fastest,

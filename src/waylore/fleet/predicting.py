@@ -42,7 +42,8 @@ def _predict(state: State, trip: Trip) -> Prediction:
     logged = (path.keywords[name] for name in ("payload_kg", "temperature_c", "departure"))
     situation = state.assumptions.situation_of(known, *logged)
     keywords: dict[str, Any] = {**path.keywords, **situation.conditions.keywords()}
-    driving = path.forecast(state.router.predict(path.edges, **keywords))
+    route = state.router.predict(path.edges, **keywords)
+    driving = path.forecast(route)
 
     standing_w, (standing_s, parked_wh) = situation.standing_w, _stops(path)
     energy_wh = driving.energy_wh + standing_w.mean * standing_s / 3600
@@ -66,6 +67,8 @@ def _predict(state: State, trip: Trip) -> Prediction:
         used_high_percent=(energy_wh + math.hypot(above_wh, gauge_wh)) / wh_per_percent,
         length_m=driving.length_m,
         duration_s=driving.duration_s + stopped_s,
+        low_s=route.low_s * path.scale + stopped_s,
+        high_s=route.high_s * path.scale + stopped_s,
         stopped_s=stopped_s,
         matched_share=path.matched_share,
         measured_wh=path.measured_wh - parked_wh

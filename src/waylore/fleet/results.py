@@ -80,13 +80,15 @@ class RouteProfile:
 
 @dataclass(frozen=True)
 class RouteResult:
-    """Expected values. `low_wh` and `high_wh` bound a 90% interval; both totals include all stops."""
+    """Expected values. Energy and time include all stops, and each has a 90% interval from low to high."""
 
     energy_wh: float
     low_wh: float
     high_wh: float
     length_m: float
     duration_s: float
+    low_s: float
+    high_s: float
     driving_s: float
     departure: str
     fastest: Fastest
@@ -191,6 +193,8 @@ class Prediction:
     used_high_percent: float
     length_m: float
     duration_s: float
+    low_s: float
+    high_s: float
     stopped_s: float
     """The part of `duration_s` that the log spent in stops of over three minutes, or charging."""
     matched_share: float

@@ -211,13 +211,18 @@ class Costing:
             conditions = conditions._replace(payload_kg=payload_kg)
         if self.is_plain:
             energy = models.energy.expect(edges, fractions, conditions)
-            seconds = models.time.expect(edges, fractions, conditions)[0] if models.has_times else None
-            return Route(models.tracer, parts, conditions, energy, models.learns_loss, seconds)
+            if not models.has_times:
+                return Route(models.tracer, parts, conditions, energy, models.learns_loss, None)
+            seconds, variance = models.time.expect(edges, fractions, conditions)
+            route = Route(models.tracer, parts, conditions, energy, models.learns_loss, seconds)
+            route.time_variance = variance
+            return route
         timing, shut = self._follow(edges, fractions, at_s, conditions.mass_kg)
         means, variance = models.energy.expect(edges, fractions, conditions, timing[ENTRY_S])
         energy = means + timing[EXTRA_AMOUNT], variance
         route = Route(models.tracer, parts, conditions, energy, models.learns_loss, timing[SECONDS])
-        route.shut_part = shut
+        route.shut_part, route.time_variance = shut, models.time.expect(edges, fractions, conditions)[1]
+        route.downside, route.time_downside = models.energy.downside, models.time.downside
         return route
 
     def _follow(

@@ -11,6 +11,7 @@ from waylore.policies.base import Decision
 from waylore.routing.conditions import Conditions
 from waylore.routing.edge_costs import LEAST_LOSS_SHARE
 from waylore.routing.observations import Parts
+from waylore.routing.per_edge import PRIOR_SD_SHARE
 from waylore.routing.tracing import Tracer
 
 INTERVAL_SCORE = 1.6448536269514722
@@ -50,6 +51,9 @@ class Route:
     """The first of `edges` that a closure or a timed rule has shut when the vehicle gets there."""
     decision: tuple[int, Decision, bool] | None = None
     """While a policy awaits this route's costs: its explorer's id, its decision, and whether time counts."""
+    downside = time_downside = 1.0
+    """The lower half of the energy's and of the time's interval, as a share of the upper half."""
+    time_variance: float | None = None
     _edge_energy_wh: Floats | None = None
     _totals: tuple[float, float, float, float] | None = None
 
@@ -134,7 +138,8 @@ class Route:
     @property
     def low_wh(self) -> float:
         """With `high_wh`, a 90% interval for the energy of one trip."""
-        return self.energy_wh - min(INTERVAL_SCORE * self.sd_wh, (1 - LEAST_LOSS_SHARE) * self.loss_wh)
+        below_wh = self.downside * INTERVAL_SCORE * self.sd_wh
+        return self.energy_wh - min(below_wh, (1 - LEAST_LOSS_SHARE) * self.loss_wh)
 
     @property
     def high_wh(self) -> float:
@@ -147,6 +152,20 @@ class Route:
     @property
     def duration_s(self) -> float:
         return (self._totals or self._add_up())[3]
+
+    @property
+    def sd_s(self) -> float:
+        return PRIOR_SD_SHARE * self.duration_s if self.time_variance is None else self.time_variance**0.5
+
+    @property
+    def low_s(self) -> float:
+        """With `high_s`, a 90% interval for the time of one trip."""
+        below_s = self.time_downside * INTERVAL_SCORE * self.sd_s
+        return max(self.duration_s - below_s, LEAST_TIME_SHARE * self.duration_s)
+
+    @property
+    def high_s(self) -> float:
+        return self.duration_s + INTERVAL_SCORE * self.sd_s
 
     @property
     def points(self) -> Floats:

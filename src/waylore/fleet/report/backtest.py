@@ -75,7 +75,7 @@ def _outcomes(
         if route is None or (is_timed != is_measured).any():
             route = _predict(router, seen, is_timed, situation)
         measured_s = float(np.nansum(seen.times.duration_s))
-        time = _Outcome(route.duration_s, measured_s, math.nan)
+        time = _Outcome(route.duration_s, measured_s, route.low_s <= measured_s <= route.high_s)
     return energy, time
 
 
@@ -88,7 +88,7 @@ def _score(outcomes: Sequence[_Outcome]) -> tuple[float | None, float | None, fl
     return (
         round(float(np.abs(errors).sum()), 4),
         round(float(errors.sum()), 4),
-        None if np.isnan(is_inside).any() else round(float(is_inside.mean()), 4),
+        round(float(is_inside.mean()), 4),
     )
 
 
