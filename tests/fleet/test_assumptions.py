@@ -72,6 +72,20 @@ def test_what_is_left_out_widens_the_interval(taught):
     assert vague.high_wh - vague.low_wh > 1.1 * (exact.high_wh - exact.low_wh)
 
 
+def test_it_widens_a_matrix_and_shrinks_the_reach_too(taught):
+    vague = {"vehicle": "laden", "departure": datetime(2025, 4, 10, 11)}
+    exact = vars(assumed(taught, **vague)) | vague
+    del exact["battery_kwh"]
+    sd_wh, road_m = [], []
+    for options in (vague, exact):
+        sd_wh.append(taught.matrix([WEST], [EAST], **options).sd_wh[0, 0])
+        road_m.append(
+            taught.reach(WEST, soc_percent=12, **options).features[0]["properties"]["road_length_m"]
+        )
+    assert sd_wh[0] > 1.1 * sd_wh[1]
+    assert road_m[0] < road_m[1]
+
+
 def test_an_unnamed_vehicle_needs_as_much_charge_as_the_weakest(taught):
     def needed_percent(vehicle):
         with pytest.raises(wl.NotEnoughCharge) as refusal:
