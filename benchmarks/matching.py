@@ -1,89 +1,81 @@
-"""How exactly tracks are matched, and how the time and memory of `waylore learn` grow with a log.
+"""How exactly tracks are matched, and how fast beside OSRM's `match`.
 
-    WAYLORE_DATA=... python benchmarks/matching.py [accuracy | speed]
+    WAYLORE_DATA=... OSRM_PYTHON=... python benchmarks/matching.py [accuracy | speed]
 
-Accuracy is measured on simulated drives, whose true roads are known. Speed is that of the whole process, on
-the real trips and on ten copies of them in one file.
+Both use simulated drives, whose true roads are known. OSRM runs in MLD mode, in process, with the receiver's
+error as its radius. Each side goes from coordinates to the matched roads, and takes turns on the same tracks.
 """
 
 import itertools
-import json
-import os
-import subprocess
 import sys
-import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
-import duckdb
 import numpy as np
+from harness import city, data_folder, print_table
+from osrm_peer import Osrm
 
 import waylore as wl
 from waylore.telemetry.matcher import Matcher
 from waylore.telemetry.synthetic import random_paths, simulate_drive
 
-DATA = Path(os.environ["WAYLORE_DATA"])
-MAPPING = Path(__file__).parent.parent / "examples" / "ved.toml"
 CONDITIONS = [(1, 3), (1, 10), (5, 10), (30, 10), (60, 10)]
 
 
-def share_right(matcher, paths, every_s, noise_sd_m):
-    """The length that is both driven and matched, over the greater of the two."""
-    rng, network, right_m, all_m = np.random.default_rng(1), matcher.network, 0.0, 0.0
-    for path in paths:
+def tracks(network, every_s, noise_sd_m, seed=0):
+    """Fifty true paths, each with its noisy fixes."""
+    rng = np.random.default_rng(seed + 1)
+    for path in itertools.islice(random_paths(network, np.random.default_rng(seed)), 50):
         trip = simulate_drive(network, wl.Vehicle.preset("van"), path, rng, noise_sd_m=noise_sd_m)
-        trip = trip[np.append(np.arange(0, len(trip) - 1, every_s), -1)]
+        yield path, trip[np.append(np.arange(0, len(trip) - 1, every_s), -1)]
+
+
+def share_right(matcher, every_s, noise_sd_m):
+    """The length that is both driven and matched, over the greater of the two."""
+    right_m = all_m = 0.0
+    for path, trip in tracks(matcher.network, every_s, noise_sd_m):
         parts = matcher.match(trip.lat, trip.lon).parts()
         right_m += parts.length_m[np.isin(parts.edges, path)].sum()
-        all_m += max(network.length_m[path].sum(), parts.length_m.sum())
+        all_m += max(matcher.network.length_m[path].sum(), parts.length_m.sum())
     return right_m / all_m
 
 
 def accuracy():
-    print("| Map | " + " | ".join(f"{every} s, {noise} m" for every, noise in CONDITIONS) + " |")
-    print("|---" * (len(CONDITIONS) + 1) + "|")
-    maps = {"Denver": "demo"} | {
-        name: DATA / "osm" / f"{name.lower()}.osm.pbf" for name in ("Monaco", "Heidelberg", "Porto")
-    }
-    for name, source in maps.items():
-        matcher = Matcher(wl.read_network(source))
-        paths = list(itertools.islice(random_paths(matcher.network, np.random.default_rng(0)), 50))
-        shares = (share_right(matcher, paths, *condition) for condition in CONDITIONS)
-        print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in shares) + " |")
+    rows = []
+    for name in ("Denver", "Monaco", "Heidelberg", "Porto"):
+        matcher = Matcher(wl.read_network("demo") if name == "Denver" else city(name.lower()))
+        rows.append([name, *(f"{share_right(matcher, *condition):.1%}" for condition in CONDITIONS)])
+    print_table(["Map", *(f"{every} s, {noise} m" for every, noise in CONDITIONS)], rows)
 
 
-def waylore(*arguments):
-    """The command's JSON result, its wall and processor seconds, and its peak memory in MB."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "waylore", *map(str, arguments), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    seconds = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return json.loads(output), *seconds, usage.ru_maxrss / 1024
-
-
-def write_copies(log, copies):
-    rows = f"""SELECT log.* REPLACE (DayNum + 400 * copy AS DayNum)
-        FROM range({copies}) AS copies(copy), '{DATA}/telemetry/ved-*.csv.gz' AS log"""
-    return duckdb.connect().execute(f"COPY ({rows}) TO '{log}'").fetchone()[0]
+def race(matcher, osrm, every_s, noise_sd_m):
+    trips = [trip for _, trip in tracks(matcher.network, every_s, noise_sd_m, seed=5)][:20]
+    requests = [
+        {
+            "coordinates": np.column_stack([trip.lon, trip.lat]).tolist(),
+            "timestamps": trip.time_s.astype(int).tolist(),
+            "radiuses": [float(noise_sd_m)] * len(trip),
+        }
+        for trip in trips
+    ]
+    ours_s, theirs_s = [], []
+    for _ in range(3):
+        start_s = time.process_time()
+        edges = [matcher.match(trip.lat, trip.lon).edges for trip in trips]
+        ours_s.append(time.process_time() - start_s)
+        theirs_s.append(osrm.cpu_s("Match", requests))
+    n_theirs = sum(answer is not None for answer in osrm.answers("Match", requests))
+    micros = [f"{1e6 * min(seconds) / sum(map(len, trips)):.1f}" for seconds in (ours_s, theirs_s)]
+    return [*micros, f"{min(theirs_s) / min(ours_s):.0f}x", f"{len(edges)}, {n_theirs}"]
 
 
 def speed():
-    print("| Rows | Trips learned | Seconds | Processor seconds | Peak MB |\n" + "|---" * 5 + "|")
-    roads = DATA / "telemetry" / "ann-arbor-roads.geojson.gz"
-    with tempfile.TemporaryDirectory() as folder:
-        for run, copies in enumerate((1, 1, 10)):  # The first run compiles.
-            log, store = Path(folder, f"{run}.csv.gz"), Path(folder, f"{run}.db")
-            # A child's peak memory starts from its parent's, so this process must stay small.
-            with ProcessPoolExecutor(1) as pool:
-                n_rows = pool.submit(write_copies, log, copies).result()
-            waylore("init", store, roads, "--flat", "--vehicle", "car")
-            result, wall_s, processor_s, peak_mb = waylore("learn", store, log, "--mapping", MAPPING)
-            if run:
-                figures = f"{wall_s:.1f} | {processor_s:.1f} | {peak_mb:.0f}"
-                print(f"| {n_rows:,} | {result['learned']:,} | {figures} |")
+    rows = []
+    for name in ("Heidelberg", "Porto"):
+        matcher = Matcher(city(name.lower()))
+        with Osrm(data_folder() / "osm" / f"{name.lower()}.osm.pbf") as osrm:
+            for every_s, noise_sd_m in ((1, 5), (5, 5), (15, 5), (15, 10), (60, 10)):
+                rows.append([name, f"{every_s} s, {noise_sd_m} m", *race(matcher, osrm, every_s, noise_sd_m)])
+    print_table(["Map", "Fixes", "waylore, µs a fix", "OSRM, µs a fix", "Ratio", "Tracks matched"], rows)
 
 
 if __name__ == "__main__":

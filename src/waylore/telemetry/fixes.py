@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.kernels.compiled import kernel
-from waylore.roads.geometry import METRES_PER_DEGREE, distance_m
+from waylore.kernels.compiled import inlined, kernel
+from waylore.roads.geometry import METRES_PER_DEGREE
 
 SPACING_M = 25.0
 """Closer fixes say more about the receiver's noise than about the way."""
@@ -16,42 +16,68 @@ _COLD_START_M = 1000.0
 _STRAYS_IN_A_ROW = 5
 
 
+def median(values: Floats) -> float:
+    """NumPy's own takes five times as long on a trip's few hundred values."""
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
+@inlined
+def apart_m(lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> float:
+    """On a plane that touches the Earth between the two, which is exact enough along a track."""
+    east = min(abs(lon_b - lon_a), 360 - abs(lon_b - lon_a)) * math.cos(math.radians(lat_a + lat_b) / 2)
+    return float(METRES_PER_DEGREE * math.sqrt((lat_b - lat_a) ** 2 + east**2))
+
+
+@kernel
 def steps_m(lat: Floats, lon: Floats) -> Floats:
     """Straight distances from each position to the next."""
-    return distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:])
+    step_m = np.empty(max(len(lat) - 1, 0))
+    for row in range(len(step_m)):
+        step_m[row] = apart_m(lat[row], lon[row], lat[row + 1], lon[row + 1])
+    return step_m
 
 
-def _strays(lat: Floats, lon: Floats) -> list[int]:
-    """Fixes that leap away and come straight back, or leap at the very start or end."""
-    step_m = steps_m(lat, lon)
-    usual_m = float(np.median(step_m))
-    leaps = np.flatnonzero(step_m > max(_LEAST_STRAY_M, 3 * usual_m))
-    strays: list[int] = []
-    paired: set[int] = set()
-    for place, out in enumerate(leaps.tolist()):
-        if out in paired:
+@kernel
+def _new_fixes(lat: Floats, lon: Floats) -> tuple[Ints, Floats]:
+    """The rows at which a position first appears, and the steps between them."""
+    rows, step_m, count = np.empty(len(lat), dtype=np.int64), np.zeros(len(lat) + 1), 0
+    for row in range(len(lat)):
+        if math.isfinite(lat[row] + lon[row]) and (lat[row] != 0 or lon[row] != 0):
+            if count:
+                step_m[count] = apart_m(lat[rows[count - 1]], lon[rows[count - 1]], lat[row], lon[row])
+            if count == 0 or step_m[count] > 0:
+                rows[count] = row
+                count += 1
+    return rows[:count], step_m[1:count]
+
+
+@kernel
+def _without_strays(lat: Floats, lon: Floats, rows: Ints, step_m: Floats, usual_m: float) -> Ints:
+    """Strays leap away and come straight back, or leap at the very start or end."""
+    leap_m, is_kept, paired = max(_LEAST_STRAY_M, 3 * usual_m), np.ones(len(rows), dtype=np.bool_), -1
+    for out in range(len(step_m)):
+        if step_m[out] <= leap_m or out <= paired:
             continue
-        for back in leaps[place + 1 : place + 1 + _STRAYS_IN_A_ROW].tolist():
-            if back - out > _STRAYS_IN_A_ROW:
-                break
-            across_m = distance_m(lat[out], lon[out], lat[back + 1], lon[back + 1])
-            if across_m < 0.7 * min(step_m[out], step_m[back]):
-                strays += range(out + 1, back + 1)
-                paired.update(range(out, back + 1))
-                break
-        if out not in paired and step_m[out] > max(_COLD_START_M, 10 * usual_m):
+        for back in range(out + 1, min(out + 1 + _STRAYS_IN_A_ROW, len(step_m))):
+            if step_m[back] > leap_m:
+                across_m = apart_m(lat[rows[out]], lon[rows[out]], lat[rows[back + 1]], lon[rows[back + 1]])
+                if across_m < 0.7 * min(step_m[out], step_m[back]):
+                    is_kept[out + 1 : back + 1], paired = False, back
+                    break
+        if out > paired and step_m[out] > max(_COLD_START_M, 10 * usual_m):
             if out < _STRAYS_IN_A_ROW:
-                strays += range(out + 1)
+                is_kept[: out + 1] = False
             elif len(step_m) - out <= _STRAYS_IN_A_ROW:
-                strays += range(out + 1, len(lat))
-    return strays
+                is_kept[out + 1 :] = False
+    return rows[is_kept]
 
 
 def fresh_fixes(lat: Floats, lon: Floats) -> Ints:
     """The rows at which a new, believable position first appears."""
-    rows = np.flatnonzero(np.isfinite(lat) & np.isfinite(lon) & ((lat != 0) | (lon != 0)))
-    rows = rows[(np.diff(lat[rows], prepend=np.inf) != 0) | (np.diff(lon[rows], prepend=np.inf) != 0)]
-    return rows if len(rows) < 3 else np.delete(rows, _strays(lat[rows], lon[rows]))
+    lat, lon = np.ascontiguousarray(lat), np.ascontiguousarray(lon)
+    rows, step_m = _new_fixes(lat, lon)
+    return rows if len(rows) < 3 else _without_strays(lat, lon, rows, step_m, median(step_m))
 
 
 def track_m(time_s: Floats, lat: Floats, lon: Floats) -> Floats:
@@ -70,8 +96,7 @@ def spaced(lat: Floats, lon: Floats) -> Ints:
     count = 1
     for row in range(1, len(lat)):
         before = kept[count - 1]
-        east = (lon[row] - lon[before]) * math.cos(math.radians(lat[row]))
-        if METRES_PER_DEGREE * math.hypot(lat[row] - lat[before], east) >= SPACING_M or row == len(lat) - 1:
+        if apart_m(lat[before], lon[before], lat[row], lon[row]) >= SPACING_M or row == len(lat) - 1:
             kept[count] = row
             count += 1
     return kept[:count]

@@ -14,7 +14,7 @@ from waylore.telemetry.fixes import fresh_fixes, spaced, steps_m
 from waylore.telemetry.match import Legs, Match, driven_steps_m
 from waylore.telemetry.road_search import labels_for, match_graph
 from waylore.telemetry.trip import Cause, TripRejected
-from waylore.telemetry.viterbi import CANDIDATES, RADIUS_M, Trellis, decode, trace_back, trellis_for
+from waylore.telemetry.viterbi import CANDIDATES, RADIUS_M, Trellis, decode, trace_back
 
 SHORTEST_TRIP_M = 30.0
 MAX_JUMPS = 200
@@ -84,8 +84,7 @@ class Matcher:
         return match
 
     def _decoded(self, rows: Ints, lat: Floats, lon: Floats, straight_m: Floats) -> Match:
-        trellis = trellis_for(len(rows))
-        last, links = decode(self.index, self.graph, self.labels, trellis, lat, lon, straight_m)
+        trellis, last, links = decode(self.index, self.graph, self.labels, lat, lon, straight_m)
         legs = _legs(trellis, last, links, self.network.length_m, straight_m)
         on_road = np.bincount(legs.step, minlength=len(straight_m)) > 0
         road_m = np.bincount(legs.step, legs.to_m - legs.from_m, len(straight_m)).astype(np.float64)

@@ -1,6 +1,6 @@
 """From a trip's samples to what they show: energy and time on each edge that was seen being driven."""
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -20,10 +20,11 @@ from waylore.telemetry.totals import driven_lengths_m, energy_stretches, energy_
 from waylore.telemetry.trip import Cause, Role, Trip, TripRejected
 
 
-def _standing(trip: Trip, vehicle: Vehicle, time_zone: str, activity: Activity) -> Observation:
-    """All that needs no map."""
+def _standing(trip: Trip, vehicle: Vehicle, time_zone: str, activity: Activity) -> partial[Observation]:
+    """All that needs no map. Calling it, with what the map adds, gives the observation."""
     offset, gauge = departure_of(trip, time_zone).utcoffset(), activity.gauge
-    return Observation(
+    return partial(
+        Observation,
         vehicle=vehicle,
         vehicle_id=trip.vehicle,
         start_s=trip.start_s,
@@ -76,9 +77,10 @@ def observation_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: st
         raise TripRejected("These battery samples wait for their positions.", Cause.GAP)
     loaded = with_payload(vehicle, payload_of(trip))
     if trip.role == Role.STOP:
-        return _standing(trip, vehicle, time_zone, activity_of(trip, loaded))
+        return _standing(trip, vehicle, time_zone, activity_of(trip, loaded))()
     match = match_trip(trip, matcher)
-    activity, motion = activity_of(trip, loaded), motion_of(trip)
+    activity = activity_of(trip, loaded)
+    motion = motion_of(trip, needs_speeds=bool(activity.meters))
     passage = passage_of(trip, match, activity, motion)
     parts, driven_m = passage.parts, driven_lengths_m(match, passage)
     stretch = energy_stretches(trip, passage, activity.meters, motion)
@@ -90,8 +92,7 @@ def observation_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: st
     if not match.is_path_known or trip.role == Role.ENERGY_ONLY:
         times.duration_s[:] = np.nan
     elapsed_s = passage.enter_s - trip.start_s
-    return replace(
-        _standing(trip, vehicle, time_zone, activity),
+    return _standing(trip, vehicle, time_zone, activity)(
         length_m=float(parts.length_m[is_measured].sum() or parts.length_m.sum()),
         matched_m=float(driven_m.sum()),
         off_road_m=float(match.driven_m[~match.on_road].sum()),

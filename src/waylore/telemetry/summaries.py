@@ -9,7 +9,7 @@ from waylore.roads.segment_index import edges_near
 from waylore.telemetry.fixes import steps_m
 from waylore.telemetry.match import Legs, Match
 from waylore.telemetry.matcher import SHORTEST_TRIP_M, Matcher
-from waylore.telemetry.road_search import spread
+from waylore.telemetry.road_search import NO_GOAL, spread
 from waylore.telemetry.trip import Cause, Trip, TripRejected
 from waylore.telemetry.viterbi import CANDIDATES
 
@@ -40,7 +40,8 @@ def _way(matcher: Matcher, weight_m: Floats, origin: _Ends, target: _Ends) -> li
     """The lightest way, as edges with the shares at which each is entered and left; or none."""
     labels, from_m, to_m = matcher.labels, *(end.shares * weight_m[end.edges] for end in (origin, target))
     graph = matcher.graph._replace(length_m=weight_m)
-    spread(graph, labels, origin.edges, from_m, origin.costs_m, target.edges, np.inf if len(to_m) else 0.0)
+    limit_m = np.inf if len(to_m) else 0.0
+    spread(graph, labels, origin.edges, from_m, origin.costs_m, target.edges, to_m, NO_GOAL, limit_m)
     is_reached = labels.stamp[target.edges] == labels.clock[0]
     totals_m = np.where(is_reached, labels.cost_m[target.edges] + to_m + target.costs_m, np.inf)
     is_ahead = (origin.edges[:, None] == target.edges) & (from_m[:, None] <= to_m)
@@ -66,6 +67,8 @@ def _far_end(matcher: Matcher, weight_m: Floats, origin: _Ends, away_m: float) -
         origin.shares * weight_m[origin.edges],
         origin.costs_m,
         _NO_TARGET,
+        np.empty(0),
+        NO_GOAL,
         away_m,
     )
     is_reached = (labels.stamp == labels.clock[0]) & (graph.reverse >= 0)

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.kernels.compiled import inlined, kernel, threaded_kernel
+from waylore.kernels.compiled import inlined, kernel, lean_threaded_kernel
 from waylore.roads.segment_index import SegmentIndex, edges_near
-from waylore.telemetry.road_search import U_TURN_M, MatchGraph, MatchLabels, spread
+from waylore.telemetry.road_search import U_TURN_M, Goal, MatchGraph, MatchLabels, spread
 
 CANDIDATES = 16
 RADIUS_M = 60.0
@@ -24,7 +24,7 @@ _NOISE_SD_M = 10.0
 _OFF_ROAD_COST = 0.5 * (35.0 / _NOISE_SD_M) ** 2
 _SWITCH_COST = 4.0
 _OFF_ROAD_DETOUR = 1.3
-_BEAM = 20.0
+_BEAM = 12.0
 
 
 class Trellis(NamedTuple):
@@ -38,7 +38,8 @@ class Trellis(NamedTuple):
 
 def trellis_for(n_fixes: int) -> Trellis:
     shape = (n_fixes, CANDIDATES + 1)
-    return Trellis(np.full(shape, -1), np.zeros(shape), np.full(shape, _OFF), np.full(shape, -1))
+    edge, before, first_link = np.empty((3, *shape), dtype=np.int64)
+    return Trellis(edge, np.empty(shape), before, first_link)
 
 
 @inlined
@@ -46,8 +47,30 @@ def _scale_m(step_m: float) -> float:
     return min(6.0 + 0.1 * step_m, 300.0)
 
 
-@threaded_kernel
-def decode(
+@inlined
+def _gather_starts(
+    graph: MatchGraph, trellis: Trellis, fix: int, costs: Floats, count: int, best: int, scale_m: float,
+    start_edges: Ints, start_states: Ints, start_places_m: Floats, start_costs_m: Floats,
+) -> int:  # fmt: skip
+    """The fix's likely places, each also after turning round there. Returns how many."""
+    n_starts = 0
+    for state in range(count):
+        edge, place_m, cost_m = trellis.edge[fix, state], trellis.place_m[fix, state], costs[state] * scale_m
+        for _ in range(2):
+            if cost_m > (costs[best] + _BEAM) * scale_m:
+                break
+            start_edges[n_starts], start_states[n_starts] = edge, state
+            start_places_m[n_starts], start_costs_m[n_starts] = place_m, cost_m
+            n_starts += 1
+            if graph.reverse[edge] < 0:
+                break
+            share, edge = 1 - place_m / graph.length_m[edge], graph.reverse[edge]
+            place_m, cost_m = share * graph.length_m[edge], cost_m + U_TURN_M
+    return n_starts
+
+
+@lean_threaded_kernel
+def _decode(
     index: SegmentIndex,
     graph: MatchGraph,
     work: MatchLabels,
@@ -55,73 +78,108 @@ def decode(
     lat: Floats,
     lon: Floats,
     steps_m: Floats,
-) -> tuple[int, Ints]:
-    """Fill the trellis. Returns the best last state, and the links as pairs of (edge, next link or -1)."""
-    links, n_links = np.empty(64 * len(lat), dtype=np.int64), 0
-    costs, earlier = np.empty(CANDIDATES + 1), np.empty(CANDIDATES + 1)
-    away_m = np.empty(CANDIDATES)
-    # Start 2k is place k, and start 2k + 1 is the same place after turning round.
-    start_edges = np.empty(2 * CANDIDATES, dtype=np.int64)
-    start_places_m, start_costs_m = np.empty(2 * CANDIDATES), np.empty(2 * CANDIDATES)
-    best = count = 0
+    links: Ints,
+    whole: Ints,
+    real: Floats,
+) -> int:
+    """The best last state, or -1 if `links` is too short. `whole` and `real` are rows of scratch."""
+    start_edges, start_states, stay_from = whole[0], whole[1], whole[2]
+    costs, away_m, moves_m, start_places_m, start_costs_m = real[0], real[1][:_OFF], real[2], real[3], real[4]
+    finals_m = real[5]
+    best = count = n_links = n_starts = 0
     for fix in range(len(lat)):
-        costs, earlier, n_starts = earlier, costs, 2 * count
+        step_m = steps_m[fix - 1] if fix else 0.0
+        scale_m, off_road, entering = _scale_m(step_m), 0.0, 0.0
+        if fix:
+            n_starts = _gather_starts(
+                graph, trellis, fix - 1, costs, count, best, scale_m,
+                start_edges, start_states, start_places_m, start_costs_m,
+            )  # fmt: skip
+            straight = _OFF_ROAD_DETOUR * step_m / scale_m
+            trellis.before[fix, _OFF] = best if costs[best] + _SWITCH_COST < costs[_OFF] else _OFF
+            off_road = min(costs[best] + _SWITCH_COST, costs[_OFF]) + straight
+            entering = costs[_OFF] + _SWITCH_COST + straight
         edges, places_m = trellis.edge[fix], trellis.place_m[fix]
         count = edges_near(index, lat[fix], lon[fix], RADIUS_M, edges[:_OFF], places_m[:_OFF], away_m)
-        step_m = steps_m[fix - 1] if fix else 0.0
-        scale_m = _scale_m(step_m)
-        straight = _OFF_ROAD_DETOUR * step_m / scale_m
-        costs[_OFF] = entering = 0.0
-        if fix:
-            is_leaving = earlier[best] + _SWITCH_COST < earlier[_OFF]
-            trellis.before[fix, _OFF] = best if is_leaving else _OFF
-            costs[_OFF] = min(earlier[best] + _SWITCH_COST, earlier[_OFF]) + straight
-            entering = earlier[_OFF] + _SWITCH_COST + straight
-        for start in range(n_starts):
-            edge, place_m = trellis.edge[fix - 1, start // 2], trellis.place_m[fix - 1, start // 2]
-            cost_m = earlier[start // 2] * scale_m
-            if start % 2 and graph.reverse[edge] < 0:
-                cost_m = math.inf
-            elif start % 2:
-                share = 1 - place_m / graph.length_m[edge]
-                edge = graph.reverse[edge]
-                place_m, cost_m = share * graph.length_m[edge], cost_m + U_TURN_M
-            start_edges[start], start_places_m[start], start_costs_m[start] = edge, place_m, cost_m
-        limit_m = (costs[_OFF] + _BEAM) * scale_m if count and step_m < LONGEST_BRIDGE_M else 0.0
-        spread(graph, work, start_edges[:n_starts], start_places_m, start_costs_m, edges[:count], limit_m)
+        costs[_OFF], trellis.first_link[fix, _OFF] = off_road + _OFF_ROAD_COST, -1
 
-        costs[_OFF] += _OFF_ROAD_COST
+        # First what staying on an edge costs, since that bounds the search for the other moves.
+        least_m, farthest_m = costs[_OFF] * scale_m, 0.0
+        for state in range(count):
+            places_m[state] *= graph.length_m[edges[state]]
+            costs[state], moves_m[state], stay_from[state] = (
+                0.5 * (away_m[state] / _NOISE_SD_M) ** 2,
+                math.inf,
+                -1,
+            )
+            for start in range(n_starts):
+                if start_edges[start] == edges[state]:
+                    # A fix behind the place before is noise: the vehicle stays where it was.
+                    ahead_m = places_m[state] - start_places_m[start]
+                    staying_m = start_costs_m[start] + max(ahead_m, 0.0)
+                    staying_m += 0.5 * (min(ahead_m, 0.0) / _NOISE_SD_M) ** 2 * scale_m
+                    if staying_m < moves_m[state]:
+                        moves_m[state], stay_from[state] = staying_m, start
+            least_m, farthest_m = (
+                min(least_m, moves_m[state] + costs[state] * scale_m),
+                max(farthest_m, away_m[state]),
+            )
+            finals_m[state] = places_m[state] + costs[state] * scale_m
+        goal = Goal(lat[fix], lon[fix], farthest_m, _BEAM * scale_m)
+        limit_m = least_m + goal.slack_m if count and step_m < LONGEST_BRIDGE_M else 0.0
+        spread(
+            graph,
+            work,
+            start_edges[:n_starts],
+            start_places_m,
+            start_costs_m,
+            edges[:count],
+            finals_m,
+            goal,
+            limit_m,
+        )
+
         best = _OFF
         for state in range(count):
+            cost_m, start, edge = entering * scale_m, -1, -1
             target = edges[state]
-            place_m = places_m[state] = places_m[state] * graph.length_m[target]
-            cost, start, edge = entering, -1, -1
-            if work.stamp[target] == work.clock[0] and (work.cost_m[target] + place_m) / scale_m < cost:
-                cost, edge = (work.cost_m[target] + place_m) / scale_m, target
-            for other in range(n_starts):
-                if start_edges[other] == target:
-                    # A fix behind the place before is noise: the vehicle stays where it was.
-                    ahead_m = place_m - start_places_m[other]
-                    staying = (start_costs_m[other] + max(ahead_m, 0.0)) / scale_m
-                    staying += 0.5 * (min(ahead_m, 0.0) / _NOISE_SD_M) ** 2
-                    if staying < cost:
-                        cost, start, edge = staying, other, -1
-                        places_m[state] = max(place_m, start_places_m[other])
-            costs[state] = cost + 0.5 * (away_m[state] / _NOISE_SD_M) ** 2
+            if work.stamp[target] == work.clock[0] and work.cost_m[target] + places_m[state] < cost_m:
+                cost_m, edge = work.cost_m[target] + places_m[state], target
+            if moves_m[state] < cost_m:
+                cost_m, start, edge = moves_m[state], stay_from[state], -1
+                places_m[state] = max(places_m[state], start_places_m[start])
+            costs[state] += cost_m / scale_m
             if costs[state] < costs[best]:
                 best = state
-            link = -1
+            link, trellis.before[fix, state] = -1, _OFF
             while edge >= 0 or start >= 0:
                 if n_links == len(links):
-                    links = np.concatenate((links, links))
+                    return -1
                 links[n_links], links[n_links + 1] = edge if edge >= 0 else start_edges[start], link
                 link, n_links = n_links, n_links + 2
                 if edge < 0:
-                    trellis.before[fix, state], trellis.first_link[fix, state] = start // 2, link
+                    trellis.before[fix, state] = start_states[start]
                     break
                 edge = work.parent[edge]
                 start = -1 - edge
-    return best, links
+            trellis.first_link[fix, state] = link
+    return best
+
+
+def decode(
+    index: SegmentIndex, graph: MatchGraph, work: MatchLabels, lat: Floats, lon: Floats, steps_m: Floats
+) -> tuple[Trellis, int, Ints]:
+    """The trellis, its best last state, and the links as pairs of (edge, next link or -1)."""
+    trellis, n_links = (
+        trellis_for(len(lat)),
+        2 * (64 * len(lat) + int(steps_m.clip(max=LONGEST_BRIDGE_M).sum()) // 4),
+    )
+    whole, real = np.empty((3, 2 * CANDIDATES), dtype=np.int64), np.empty((6, 2 * CANDIDATES))
+    while True:
+        links = np.empty(n_links, dtype=np.int64)
+        if (last := _decode(index, graph, work, trellis, lat, lon, steps_m, links, whole, real)) >= 0:
+            return trellis, last, links
+        n_links *= 4
 
 
 @kernel

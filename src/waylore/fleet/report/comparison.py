@@ -12,6 +12,10 @@ from waylore.fleet.state import State
 from waylore.fleet.usage.estimate import Estimate
 from waylore.routing.route import INTERVAL_SCORE
 
+LEAST_HEALTH = 0.5
+"""A battery that holds less than this share of its stated size is not worn, but wrongly stated."""
+_MOST_SIZE_SD = 0.2
+
 
 def _log_excesses(state: State, metered: Sequence[str]) -> dict[str, Estimate]:
     """For each vehicle that has a like, the logarithm of its factor over the mean of theirs."""
@@ -51,7 +55,7 @@ def _score(
     used_wh = sum((row.energy_wh or 0.0) + 10 * battery_kwh * row.gauge_percent for row in metered)
     metered_m = sum(row.length_m for row in metered)
     percent = [round(100 * (ratio - 1), 1) for ratio in _interval(excess)] if excess else None
-    is_measured = fit is not None and known.measured_s is not None
+    is_measured = fit is not None and known.measured_s is not None and fit.log_kwh.sd < _MOST_SIZE_SD
     kwh = _interval(Estimate(math.log(known.usable_kwh), fit.log_kwh.sd)) if fit and is_measured else None
     return VehicleScore(
         id=name,
@@ -67,7 +71,9 @@ def _score(
         usable_kwh=round(kwh[0], 2) if kwh else None,
         usable_low_kwh=round(kwh[1], 2) if kwh else None,
         usable_high_kwh=round(kwh[2], 2) if kwh else None,
-        wear_percent=round(100 * (1 - kwh[0] / battery_kwh), 1) if kwh else None,
+        wear_percent=round(100 * (1 - kwh[0] / battery_kwh), 1)
+        if kwh and kwh[0] > LEAST_HEALTH * battery_kwh
+        else None,
         warning=state.assumptions.warning(name),
     )
 

@@ -43,6 +43,7 @@ class VehicleScore:
     usable_low_kwh: float | None
     usable_high_kwh: float | None
     wear_percent: float | None
+    """None also where the battery holds under half of `battery_kwh`, which must then be wrong."""
     warning: str | None
 
 
