@@ -1,18 +1,19 @@
 """Turn-by-turn directions for a route."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from waylore.arrays import Floats
+from waylore.arrays import Floats, Ints
 from waylore.energy.turns import BEARING_M
-from waylore.roads.geometry import bearing_at
 from waylore.roads.network import Network
 from waylore.routing.instructions import instruction, road_label
 from waylore.routing.manoeuvres import Junctions, Manoeuvre, is_same_road, modifier_of
-from waylore.routing.observations import NO_INTS
+from waylore.routing.observations import NO_FLOATS, NO_INTS
 from waylore.routing.route import Route
+from waylore.routing.tracing import Trace
 
 _ONE_JUNCTION_M = 30.0
 """A driver takes two manoeuvres this close as one, as across the middle of a divided road."""
@@ -107,12 +108,14 @@ def _simplified(
     return told
 
 
-def _bearing_deg(route: Route, part: int, is_leaving: bool) -> int:
-    """Where that part begins or ends, but a little way from the junction."""
-    network, edge = route.tracer.network, int(route.edges[part])
-    start, fraction = route.starts[part], route.fractions[part]
-    inside = min(fraction, BEARING_M / network.length_m[edge]) / 2
-    return round(bearing_at(network, edge, start + (inside if is_leaving else fraction - inside))) % 360
+def _bearings_deg(trace: Trace, at: Ints) -> list[list[int]]:
+    """Up to those points and on from them, over a few metres. The line's ends have 0 on their open side."""
+    along_m = np.append(0.0, np.cumsum(trace.step_length_m))
+    places_m = along_m[at] + np.array([[-BEARING_M], [0.0], [BEARING_M]])
+    north, east = (np.diff(np.interp(places_m, along_m, axis), axis=0) for axis in trace.points.T[:2])
+    degrees = np.degrees(np.arctan2(east * math.cos(math.radians(trace.points.item(0))), north))
+    rows: list[list[int]] = (degrees.round().astype(np.int64) % 360).T.tolist()
+    return rows
 
 
 def directions(
@@ -120,27 +123,30 @@ def directions(
 ) -> list[Step]:
     """The steps of one drive, from "depart" to "arrive", whose instruction is `arrival`."""
     network, edges = route.tracer.network, route.edges.tolist()
-    columns = route.edge_length_m, route.edge_duration_s, route.edge_energy_wh
-    totals = np.column_stack([np.append(0.0, np.cumsum(column)) for column in columns])
+    totals = np.zeros((len(edges) + 1, 3))
+    totals[1:] = np.cumsum([route.edge_length_m, route.edge_duration_s, route.edge_energy_wh], axis=1).T
     if edges:
-        points, step_part, _ = route.tracer.trace(route.edges, route.starts, route.fractions)
+        trace = route.tracer.trace(route.edges, route.starts, route.fractions)
         told = _simplified(network, edges, totals[:, 0], _at_junctions(junctions, edges))
     else:
-        points, step_part, told = route.points, NO_INTS, [(Manoeuvre(0, "depart", None), -1)]
+        trace, told = Trace(route.points[:1], NO_INTS, NO_FLOATS), [(Manoeuvre(0, "depart", None), -1)]
     told.append((Manoeuvre(len(edges), "arrive", None), edges[-1] if edges else -1))
+    parts = [this.part for this, _ in told]
+    at = trace.step_part.searchsorted(parts)
+    places, bearings = trace.points[at, :2].round(7).tolist(), _bearings_deg(trace, at)
+    drives = np.diff(totals[[*parts, len(edges)]], axis=0).tolist()
     steps = []
-    for (this, edge), end in zip(told, [*(m.part for m, _ in told[1:]), len(edges)], strict=True):
+    for (this, edge), point, place, bearing, drive in zip(
+        told, at.tolist(), places, bearings, drives, strict=True
+    ):
         name, ref = (network.name.item(edge), network.ref.item(edge)) if edges else ("", "")
-        name, is_ferry = "" if name == ref else name, bool(edges and network.ferry[edge])
-        point = int(step_part.searchsorted(this.part))
-        after_deg = _bearing_deg(route, this.part, True) if this.part < len(edges) else 0
+        name, is_ferry = "" if name == ref else name, bool(edges) and network.ferry.item(edge)
         if this.type == "arrive" or not edges:
             text = arrival if this.type == "arrive" else "Stay where you are"
         else:
             text = instruction(
-                this.type, this.modifier, road_label(name, ref), after_deg, this.exit, is_ferry
+                this.type, this.modifier, road_label(name, ref), bearing[1], this.exit, is_ferry
             )
-        length_m, duration_s, energy_wh = (totals[end] - totals[this.part]).tolist()
         steps.append(
             Step(
                 instruction=text,
@@ -150,13 +156,13 @@ def directions(
                 ref=ref,
                 exit=this.exit,
                 ferry=is_ferry,
-                lat=round(points.item(point, 0), 7),
-                lon=round(points.item(point, 1), 7),
-                bearing_before_deg=_bearing_deg(route, this.part - 1, False) if this.part else 0,
-                bearing_after_deg=after_deg,
-                length_m=length_m,
-                duration_s=duration_s,
-                energy_wh=energy_wh,
+                lat=place[0],
+                lon=place[1],
+                bearing_before_deg=bearing[0],
+                bearing_after_deg=bearing[1],
+                length_m=drive[0],
+                duration_s=drive[1],
+                energy_wh=drive[2],
                 leg=leg,
                 point=first_point + point,
             )

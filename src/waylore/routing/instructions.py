@@ -1,5 +1,7 @@
 """A manoeuvre in plain English."""
 
+import functools
+
 _COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _TURNS = {"straight": "go straight", "uturn": "make a U-turn"} | {
@@ -30,6 +32,7 @@ def road_label(name: str, ref: str) -> str:
     return f"{name} ({numbers})" if name and numbers else name or numbers
 
 
+@functools.lru_cache(maxsize=2**14)
 def instruction(
     kind: str, modifier: str | None, road: str, bearing_deg: float, exit_number: int | None, is_ferry: bool
 ) -> str:
