@@ -132,6 +132,11 @@ class Network:
     def n_edges(self) -> int:
         return len(self.tail)
 
+    @property
+    def weight_zone_rules(self) -> Bools:
+        """The timed rules that hold at all hours, such as "7.5 t, except for access". They need no clock."""
+        return self.timed_access_only & self.timed_hours.all(axis=1)
+
     def __repr__(self) -> str:
         return f"Network({self.n_nodes:,} nodes, {self.n_edges:,} edges)"
 

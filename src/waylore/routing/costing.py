@@ -4,7 +4,7 @@ Routes, matrices, charging plans and surveys all ask it, so they agree.
 """
 
 import itertools
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,8 +33,9 @@ from waylore.routing.per_edge import PerEdgeModel
 from waylore.routing.request import CostOptions
 from waylore.routing.road_graph import RoadGraph
 from waylore.routing.route import Route
-from waylore.routing.timetable import WHOLE_EDGE, Timetable, clock_at
+from waylore.routing.timetable import WHOLE_EDGE, Timetable, clock_at, make_timetable
 from waylore.routing.turn_graph import turn_origins
+from waylore.search.ends import Spot
 
 USUAL_PRICE_W_PER_KG = 8.0
 """What time is worth where one price must serve all trips, as in a matrix: about 20 kW for a van."""
@@ -99,6 +100,12 @@ class Costing:
         return self.roads.access.clearance(
             vehicle.size, vehicle.mass_kg + payload_kg, tuple(self.options.avoid)
         )
+
+    def admit_to(self, places: Iterable[Spot]) -> None:
+        """Let the vehicle into the areas round its stops, also in hours that bar through traffic."""
+        if self.has_events and (lifted := self.roads.access.rules_lifted_at(places)) is not None:
+            self._timetable = make_timetable(self.roads.network, self._timetable.traffic, lifted)
+            self._costs, self._stamp = None, next(_STAMPS)
 
     @property
     def costs(self) -> EdgeCosts:

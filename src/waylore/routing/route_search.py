@@ -62,6 +62,7 @@ class RouteSearch:
     """Keeps what it has found, so that asking for all three costs no search twice."""
 
     def __init__(self, costing: Costing, journey: Journey) -> None:
+        costing.admit_to(journey.places)
         self.costing, self.journey, self._objective = costing, journey, costing.options.objective
         self._fastest: Legs | None = None
         self._best: Legs | None = None

@@ -46,15 +46,17 @@ def clock_at(departure: datetime | None) -> Clock:
     return Clock(True, departure.timestamp(), 60.0 * minutes + departure.second + departure.microsecond / 1e6)
 
 
-def make_timetable(network: Network, traffic: Traffic) -> Timetable:
-    first, is_turn = network.timed_start[:-1], np.diff(network.timed_start) > 1
+def make_timetable(network: Network, traffic: Traffic, lifted: Bools | bool = False) -> Timetable:
+    """Without the timed rules that are `lifted`."""
+    kept = np.flatnonzero(~(network.weight_zone_rules | lifted))
+    first, is_turn = network.timed_start[kept], np.diff(network.timed_start)[kept] > 1
     edge = network.timed_edges[first]
     onto = np.where(is_turn, network.timed_edges[first + is_turn], WHOLE_EDGE)
     is_listed = np.zeros(network.n_edges, dtype=np.bool_)
     is_listed[edge] = is_listed[traffic.edge] = True
     rules, rows = np.argsort(edge), np.argsort(traffic.edge)
     by_edge = Traffic._make(column[rows] for column in traffic)
-    over_kg, hours = network.timed_over_kg[rules], network.timed_hours[rules]
+    over_kg, hours = network.timed_over_kg[kept[rules]], network.timed_hours[kept[rules]]
     return Timetable(is_listed, edge[rules], onto[rules], over_kg, hours, by_edge)
 
 
