@@ -248,24 +248,31 @@ def charging(name, folder, arguments):
 
 
 def large(name, folder, arguments):
-    db = Path(folder, f"{name}-large.db")
-    db.unlink(missing_ok=True)
-    with wl.Fleet.create(db, city(name), flat=True, vehicle="van") as fleet:
-        day = random_day(fleet, arguments.seeds[0], 1000, [60] * 60)
-        for shift in day.shifts():
-            fleet.set_vehicle(shift.vehicle, type="van")
-    for table, rows in ("jobs", day.jobs()), ("shifts", day.shifts()):
-        with Path(folder, f"{table}.csv").open("w", newline="") as file:
-            csv.writer(file).writerows([vars(rows[0]), *(vars(row).values() for row in rows)])
-    command, began = ["plan", db.name, "jobs.csv", "shifts.csv", "--json"], time.perf_counter()
-    plan = json.loads(subprocess.check_output([sys.executable, "-m", "waylore", *command], cwd=folder))
-    yield {
-        "seconds": f"{time.perf_counter() - began:.1f}",
-        "peak MB": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024,
-        "jobs served": 1000 - len(plan["unassigned"]),
-        "rounds": len(plan["rounds"]),
-        "hours": f"{sum(each['duration_s'] for each in plan['rounds']) / 3600:.1f}",
-    }
+    """On a store that has learned nothing, and so plans with wide margins."""
+    with (
+        tempfile.TemporaryDirectory() as own,
+        wl.Fleet.create(f"{own}/day.db", city(name), flat=True) as fleet,
+    ):
+        for index in range(60):
+            fleet.set_vehicle(f"van-{index}", type="van")
+        points = random_points(fleet, np.random.default_rng(99), 21)[1:]
+        fleet.set_stations([wl.Station(f"s{i}", *point, 50) for i, point in enumerate(points)])
+        for soc_percent in 100, 35:
+            day = random_day(fleet, arguments.seeds[0], 1000, [soc_percent] * 60)
+            for table, rows in ("jobs", day.jobs()), ("shifts", day.shifts()):
+                with Path(own, f"{table}.csv").open("w", newline="") as file:
+                    csv.writer(file).writerows([vars(rows[0]), *(vars(row).values() for row in rows)])
+            command, began = ["plan", "day.db", "jobs.csv", "shifts.csv", "--json"], time.perf_counter()
+            plan = json.loads(subprocess.check_output([sys.executable, "-m", "waylore", *command], cwd=own))
+            yield {
+                "starting charge": f"{soc_percent}%",
+                "seconds": f"{time.perf_counter() - began:.1f}",
+                "peak MB so far": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024,
+                "jobs served": 1000 - len(plan["unassigned"]),
+                "rounds": len(plan["rounds"]),
+                "charging stops": sum(len(each["stops"]) for each in plan["rounds"]),
+                "hours": f"{sum(each['duration_s'] for each in plan['rounds']) / 3600:.1f}",
+            }
 
 
 def main():

@@ -46,14 +46,10 @@ class CheckedTour(NamedTuple):
 
 def check_tour(model: FullModel, estimates: Estimates, tour: Tour) -> CheckedTour | None:
     """The tour, without the charging stops that it can spare and the jobs that a closure cuts off."""
-    day, duty = estimates.day, estimates.day.shifts[tour.shift]
     lean = tour
-    for index in reversed([i for i, place in enumerate(tour.places) if place >= day.first_station]):
-        fewer = lean.without(index)
-        first, *later = (estimates.needed_wh(tour.shift, stretch) for stretch in day.stretches(fewer))
-        room_wh = duty.full_wh - duty.reserve_wh
-        if first <= duty.start_wh - duty.reserve_wh and max(later, default=0) <= room_wh:
-            lean = fewer
+    for index in reversed([i for i, place in enumerate(tour.places) if place >= estimates.day.first_station]):
+        if estimates.has_charge(lean.without(index)):
+            lean = lean.without(index)
     checked = _passable(model, estimates, lean)
     return checked if lean == tour or (checked and checked.holds) else _passable(model, estimates, tour)
 

@@ -19,6 +19,16 @@ class Estimates:
         self.cut_off: set[int] = set()
         """Places that a closure or a limit barred when some round was to get there."""
 
+    def for_roads(self, objective: str, travels: list[Travel]) -> "Estimates":
+        """Estimates for other matrices, which start from what these have learned."""
+        other = Estimates(self.day, objective, travels)
+        other._extra_s, other._cautions, other.cut_off = (
+            self._extra_s.copy(),
+            dict(self._cautions),
+            self.cut_off,
+        )
+        return other
+
     def travel(self, shift: int) -> Travel:
         return self.travels[self.day.shifts[shift].profile]
 
@@ -46,6 +56,14 @@ class Estimates:
         travel = self.travel(shift)
         lift_wh = travel.height_wh[path[-1]] - travel.height_wh[path[0]]
         return float(self.caution(shift) * along(travel.loss_wh, path).sum() + lift_wh)
+
+    def has_charge(self, tour: Tour, leeway: float = 0.0) -> bool:
+        """Whether each stretch can start with what it needs, if it needs the share `leeway` less."""
+        duty, stretches = self.day.shifts[tour.shift], self.day.stretches(tour)
+        first, *later = (
+            (1 - leeway) * self.needed_wh(tour.shift, path) + duty.reserve_wh for path in stretches
+        )
+        return (first <= duty.start_wh or first == duty.reserve_wh) and max(later, default=0) <= duty.full_wh
 
     def learn(self, tour: Tour, legs_s: Floats, needed_wh: Floats) -> None:
         travel, path = self.travel(tour.shift), self.day.path(tour)

@@ -22,7 +22,7 @@ _PATIENCE, _LEAST_GAIN = 12, 0.002
 """The search for charging stops ends after this many cuts that save less than this share of the time."""
 _POLISHES = 3
 _REPAIRS = 4
-_MARGIN_PER_REPAIR = 0.01
+_MARGIN_PER_REPAIR, _HOPE = 0.01, 0.06
 
 
 class Draft(NamedTuple):
@@ -76,9 +76,11 @@ class DayPlanner:
         fastest, whole_shifts = self._best.estimates, self._whole_shifts
         self._draft(fastest, whole_shifts, [], _FIRST * self._seconds)
         if self._best.lacks_charge and self._has_time():
-            thrifty = Estimates(self._day, "balanced", self._model.travels("balanced"))
+            thrifty = fastest.for_roads("balanced", self._model.travels("balanced"))
             self._end_s -= self._overhead_s
-            self._draft(thrifty, whole_shifts, self._best.tours, _STEP * self._seconds)
+            # A large day has time for few drafts, and charging gains far more than other roads.
+            if not self._day.has_stations or self._overhead_s < _FIRST * self._seconds:
+                self._draft(thrifty, whole_shifts, self._best.tours, _STEP * self._seconds)
             if self._best.lacks_charge and self._day.has_stations:
                 self._add_charging(thrifty)
         for to_go in range(_POLISHES, 0, -1):
@@ -102,7 +104,8 @@ class DayPlanner:
 
     def _quickened(self, fastest: Estimates, checked: CheckedTour) -> CheckedTour:
         """The same tour on the fastest roads, if the battery allows and that saves time."""
-        if self._best.estimates is fastest or time.monotonic() > self._began + _END * self._seconds:
+        is_late = time.monotonic() > self._began + _END * self._seconds
+        if self._best.estimates is fastest or is_late or not fastest.has_charge(checked.tour, _HOPE / 2):
             return checked
         other = self._check(fastest, checked.tour, 0.0)
         is_same = other and self._day.jobs_of(other.tour) == self._day.jobs_of(checked.tour)
@@ -128,7 +131,9 @@ class DayPlanner:
             for tour in tours:
                 if self._best.rounds and self._left_s() < 0:
                     return
-                checked = self._check(estimates, tour, _MARGIN_PER_REPAIR * (repair + 0.5))
+                # The checks of other tours may have shown since the search that this one is hopeless.
+                margin, has_hope = _MARGIN_PER_REPAIR * (repair + 0.5), estimates.has_charge(tour, _HOPE)
+                checked = self._check(estimates, tour, margin) if has_hope else None
                 if checked and checked.holds:
                     rounds.append(checked)
                 else:
@@ -174,7 +179,7 @@ class DayPlanner:
     def _shortened(self, estimates: Estimates, tour: Tour) -> CheckedTour | None:
         """The tour without as many jobs as it takes to hold: the first that is late, or else the last."""
         while jobs := self._day.jobs_of(tour):
-            checked = self._check(estimates, tour, 0.0)
+            checked = self._check(estimates, tour, 0.0) if estimates.has_charge(tour, _HOPE) else None
             if checked and checked.holds:
                 return checked
             slack_s = zip(checked.tour.places, checked.times.slack_s, strict=False) if checked else ()

@@ -95,7 +95,7 @@ class PlanOptions(Options):
         None, "The day of times that are given without one. Default: that of the others, or today."
     )
     seconds: float | None = option(
-        None, "The time limit. Default: 10, or 1 for every 30 jobs if that is more.", between=(0.1, 3600)
+        None, "The time limit. Default: 10, or 1 for every 25 jobs if that is more.", between=(0.1, 3600)
     )
     seed: int = option(0, "Another seed searches other tours.")
 
@@ -108,4 +108,4 @@ class PlanOptions(Options):
             raise InputError(f"date must be a date, not {self.date!r}.")
 
     def limit_s(self, n_jobs: int) -> float:
-        return self.seconds or max(10.0, n_jobs / 30)
+        return self.seconds or max(10.0, n_jobs / 25)
