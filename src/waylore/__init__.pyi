@@ -31,8 +31,8 @@ from .errors import InputError as InputError
 from .errors import NoRoute as NoRoute
 from .errors import NoSolution as NoSolution
 from .errors import WayloreError as WayloreError
+from .experiments.changing import ChangingEnvironment as ChangingEnvironment
 from .experiments.driving import simulate_routes as simulate_routes
-from .experiments.environments import ChangingEnvironment as ChangingEnvironment
 from .experiments.environments import Environment as Environment
 from .experiments.rounds import Simulation as Simulation
 from .experiments.runner import run_experiment as run_experiment

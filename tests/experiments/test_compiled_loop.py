@@ -10,6 +10,7 @@ from waylore.experiments.graphs import grid_graph
 MEANS = np.random.default_rng(0).uniform(0.2, 0.8, 12)
 PROBLEMS = {
     "top-k": lambda: wl.TopK(12, 3),
+    "arms": lambda: wl.TopK(12, 1),
     "path": lambda: wl.ShortestPath(*grid_graph(2), 0, 8),
     "matching": lambda: wl.BipartiteMatching(*np.divmod(range(12), 4)),
     "tree": lambda: wl.SpanningTree(*grid_graph(2)),
@@ -29,7 +30,7 @@ BELIEFS = {
     ("problem", "belief", "policy"),
     [
         ("top-k", "gaussian", "thompson"),
-        ("top-k", "gaussian", "bayes-ucb"),
+        ("arms", "gaussian", "bayes-ucb"),
         ("top-k", "gaussian", "epsilon-greedy"),
         ("top-k", "pooled", "thompson"),
         ("top-k", "gamma", "rising-thompson"),
@@ -47,6 +48,17 @@ BELIEFS = {
 @pytest.mark.parametrize("feedback", [{}, {"vehicles": 2, "batch": 3, "delay": 4, "random_delay": True}])
 def test_same_decisions(problem, belief, policy, feedback, monkeypatch):
     truth = wl.Environment(-MEANS if problem == "knapsack" else MEANS, "bernoulli", correlation=0.2)
+    assert_same_decisions(problem, belief, policy, truth, feedback, monkeypatch)
+
+
+@pytest.mark.parametrize("changes", [{"drift_sd": 0.03}, {"switch_every": 40}])
+@pytest.mark.parametrize("feedback", [{}, {"vehicles": 3, "delay": 1, "seen": 0.6}])
+def test_same_decisions_as_means_move_and_costs_go_unseen(changes, feedback, monkeypatch):
+    truth = wl.ChangingEnvironment(MEANS, "bernoulli", **changes)
+    assert_same_decisions("matching", "empirical", "cucb", truth, feedback, monkeypatch)
+
+
+def assert_same_decisions(problem, belief, policy, truth, feedback, monkeypatch):
     stints, run = [], CompiledLoop.run
 
     def simulate():
@@ -60,6 +72,7 @@ def test_same_decisions(problem, belief, policy, feedback, monkeypatch):
     plain = simulate()
     assert stints
     assert compiled.tries.tolist() == plain.tries.tolist()
+    assert compiled.detours.tolist() == plain.detours.tolist()
     assert compiled.regret == pytest.approx(plain.regret)
 
 

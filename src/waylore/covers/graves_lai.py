@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import linprog
-from scipy.sparse import csr_array, eye_array, hstack, vstack
+from scipy.sparse import csr_array, eye_array, hstack
 
 from waylore.arrays import Floats, Ints
 from waylore.checks import number_between
 from waylore.covers.families import EXPONENTIAL, GAUSSIAN, Family, kl, true_family
 from waylore.covers.optimality import checked_bounds
 from waylore.errors import InputError
+from waylore.highs import Cut, Formulation, Solver
 from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.problems.base import Problem, incidence, list_solutions, require_summed_costs
 
@@ -89,39 +89,29 @@ def allocate(
         _confuse(family.law, centre, floor, unit, samples, first, members, needs, divergences)
         return csr_array((divergences, members, first), shape=rivals.shape)
 
-    # The unknowns are each item's samples, in units that make the first cuts' weights at most 1.
-    found = hardest_means(np.ones(len(items)))
-    scale = 1 / np.maximum(found.max(axis=0).toarray().ravel(), 1e-12)
-    samples, cuts = np.zeros(len(items)), csr_array((0, len(items)))
-    plays, value, evidence = np.zeros(len(others)), 0.0, np.zeros(len(needs))
-    while evidence.min() < 1 - tolerance and time.monotonic() < deadline:
-        weakest = np.lexsort((found @ scale, evidence))[:_CUTS_PER_ROUND]
-        cuts = vstack([cuts, found[weakest[evidence[weakest] < 1]]], format="csr")
-        plays, value = _cheapest_plays(holds, gaps, cuts, scale)
-        samples = holds.T @ plays
-        found = hardest_means(samples + 1e-3 * tolerance * scale)
+    # The unknowns are the plays and each item's samples, in a unit that brings the cuts' weights near 1.
+    scale = 1 / np.maximum(hardest_means(np.ones(len(items))).max(axis=0).toarray().ravel(), 1e-12)
+    play_unit, plays = float(np.median(scale)), np.zeros(len(others))
+
+    def weakest_cuts(values: Floats) -> list[Cut]:
+        plays[:] = np.maximum(values[: len(plays)], 0.0) * play_unit
+        samples = values[len(plays) :] * play_unit
+        found = hardest_means(np.maximum(samples, 0.0) + 1e-3 * tolerance * scale)
         evidence = found @ samples
+        weakest = np.lexsort((found @ scale, evidence))[:_CUTS_PER_ROUND]
+        rows = (slice(first[rival], first[rival + 1]) for rival in weakest if evidence[rival] < 1 - tolerance)
+        return [Cut(len(plays) + members[row], found.data[row] * play_unit, 1.0) for row in rows]
+
+    sampled = hstack([holds.T, -eye_array(len(items))])
+    program = Formulation(sampled, lower=0, most=np.inf, integer=False, separate=weakest_cuts)
+    objective = np.append(gaps / gaps.mean(), np.zeros(len(items)))
+    outcome = Solver(program).minimise(objective, deadline=deadline)
+    if outcome.bound == np.inf:
+        raise InputError("The gaps are too unlike in size for the Graves-Lai bound; round the nearest means.")
     used = np.flatnonzero(plays > 1e-9 * plays.max())
     return Allocation(
-        value, bool(evidence.min() >= 1 - tolerance), [solutions[i] for i in others[used]], plays[used]
+        float(gaps @ plays), not outcome.timed_out, [solutions[i] for i in others[used]], plays[used]
     )
-
-
-def _cheapest_plays(holds: csr_array, gaps: Floats, cuts: csr_array, scale: Floats) -> tuple[Floats, float]:
-    """The plays of least total gap whose samples meet all cuts, and that total."""
-    n_plays, n_items = holds.shape
-    unit = float(np.median(scale))
-    sampled = hstack([-holds.T, eye_array(n_items)])
-    refuted = hstack([csr_array((cuts.shape[0], n_plays)), -cuts * unit])
-    result = linprog(
-        np.append(gaps / gaps.mean(), np.zeros(n_items)),
-        vstack([sampled, refuted]),
-        np.append(np.zeros(n_items), -np.ones(cuts.shape[0])),
-    )
-    if result.x is None:
-        raise InputError(f"The gaps are too unlike in size for the Graves-Lai bound: {result.message}")
-    plays = np.maximum(result.x[:n_plays], 0.0) * unit
-    return plays, float(gaps @ plays)
 
 
 @inlined

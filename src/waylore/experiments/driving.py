@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from waylore.arrays import Ints
+from waylore.experiments.noise import hide_unseen
 from waylore.experiments.rounds import Play, Reporting, Simulation, play
 from waylore.experiments.streams import root_seed
 from waylore.experiments.timetable import Schedule
@@ -59,8 +60,10 @@ class RouterPlayer:
         values = sample_edges(self._trips.world.rows, route.edges, key)[0 if is_energy else 1]
         if reporting.total:
             values = values.sum()
-        elif reporting.seen < 1 and not (is_seen := reporting.is_seen(route.edges, key)).all():
-            route, values = route.edges[is_seen], values[is_seen]
+        elif reporting.seen < 1:
+            hide_unseen(route.edges, key, reporting.seen, values)
+            if (is_hidden := np.isnan(values)).any():
+                route, values = route.edges[~is_hidden], values[~is_hidden]
         if is_energy:
             self.router.observe(route, values)
         else:

@@ -66,7 +66,8 @@ class ItemScenario:
         with at("policy", index):
             learner = Learner(problem, belief, QueuedFeedback(chosen) if policy.queued else chosen, seed=seed)
             environment = copy.deepcopy(self.environment)
-            return LearnerPlayer(learner, environment, self._problem, schedule, reporting, self._seed)
+            judge = self._problem if policy.approximate else None
+            return LearnerPlayer(learner, environment, judge, schedule, reporting, self._seed)
 
     def estimates(self, player: Player) -> Floats:
         return np.empty(0)

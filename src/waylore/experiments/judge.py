@@ -39,8 +39,8 @@ class Judge:
             return
         problem = self._problem
         self._means, self._unavailable = finite_vector(means, "means", problem.n_items).copy(), unavailable
-        # Learners repeat themselves, and a value may be an integral.
-        self._value = functools.lru_cache(maxsize=256)(self._value_of)
+        if not self._sums_costs:  # Learners repeat themselves, and a value may be an integral.
+            self._value = functools.lru_cache(maxsize=256)(self._value_of)
         costs = self._means.copy()
         if unavailable is not None:
             costs[unavailable] = 4 * np.abs(costs).sum() or 1.0

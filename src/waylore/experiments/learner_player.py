@@ -8,9 +8,10 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.checks import finite_vector, indices
 from waylore.errors import InputError
-from waylore.experiments.compiled_loop import CompiledLoop
+from waylore.experiments.compiled_loop import CompiledLoop, Scoreboard
 from waylore.experiments.environments import Environment
 from waylore.experiments.judge import Judge
+from waylore.experiments.noise import hide_unseen
 from waylore.experiments.rounds import Play, Reporting
 from waylore.experiments.streams import stream
 from waylore.experiments.timetable import Schedule
@@ -19,17 +20,18 @@ from waylore.problems.base import Problem
 
 
 class LearnerPlayer:
-    """Decisions are scored by `judge`, which may be a harder problem than the learner's own."""
+    """Decisions are scored by `judge`, if that is another problem than the learner's own."""
 
     def __init__(
         self,
         learner: Learner,
         environment: Environment,
-        judge: Problem,
+        judge: Problem | None,
         schedule: Schedule,
         reporting: Reporting,
         seed: int,
     ) -> None:
+        is_own_judge, judge = judge is None, learner.problem if judge is None else judge
         reporting.check(is_summed=judge.sums_costs)
         self._learner, self._environment, self._reporting = learner, environment, reporting
         self._judge, self._vehicles = Judge(judge), schedule.vehicles
@@ -41,8 +43,11 @@ class LearnerPlayer:
         self.tries = np.zeros(judge.n_items, dtype=np.int64)
         self._on_best = np.zeros(judge.n_items, dtype=np.int64)
         self._may_compile = (
-            reporting == Reporting() and judge.sums_costs and type(judge) is type(learner.problem)
-        ) and CompiledLoop.fits(learner, environment, schedule)
+            reporting.learns
+            and not reporting.total
+            and is_own_judge
+            and CompiledLoop.fits(learner, environment, schedule, reporting.seen)
+        )
 
     @property
     def detours(self) -> Ints:
@@ -76,7 +81,7 @@ class LearnerPlayer:
             self._audit.note(items, key, costs)
             self._on_best[judge.best] += np.bincount(items, minlength=len(self.tries))[judge.best]
         if self._reporting.seen < 1:
-            costs[~self._reporting.is_seen(items, key)] = np.nan
+            hide_unseen(items, key, self._reporting.seen, costs)
         return Play((decision, costs), judge.cost(items), judge.best_cost)
 
     def learn(self, decision: Any) -> None:
@@ -93,7 +98,9 @@ class LearnerPlayer:
     def speed_up(self, open_decisions: list[Any]) -> CompiledLoop | None:
         if not self._may_compile or self._learner.is_covering:
             return None
-        loop = CompiledLoop(self._learner, self._environment, self._judge.best_cost, self.tries)
+        round_keys = self._rounds if self._may_change else None
+        board = Scoreboard(self.tries, self._on_best, round_keys, self._judge.best_cost)
+        loop = CompiledLoop(self._learner, self._environment, self._vehicles, self._reporting.seen, board)
         return loop if loop.take_over(open_decisions) else None
 
 

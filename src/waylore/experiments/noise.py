@@ -4,11 +4,13 @@ import math
 from typing import NamedTuple
 
 from waylore.arrays import Floats, Ints
-from waylore.kernels.compiled import lean_kernel
+from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.kernels.keyed_random import normal, uniform
 
 NOISES = ("gaussian", "exponential", "uniform", "bernoulli", "log-normal")
 _GAUSSIAN, _EXPONENTIAL, _UNIFORM, _BERNOULLI, _LOG_NORMAL = range(5)
+_SEEN_ITEMS = 1 << 45
+"""From here on, a noise key's numbers say which items are seen."""
 
 
 class NoiseLaw(NamedTuple):
@@ -20,7 +22,7 @@ class NoiseLaw(NamedTuple):
     """Per item, its weights on standard normal numbers that all items share. No columns: independence."""
 
 
-@lean_kernel
+@inlined
 def sample_costs(noise: NoiseLaw, items: Ints, key: int, costs: Floats) -> bool:
     """False if an item is unknown. Correlated items share their normal scores: a Gaussian copula."""
     law, n_items, n_shared = noise.law, min(len(noise.means), len(noise.sd)), noise.loadings.shape[1]
@@ -48,3 +50,11 @@ def sample_costs(noise: NoiseLaw, items: Ints, key: int, costs: Floats) -> bool:
             else:
                 costs[index] = math.copysign(1.0, mean) if chance < abs(mean) else 0.0
     return True
+
+
+@lean_kernel
+def hide_unseen(items: Ints, key: int, seen: float, costs: Floats) -> None:
+    """Keep each item's cost with the chance `seen`, and set the others to NaN."""
+    for index in range(len(items)):
+        if uniform(key, _SEEN_ITEMS + items[index]) >= seen:
+            costs[index] = math.nan

@@ -109,6 +109,10 @@ class RoadScenario:
             raise SpecError(("policy", index, "model"), str(unknown_name("model", policy.model, MODELS)))
         is_default = policy.name is None and not policy.options
         chosen = None if is_default else configured_policy(index, policy, self._inputs, self._decisions)
+        if policy.queued and self._reporting().seen < 1:
+            raise SpecError(
+                ("policy", index, "queued"), "On roads, a queue needs whole trips; leave out `seen`."
+            )
         if policy.queued:
             chosen = QueuedFeedback(chosen or MODELS[policy.model or DEFAULT_MODEL].default_policy)
         with at("policy", index, "name"):

@@ -7,18 +7,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from waylore.arrays import Bools, Floats, Ints
+from waylore.arrays import Floats, Ints
 from waylore.checks import number_between, whole_number
 from waylore.errors import InputError
 from waylore.experiments.timetable import Schedule, Stint, Timetable
-from waylore.kernels.keyed_random import uniforms
 
 if TYPE_CHECKING:
     from waylore.experiments.compiled_loop import CompiledLoop
 
 _DECISIONS_AT_ONCE = 1024
-SEEN_ITEMS = 1 << 45
-"""From here on, a noise key's numbers say which items are seen."""
 
 
 class Play(NamedTuple):
@@ -46,9 +43,6 @@ class Reporting:
     def check(self, *, is_summed: bool) -> None:
         if self.total and not is_summed:
             raise InputError("A total says too little where a solution does not cost the sum of its items.")
-
-    def is_seen(self, items: Ints, key: int) -> Bools:
-        return uniforms(key, items + SEEN_ITEMS) < self.seen
 
 
 class Player(Protocol):

@@ -45,15 +45,10 @@ def simulate(
     if type(truth).advance is not Environment.advance:
         truth = copy.deepcopy(truth)  # The next policy must find it as it was.
     learner = Learner(problem, copy.deepcopy(belief), policy, seed=stream(seed, "policy"))
-    judge = problem if judge is None else judge
-    if not len(truth.means) == problem.n_items == judge.n_items:
-        other = (
-            f"environment {len(truth.means)}"
-            if judge.n_items == problem.n_items
-            else f"judge {judge.n_items}"
-        )
-        raise InputError(
-            f"The problem has {problem.n_items} items and the {other}; give each the same items."
-        )
+    for name, count in ("environment", len(truth.means)), ("judge", (judge or problem).n_items):
+        if count != problem.n_items:
+            raise InputError(
+                f"The problem has {problem.n_items} items and the {name} {count}; give each the same items."
+            )
     player = LearnerPlayer(learner, truth, judge, schedule, Reporting(bool(total), seen), seed)
     return play(player, schedule, seed, points)

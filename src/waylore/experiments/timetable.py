@@ -10,6 +10,7 @@ from waylore.arrays import Ints
 from waylore.checks import number_between, whole_number
 from waylore.errors import InputError
 from waylore.experiments.streams import next_keys, stream
+from waylore.kernels.compiled import kernel
 
 MAX_HORIZON = 10**9
 MAX_VEHICLES = 100_000
@@ -76,10 +77,34 @@ class Timetable:
         delay = (
             self._luck.geometric(1 / (1 + schedule.delay), count) - 1 if self._luck else int(schedule.delay)
         )
-        ready = np.arange(first, self.made) // schedule.vehicles + (delay + schedule.batch)
-        due = np.concatenate([self._due, ready // schedule.batch * (schedule.batch * schedule.vehicles)])
-        answers = np.flatnonzero(due <= self.made)
-        answers = answers[np.argsort(due[answers], kind="stable")]
-        kept = np.flatnonzero((due > self.made) & (due <= schedule.n_decisions))
+        due = np.concatenate([self._due, np.zeros(count, dtype=np.int64) + delay])
+        answers, after, kept = _sort_out(
+            due, carried, first, schedule.vehicles, schedule.batch, schedule.horizon
+        )
+        if self._luck:
+            order = np.argsort(after, kind="stable")
+            answers, after = answers[order], after[order]
         self._due = due[kept]
-        return Stint(first, carried, next_keys(self._noise, count), answers, due[answers] - first, kept)
+        return Stint(first, carried, next_keys(self._noise, count), answers, after, kept)
+
+
+@kernel
+def _sort_out(
+    due: Ints, carried: int, first: int, vehicles: int, batch: int, horizon: int
+) -> tuple[Ints, Ints, Ints]:
+    """Turn the new slots' delays into their `due`, and give a stint's `answers`, `after` and `kept`."""
+    answers, after, kept = np.empty_like(due), np.empty_like(due), np.empty_like(due)
+    n_answers, n_kept, last = 0, 0, first + len(due) - carried
+    this_round, place = divmod(first, vehicles)
+    for slot in range(len(due)):
+        if slot >= carried:
+            ready = this_round + due[slot] + batch
+            due[slot] = (ready - ready % batch if batch > 1 else ready) * vehicles
+            this_round, place = (this_round + 1, 0) if place + 1 == vehicles else (this_round, place + 1)
+        if due[slot] <= last:
+            answers[n_answers], after[n_answers] = slot, due[slot] - first
+            n_answers += 1
+        elif due[slot] <= horizon * vehicles:
+            kept[n_kept] = slot
+            n_kept += 1
+    return answers[:n_answers], after[:n_answers], kept[:n_kept]

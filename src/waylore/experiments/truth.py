@@ -6,7 +6,8 @@ import numpy as np
 
 from waylore.arrays import Floats
 from waylore.checks import per_item, positive, unknown_name
-from waylore.experiments.environments import ChangingEnvironment, Environment
+from waylore.experiments.changing import ChangingEnvironment
+from waylore.experiments.environments import Environment
 from waylore.experiments.faults import SpecError, at, checked_call, of_kind
 from waylore.experiments.inputs import Inputs
 from waylore.experiments.spec import ItemEnvironment, checked

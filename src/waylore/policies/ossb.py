@@ -36,7 +36,7 @@ class OSSB(CountingPolicy):
         scale: float | None = None,
         epsilon: float | None = None,
         gamma: float = 0.0,
-        refresh: float = 0.05,
+        refresh: float = 0.1,
     ) -> None:
         self.noise = noise
         self.scale = None if scale is None else number_between(scale, "scale", 1e-100, 1e100)

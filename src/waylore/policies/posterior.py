@@ -34,19 +34,20 @@ class DrawRule(NamedTuple):
     """If there are any, the level is the chance of a detour over one of them."""
 
     def choose_with(self, oracle: Any, level: float, key: int, costs: Floats, memo: Floats) -> int:
+        if len(self.detour_items) == 0 or _detour(level, key) < 0:
+            return oracle.cheapest_at_random(costs, key)  # type: ignore[no-any-return]
         break_ties(costs, key, RESOLUTION)
-        _steer(costs, self.detour_items, _detour(level, key) if len(self.detour_items) else -1.0)
+        _insist_on(costs, self.detour_items[int(_detour(level, key) * len(self.detour_items))])
         return oracle.find_cheapest(costs)  # type: ignore[no-any-return]
 
 
 @lean_kernel
-def _steer(costs: Floats, items: Ints, pick: float) -> None:
-    """Make the picked item so cheap that the best solution holds it."""
-    if pick > 0:
-        stake = 0.0
-        for item in range(len(costs)):
-            stake += abs(costs[item])
-        costs[items[int(pick * len(items))]] = -2 * stake
+def _insist_on(costs: Floats, item: int) -> None:
+    """Make the item so cheap that the best solution holds it."""
+    stake = 0.0
+    for other in range(len(costs)):
+        stake += abs(costs[other])
+    costs[item] = -2 * stake
 
 
 class LevelPolicy(DrawPolicy):

@@ -1,6 +1,7 @@
 """Policies by name."""
 
 import copy
+import functools
 import pkgutil
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -32,12 +33,17 @@ _CLASSES = {
 }
 
 
+@functools.cache
+def _imported(place: str) -> type[Policy]:
+    policy: type[Policy] = pkgutil.resolve_name(f"waylore.policies.{place}")
+    return policy
+
+
 class _Policies(Mapping[str, type[Policy]]):
     """Imports each class when it is asked for, so that a router starts without the covers' solvers."""
 
     def __getitem__(self, name: str) -> type[Policy]:
-        policy: type[Policy] = pkgutil.resolve_name(f"waylore.policies.{_CLASSES[name]}")
-        return policy
+        return _imported(_CLASSES[name])
 
     def __iter__(self) -> Iterator[str]:
         return iter(_CLASSES)

@@ -16,10 +16,11 @@ from waylore.arrays import Floats, Ints
 from waylore.checks import whole_number
 from waylore.errors import InputError, NoSolution
 from waylore.highs import Cut, Formulation, sparse
-from waylore.kernels.compiled import compiled_methods, kernel, lean_kernel
+from waylore.kernels.branchless import pick
+from waylore.kernels.compiled import compiled_methods, inlined, kernel, lean_kernel
 from waylore.problems.base import MAX_SOLUTIONS, Problem, too_many_solutions, unusable_item
 from waylore.problems.edge_list import edge_list, kruskal
-from waylore.problems.oracle import keep_marked, solved_by
+from waylore.problems.oracle import RESOLUTION, break_ties, keep_marked, solved_by
 from waylore.search.heap import pop, push
 
 
@@ -135,6 +136,25 @@ class TopKOracle(NamedTuple):
 
     def find_cheapest(self, costs: Floats) -> int:
         return _cheapest_k(self.chosen, self.heap_keys, costs)
+
+    def cheapest_at_random(self, costs: Floats, key: int) -> int:
+        if len(self.chosen) == 1 and _has_clear_winner(self.chosen, costs):
+            return 1
+        break_ties(costs, key, RESOLUTION)
+        return _cheapest_k(self.chosen, self.heap_keys, costs)
+
+
+@inlined
+def _has_clear_winner(chosen: Ints, costs: Floats) -> bool:
+    """Choose the cheapest item, and say whether breaking ties could not change that."""
+    least, second, best = np.inf, np.inf, 0
+    for item in range(len(costs)):
+        cost = costs[item]
+        is_best, loser = cost < least, pick(cost < least, least, cost)
+        second = pick(loser < second, loser, second)
+        least, best = pick(is_best, cost, least), pick(is_best, item, best)
+    chosen[0] = best
+    return bool(second - least > RESOLUTION * (abs(least) + abs(second)))
 
 
 @lean_kernel
