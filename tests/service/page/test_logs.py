@@ -41,7 +41,9 @@ def test_failures_come_first_by_cause_and_none_is_cut_off(browser, server):
         expect(page.locator("#learned")).to_have_text(
             "4 files: 1 trip learned, 28 rejected. 2 files not read."
         )
-        expect(page.locator("#log-failures summary")).to_have_text(["2 files not read", "28 trips rejected"])
+        expect(page.locator("#log-failures summary")).to_have_text(
+            ["2 files not read", "28 trips rejected: outside the map"]
+        )
         page.get_by_text("28 trips rejected").click()
         expect(page.locator("#log-failures .warning li")).to_have_count(28)
         assert page.locator("#log-files strong").all_inner_texts() == [

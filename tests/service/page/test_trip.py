@@ -74,7 +74,7 @@ def test_a_trip_outlasts_reload_and_back_and_no_server_sees_its_address(browser,
         urls = []
         page.on("request", lambda sent: urls.append(sent.url.partition("#")[0]))
         page.click("#options summary")
-        page.get_by_label("Motorways").check()
+        page.get_by_role("checkbox", name="Motorways").check()
         page.get_by_label("Delay allowed").fill("25")
         expect_assured(page)
         with planning(page) as first:
@@ -146,9 +146,11 @@ def test_too_little_charge_offers_a_start_that_does(browser, server):
 
 
 def test_a_pin_far_from_its_road_says_so(browser, server):
-    with opened(browser, link(server, WEST, EAST)) as page:
+    with opened(browser, link(server, MIDDLE, EAST)) as page:
+        expect_assured(page)
+        expect(page.locator("#panel")).not_to_contain_text("from the road")
         with planning(page) as exchange:
-            enter(page, "Destination", (39.75, -104.9705))
+            enter(page, "Destination", (39.738, -104.98))
         away_m = exchange[1]["waypoints"][-1]["distance_m"]
         assert away_m > 150
         for where in ("#verdict", "#stops li:last-child"):
@@ -222,5 +224,6 @@ def test_only_roads_that_were_driven_get_a_colour(browser, server, new_db):
         wait_for_roads(page)
         page.get_by_role("radio", name="Surprise").check()
         expect(page.locator("#legend")).to_have_text("No road has been driven yet.")
+        assert page.evaluate(COLOURED_PIXELS) < 1000
         page.mouse.click(*pixel_of(page, MIDDLE), button="right")
         expect(page.locator("#road-facts")).to_contain_text("never")

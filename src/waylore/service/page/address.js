@@ -1,7 +1,7 @@
 // The view and the trip stand in the address's fragment, which a browser sends to no server.
 
 import { follow, state, update } from "./state.js";
-import { keepToken, token } from "./token.js";
+import { offerToken } from "./token.js";
 import { newStop, tripFields } from "./trip/trip.js";
 
 export const VIEWS = ["trip", "day", "fleet", "logs"];
@@ -27,7 +27,7 @@ export function fragmentOf({ view, stops, trip }, more = {}) {
 
 function read() {
   const entries = new URLSearchParams(location.hash.slice(1));
-  if (/^[!-~]+$/.test(entries.get("token") ?? "") && !token()) keepToken(entries.get("token"));
+  offerToken(entries.get("token"));
   const stops = entries.getAll("stop").map(stopFrom);
   while (stops.length < 2) stops.push(newStop());
   const trip = Object.entries(tripFields.defaults).map(([name, text]) => [name, entries.get(name) ?? text]);

@@ -9,9 +9,10 @@ const GRACE_MS = 700;
 /**
  * Keep `state[name]` as `{question, value, error, isCurrent}`. `ask(state)` gives the question as JSON, or null
  * for none, and `load(question, options)` its answer. It is asked again when `version(state)` changes, but no
- * sooner than `restMs` after the last time. Until the new answer comes, the old one stays, and is not current.
+ * sooner than `restMs` after the last time.
+ * Until the new answer comes, the old one is not current. Without `keepsOld`, a new question drops it at once.
  */
-export function keepAnswered(name, ask, load, { version = (s) => s.session.version, restMs = 0 } = {}) {
+export function keepAnswered(name, ask, load, { version = (s) => s.session.version, restMs = 0, keepsOld = true } = {}) {
   let asked = "null";
   let run = null;
   let timer = null;
@@ -51,7 +52,7 @@ export function keepAnswered(name, ask, load, { version = (s) => s.session.versi
       run = null;
       clearTimeout(timer);
       if (asked === "null") return set({ question: null, value: null, error: null, isCurrent: true });
-      set({ error: null, isCurrent: false });
+      set({ error: null, isCurrent: false, ...(!keepsOld && { value: null }) });
       start();
     },
   );

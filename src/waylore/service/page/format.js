@@ -18,8 +18,10 @@ export const coordinates = ({ lat, lon }) => `${lat.toFixed(5)}, ${lon.toFixed(5
 export function duration(seconds) {
   const minutes = Math.round(seconds / 60);
   if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
-  return `${number(seconds / 60, minutes < 10 && seconds % 60 ? 1 : 0)} min`;
+  return `${number(seconds / 60, minutes < 10 ? 1 : 0)}\u00a0min`;
 }
+
+export const wholeMinutes = (seconds) => `${Math.max(Math.round(seconds / 60), 1)}\u00a0min`;
 
 // The service writes times on the store's clock, which the browser's own zone must not change.
 export const clock = (iso) => iso.slice(11, 16);

@@ -1,7 +1,7 @@
 // The printed sheet of a route: its stops, charge targets and directions.
 
 import { byId, el, fill, svg, table } from "./dom.js";
-import { chance, charge, clock, distance, duration, kwh, moment, number } from "./format.js";
+import { chance, charge, clock, distance, duration, kwh, moment, number, wholeMinutes } from "./format.js";
 import { pointsOf } from "./map/map.js";
 import { state } from "./state.js";
 
@@ -15,12 +15,13 @@ export function halts(route, names) {
   const rows = [[names[0], clock(route.departure), charge(route.start_soc_percent ?? route.profile.soc_percent[0]), "Leave"]];
   route.legs.forEach((leg, index) => {
     for (const stop of route.stops.filter((each) => each.leg === index)) {
-      const task = el("strong", `Charge to ${stop.target_percent}%, ${duration(stop.queue_s + stop.charge_s)}`);
+      const task = el("strong", `Charge to ${stop.target_percent}%, ${wholeMinutes(stop.queue_s + stop.charge_s)}`);
       rows.push([stop.name || stop.station, clock(stop.arrival), charge(stop.arrival_soc_percent), task]);
     }
     const changeKg = Math.round((route.legs[index + 1] ?? leg).payload_kg - leg.payload_kg);
-    const tasks = [leg.stop_s > 0 && duration(leg.stop_s), changeKg !== 0 && `${changeKg > 0 ? "load" : "unload"} ${number(Math.abs(changeKg))} kg`];
-    rows.push([names[index + 1], clock(leg.arrival), charge(leg.arrival_soc_percent), tasks.filter(Boolean).join(", ")]);
+    const tasks = [leg.stop_s > 0 && wholeMinutes(leg.stop_s), changeKg !== 0 && `${changeKg > 0 ? "load" : "unload"} ${number(Math.abs(changeKg))} kg`];
+    const name = index < route.legs.length - 1 ? `${index + 1}. ${names[index + 1]}` : names[index + 1];
+    rows.push([name, clock(leg.arrival), charge(leg.arrival_soc_percent), tasks.filter(Boolean).join(", ")]);
   });
   return table(["Place", "Time", "Charge", "There"], rows);
 }
@@ -45,15 +46,16 @@ function outline(route) {
   );
 }
 
-export function sheet(title, route, names) {
-  const numbered = names.map((name, i) => (i > 0 && i < names.length - 1 ? `${i}. ${name}` : name));
+/** A `doubt` takes the place of the assurance. */
+export function sheet(title, route, names, doubt = null) {
+  const assurance = `${chance(route.reserve_probability)} sure to keep the reserve, if driven and charged as below.`;
   return el(
     "article",
     el("h2", title),
     el("p", `Leaves ${moment(route.departure)} · ${distance(route.length_m)} · ${duration(route.duration_s)} · ${kwh(route.energy_wh)} kWh`),
-    el("p", `${assumedText(route.assumed)}. ${chance(route.reserve_probability)} sure to keep the reserve, if driven and charged as below.`),
+    el("p", `${assumedText(route.assumed)}. `, doubt ? el("strong", doubt) : assurance),
     outline(route),
-    halts(route, numbered),
+    halts(route, names),
     el("h3", "Directions"),
     el("ol", toldSteps(route).map((step) => el("li", step.instruction, step.length_m > 0 && el("span", ` (${distance(step.length_m)})`)))),
   );

@@ -13,11 +13,11 @@ export const dayFields = new Fields("day", byId("day-fields"));
 const KEY = "waylore-day";
 const ANSWER_KEY = "waylore-rounds";
 const LONGEST_PLAN_S = 200;
-const HUES = [160, 40, 205, 330, 85, 265, 15, 185, 60, 295];
+const HUES = [160, 325, 55, 195, 15, 95, 280, 35, 175, 230];
 
 export const roundColour = (index) => `hsl(${HUES[index % HUES.length]} 85% ${[66, 80, 56][Math.floor(index / HUES.length) % 3]}%)`;
 
-const inputsOf = ({ tables, day }) => JSON.stringify([TABLES.map((kind) => tables[kind]?.stamp), day]);
+const inputsOf = ({ tables, day }) => ({ stamps: TABLES.map((kind) => tables[kind]?.stamp), day });
 export const canPlan = (s) => Boolean(s.session) && TABLES.every((kind) => s.tables[kind]) && !dayFields.problem(s.day);
 
 /** Planning takes seconds and deals the jobs anew, so it happens on request. */
@@ -26,13 +26,15 @@ export function planDay() {
 }
 
 /** Why the rounds on the screen can no longer be relied on, or null. */
-export function staleness(s) {
-  if (s.outage) return s.outage;
-  if (s.dayPlan.question.inputs !== inputsOf(s)) return "The tables or the options have changed since this plan was made.";
-  return s.dayPlan.question.version === s.session.version ? null : "The store has changed since this plan was made.";
+export function doubtOf(s) {
+  const { inputs, version } = s.dayPlan.question;
+  if (s.outage) return `${s.outage} The plan cannot be checked.`;
+  if (JSON.stringify(inputs) !== JSON.stringify(inputsOf(s))) return "The tables or the options have changed since this plan was made.";
+  return version === s.session.version ? null : "The store has changed since this plan was made, so its charge figures may no longer hold.";
 }
 
-export const isReliable = (s) => Boolean(s.dayPlan.value && s.dayPlan.isCurrent && !staleness(s));
+/** The options of the rounds on the screen, as text. */
+export const plannedWith = () => state.dayPlan.question.inputs.day;
 
 export async function setTable(kind, { name, file }) {
   const url = await new Promise((resolve, reject) => {
@@ -49,7 +51,7 @@ export function asTrip(round) {
   const visits = round.visits.map((visit, i) =>
     newStop({ lat: visit.lat, lon: visit.lon, text: visit.id, minutes: rounded(round.legs[i].stop_s / 60, 1), load_kg: `${-visit.load_kg}` }));
   const trip = {
-    ...Object.fromEntries(Object.entries(tripFields.defaults).map(([name, text]) => [name, state.day[name] ?? text])),
+    ...Object.fromEntries(Object.entries(tripFields.defaults).map(([name, text]) => [name, plannedWith()[name] ?? text])),
     vehicle: round.vehicle,
     soc_percent: `${Math.floor(round.start_soc_percent)}`,
     payload_kg: `${Math.ceil(round.legs[0].payload_kg)}`,
@@ -68,11 +70,11 @@ function keep(key, value) {
 }
 
 /** After a reload it gives the same rounds, which drivers may have been handed already. */
-async function load({ atMs }, options) {
+async function load({ inputs, atMs }, options) {
   const kept = JSON.parse(sessionStorage.getItem(ANSWER_KEY));
   if (kept?.atMs === atMs) return kept.plan;
   const tables = TABLES.map((kind) => [kind, { name: state.tables[kind].name, base64: state.tables[kind].base64 }]);
-  const json = { ...dayFields.values(state.day), ...Object.fromEntries(tables), steps: true };
+  const json = { ...dayFields.values(inputs.day), ...Object.fromEntries(tables), steps: true };
   const plan = await call("plan", { ...options, json, timeoutS: Math.min((json.seconds ?? Infinity) + 60, LONGEST_PLAN_S) });
   keep(ANSWER_KEY, { atMs, plan });
   return plan;
@@ -81,5 +83,5 @@ async function load({ atMs }, options) {
 export function planDays() {
   update({ tables: {}, dayAsked: null, round: null, ...JSON.parse(sessionStorage.getItem(KEY)) });
   follow((s) => [s.tables, s.day, s.dayAsked], (tables, day, dayAsked) => keep(KEY, { tables, day, dayAsked }));
-  keepAnswered("dayPlan", (s) => s.dayAsked, load, { version: () => null });
+  keepAnswered("dayPlan", (s) => s.dayAsked, load, { version: () => null, keepsOld: false });
 }

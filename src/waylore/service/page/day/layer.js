@@ -36,6 +36,6 @@ export function drawDay() {
     return [...order.map((index) => roundParts(plan.rounds[index], index, chosen)), chosen === null && plan.unassigned.map(leftOutMarker)];
   });
   follow((s) => [s.view === "day" && s.dayPlan.value, s.round, Boolean(s.roads.value)], (plan, chosen) => {
-    if (plan) reveal((plan.rounds[chosen] ? [plan.rounds[chosen]] : plan.rounds).flatMap(pointsOf));
+    if (plan) reveal((plan.rounds[chosen] ? [plan.rounds[chosen]] : plan.rounds).flatMap(pointsOf), true);
   });
 }

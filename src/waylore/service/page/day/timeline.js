@@ -4,7 +4,7 @@ import { button, byId, el, fill, svg } from "../dom.js";
 import { charge, clock } from "../format.js";
 import { dock } from "../shell.js";
 import { follow, state, update } from "../state.js";
-import { roundColour } from "./day.js";
+import { plannedWith, roundColour } from "./day.js";
 
 const TICK_MINUTES = [5, 15, 30, 60, 120, 180, 360, 720, 1440, 2880];
 const MOST_TICKS = 6;
@@ -55,7 +55,7 @@ function lanes(rounds) {
   for (let local = step * Math.ceil((first + offset) / step); local - offset <= last; local += step) {
     ticks.push(el("span", { style: { left: `${100 * share(local - offset)}%` } }, clock(new Date(60_000 * local).toISOString())));
   }
-  const reservePercent = Number(state.day.reserve_percent || 10);
+  const reservePercent = Number(plannedWith().reserve_percent || 10);
   const mostPercent = Math.max(reservePercent, 1, ...rounds.flatMap(chargeCourse).map(([, percent]) => percent));
   return [el("div.lane.hours", el("span"), el("div", ticks), el("span")), rounds.map((round, i) => row(round, i, share, mostPercent, reservePercent))];
 }

@@ -9,7 +9,7 @@ import { saveGpx, shareLink } from "../handover.js";
 import { reveal } from "../map/map.js";
 import { halts, printIn, sheet } from "../sheet.js";
 import { follow, state, update } from "../state.js";
-import { TABLES, asTrip, canPlan, dayFields, isReliable, planDay, roundColour, setTable, staleness } from "./day.js";
+import { TABLES, asTrip, canPlan, dayFields, doubtOf, planDay, roundColour, setTable } from "./day.js";
 import { drawDay } from "./layer.js";
 import { showTimeline } from "./timeline.js";
 
@@ -34,7 +34,7 @@ function verdict(s) {
   if (error) return el("p.note.fault", dayFields.reworded(error.message), error.isPassing && " Trying again…");
   if (!isCurrent) return el("p.note.busy", "Planning the day. This takes some seconds…");
   if (!plan) return el("p.note", `Drop the ${TABLES.filter((kind) => !s.tables[kind]).join(" and the ") || "tables"} here, as CSV or Excel.`);
-  if (staleness(s)) return el("div.note.warning", el("p", `${staleness(s)} Its charge figures may no longer hold.`), button(".small", "Plan again", planDay));
+  if (doubtOf(s)) return el("div.note.warning", el("p", doubtOf(s)), button(".small", "Plan again", planDay));
   const { rounds, unassigned } = plan;
   const total = (figure) => rounds.reduce((sum, round) => sum + figure(round), 0);
   const [served, charges] = [total(({ jobs }) => jobs.length), total(({ stops }) => stops.length)];
@@ -57,16 +57,15 @@ function roundItem(round, index) {
   return el("li", { style: { "--round": roundColour(index) } }, button(".plain", head, choose), el("div.round-body"));
 }
 
-const roundBody = (round, isReady) => [
-  halts(round, namesOf(round)),
+const roundBody = (round) => [
   el(
-    "fieldset.buttons",
-    { "aria-label": `Hand over the round of ${round.vehicle}`, disabled: !isReady },
+    "div.buttons",
     button(".small", "Link", () => shareLink(asTrip(round))),
     button(".small", "GPX", () => saveGpx(round.vehicle, round, round.jobs)),
     button(".small", "Print", () => print()),
     button(".small", "Open as a trip", () => update({ ...asTrip(round), view: "trip" })),
   ),
+  halts(round, namesOf(round)),
 ];
 
 function leftOut(jobs) {
@@ -95,8 +94,7 @@ export function showDay() {
   follow((s) => [s.tables, s.day, s.dayPlan, s.session, s.outage], () => {
     refill(byId("day-verdict"), verdict(state));
     byId("plan-day").disabled = !canPlan(state);
-    byId("print-day").hidden = !isReliable(state);
-    for (const id of ["rounds", "timeline"]) byId(id).ariaBusy = `${!isReliable(state)}`;
+    byId("print-day").hidden = !state.dayPlan.value;
   });
   follow((s) => [s.dayPlan.value], (plan) => {
     fill(byId("rounds"), plan?.rounds.map(roundItem));
@@ -104,14 +102,14 @@ export function showDay() {
     byId("day-help").hidden = Boolean(plan);
     byId("day-fields").elements.temperature_c.placeholder = plan?.rounds.length ? `${Math.round(plan.rounds[0].assumed.temperature_c)} (assumed)` : "estimated";
   });
-  follow((s) => [s.dayPlan.value, s.round, isReliable(s)], (plan, chosen, isReady) => {
+  follow((s) => [s.dayPlan.value, s.round], (plan, chosen) => {
     [...byId("rounds").children].forEach((item, index) => {
       item.firstChild.ariaExpanded = `${index === chosen}`;
-      fill(item.lastChild, index === chosen && roundBody(plan.rounds[index], isReady));
+      fill(item.lastChild, index === chosen && roundBody(plan.rounds[index]));
     });
   });
   follow((s) => [s.round], (chosen) => byId("rounds").children[chosen]?.scrollIntoView({ block: "nearest" }));
-  printIn("day", (s) => isReliable(s) && s.dayPlan.value.rounds.map((round, i) => (s.round ?? i) === i && sheet(round.vehicle, round, namesOf(round))));
+  printIn("day", (s) => s.dayPlan.value?.rounds.map((round, i) => (s.round ?? i) === i && sheet(round.vehicle, round, namesOf(round), doubtOf(s))));
   showTimeline();
   drawDay();
 }

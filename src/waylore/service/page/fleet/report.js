@@ -39,14 +39,15 @@ function accuracy({ months }) {
   ];
 }
 
-function vehicles({ vehicles: all }) {
-  if (!all.length) return el("p.muted", "The store has no vehicles yet.");
+function vehicles(report) {
+  const all = report.vehicles.filter(({ trips }) => trips > 0);
+  if (!all.length) return el("p.muted", "No vehicle has a stored trip yet.");
   const thirsty = all.filter(({ probability_more }) => probability_more >= SURE);
   const reach = Math.max(10, ...all.flatMap((each) => [-each.excess_low_percent, each.excess_high_percent]));
   const at = (value) => 0.5 + value / (2 * reach);
   const excess = (each) => bar(`${signed(each.excess_percent)}%`, at(each.excess_low_percent), at(each.excess_high_percent), `.centred${thirsty.includes(each) ? ".high" : ""}`);
   const row = (each) => [
-    [each.id, el("span.muted", ` ${each.type}`), each.warning && el("p.warning", each.warning)],
+    [each.id, el("span.muted", ` · ${each.type}`), each.warning && el("p.warning", each.warning)],
     number(each.trips),
     each.wh_per_km === null ? "–" : number(each.wh_per_km),
     each.excess_percent === null ? "–" : excess(each),
@@ -67,7 +68,7 @@ function vehicles({ vehicles: all }) {
 
 function electrification({ electrification: found }) {
   if (!found) return el("p.muted", "This needs logs of the vehicles to be replaced, with positions and times but no energy.");
-  const row = (each) => [each.id, number(each.days), bar(percent(each.share_fitting), 0, each.share_fitting), `${number(each.longest_day_km)} km`, `${number(each.battery_needed_kwh)} kWh`];
+  const row = (each) => [each.id, number(each.days), bar(percent(each.share_fitting), 0, each.share_fitting), `${number(each.longest_day_km)} km`, `${number(Math.ceil(each.battery_needed_kwh))} kWh`];
   const weather = found.temperature_c === null ? "" : `, at ${number(found.temperature_c)} °C`;
   return [
     el("p.answer", `${percent(found.share_fitting)} of ${counted(found.vehicle_days, "vehicle-day")} fit one charge.`),

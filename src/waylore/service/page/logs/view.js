@@ -34,7 +34,7 @@ function failures(uploads) {
     }),
     largestFirst(rejected).map((trips) => {
       const item = ({ name, vehicle, trip, reason }) => el("li", `${name}: ${vehicle}, trip ${trip}`, ifOther(reason, trips[0].reason));
-      return group("warning", `${counted(trips.length, "trip")} rejected`, trips[0].reason, trips, item);
+      return group("warning", `${counted(trips.length, "trip")} rejected: ${trips[0].cause}`, trips[0].reason, trips, item);
     }),
   ];
 }

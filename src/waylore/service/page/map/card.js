@@ -10,6 +10,8 @@ import { close, closuresOf, reopen, spanOf } from "./closures.js";
 import { line, map, marker, newLayer, placeOf } from "./map.js";
 
 const NEAR_PIXELS = 16;
+const CLEAR_PIXELS = 40;
+const CARD_PIXELS = 320;
 
 const roadAt = (latlng) => state.roads.value?.nearest(latlng, map.getZoom(), NEAR_PIXELS) ?? null;
 const closeCard = () => update({ pointed: null });
@@ -60,7 +62,7 @@ function followPointer() {
 export function showCard() {
   update({ pointed: null });
   const ask = (s) => (s.pointed?.edges.length ? [...s.pointed.edges.map((edge) => ["edge", edge]), ...Object.entries(conditionsOf(s))] : null);
-  keepAnswered("pointedEdges", ask, async (query, options) => (await call(`edges?${new URLSearchParams(query)}`, options)).edges);
+  keepAnswered("pointedEdges", ask, async (query, options) => (await call(`edges?${new URLSearchParams(query)}`, options)).edges, { keepsOld: false });
 
   map.on("click", ({ latlng, originalEvent }) => point(latlng, originalEvent.shiftKey));
   map.on("contextmenu", ({ latlng }) => openCard(latlng));
@@ -96,11 +98,13 @@ export function showCard() {
     if (road !== null) line(roads.shape(road), { color: "#fff", weight: 5 }).addTo(layer);
     byId("road-name").textContent = road === null ? coordinates(place) : roads.name[road] || "Unnamed road";
     byId("road-kind").textContent = road === null ? "" : `${roads.kind(road)} · ${distance(roads.lengthM(road))}`;
+    card.classList.remove("aside");
+    const [{ x, y }, stage, box] = [map.latLngToContainerPoint([place.lat, place.lon]), byId("map").getBoundingClientRect(), card.getBoundingClientRect()];
+    card.classList.toggle("aside", stage.x + x > box.left - CLEAR_PIXELS && y < CARD_PIXELS);
     card.focus();
   });
-  follow((s) => [s.pointed, s.pointedEdges], (pointed, { value, isCurrent, error }) => {
-    const isKnown = pointed?.edges.length && isCurrent && value && pointed.edges.every((edge) => value.edge.includes(edge));
-    fill(byId("road-facts"), isKnown ? facts(state.roads.value, pointed, value) : error && el("p.muted", error.message));
+  follow((s) => [s.pointed, s.pointedEdges], (pointed, { value, error }) => {
+    fill(byId("road-facts"), pointed && value ? facts(state.roads.value, pointed, value) : error && el("p.muted", error.message));
   });
   follow((s) => [s.pointed, s.traffic.value], (pointed, traffic) => {
     const closure = pointed && closuresOf(traffic).find(({ edges }) => edges.some((edge) => pointed.edges.includes(edge)));

@@ -43,8 +43,10 @@ const COLOURINGS = {
     column: "surprise_wh_per_km",
     ramp: ["#a8e6ff", "#3f97e6", "#7f8799", "#e06a4a", "#ffe48a"],
     scale(sorted) {
-      const reach = Math.max(-quantile(sorted, 0.02), quantile(sorted, 0.98), 10);
-      return evenScale(-reach, reach, signed);
+      // Stops and traffic put nearly all roads above the physics. The question is which differ from the rest.
+      const usual = quantile(sorted, 0.5);
+      const reach = Math.max(usual - quantile(sorted, 0.03), quantile(sorted, 0.97) - usual, 10);
+      return evenScale(usual - reach, usual + reach, signed);
     },
   },
   plain: { label: "Plain" },

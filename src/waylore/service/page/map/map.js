@@ -7,7 +7,7 @@ const style = getComputedStyle(document.documentElement);
 const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 export const map = L.map("map", {
-  minZoom: 3, maxZoom: 19, zoomSnap: 0.5, boxZoom: false, doubleClickZoom: false, zoomControl: false,
+  minZoom: 3, maxZoom: 19, zoomSnap: 0.25, boxZoom: false, doubleClickZoom: false, zoomControl: false,
   zoomAnimation: !isStill, fadeAnimation: false,
 }).setView([0, 0], 3);
 map.attributionControl.setPrefix("Leaflet");
@@ -38,11 +38,11 @@ export function drawIn(view, select, draw) {
 export function reveal(points, isClose = false) {
   if (!points.length || !byId("map").clientWidth) return;
   map.invalidateSize({ pan: false });
-  const [paddingTopLeft, paddingBottomRight] = [L.point(24, byId("colours").offsetHeight + 28), L.point(52, 32)];
+  const [paddingTopLeft, paddingBottomRight] = [L.point(24, Math.min(byId("colours").offsetHeight + 24, map.getSize().y / 5)), L.point(48, 26)];
   const bounds = L.latLngBounds(points);
   const pixels = L.bounds([bounds.getNorthWest(), bounds.getSouthEast()].map((corner) => map.latLngToContainerPoint(corner)));
   const isInside = L.bounds([16, 16], map.getSize().subtract([16, 16])).contains(pixels);
-  const isTiny = points.length > 1 && pixels.getSize().distanceTo([0, 0]) < map.getSize().y / 4;
+  const isTiny = points.length > 1 && pixels.getSize().distanceTo([0, 0]) < map.getSize().y / 3;
   if (isInside && !isTiny && !isClose) return;
   const maxZoom = points.length > 1 || isClose ? 16 : map.getZoom();
   map.fitBounds(bounds, { paddingTopLeft, paddingBottomRight, maxZoom, animate: false });

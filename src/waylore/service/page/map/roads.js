@@ -59,12 +59,12 @@ export class Roads {
     );
   }
 
-  /** The nearest road within `pixels` at this zoom, or null. */
-  nearest(place, zoom, pixels) {
+  /** The nearest road within `pixels` at this zoom, of those that `counts`, or null. */
+  nearest(place, zoom, pixels, counts = () => true) {
     const point = CRS.latLngToPoint(place, 0);
     let reach = pixels / 2 ** zoom;
     let best = null;
-    for (const road of this.within(point.x - reach, point.y - reach, point.x + reach, point.y + reach)) {
+    for (const road of this.within(point.x - reach, point.y - reach, point.x + reach, point.y + reach).filter(counts)) {
       for (let i = this.start[road] + 1; i < this.start[road + 1]; i++) {
         const distance = L.LineUtil.pointToSegmentDistance(point, this.point(i - 1), this.point(i));
         if (distance < reach) [reach, best] = [distance, road];

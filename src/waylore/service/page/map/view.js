@@ -16,7 +16,7 @@ const showAll = () => state.roads.value && map.invalidateSize().fitBounds(state.
 
 export function showMap() {
   const load = async (_, options) => new Roads(await call("roads", { ...options, timeoutS: 300 }));
-  keepAnswered("roads", (s) => s.session.map, load, { version: () => null });
+  keepAnswered("roads", (s) => s.session.map, load, { version: () => null, keepsOld: false });
 
   const base = newLayer();
   let tiles = null;

@@ -1,6 +1,6 @@
 // The plan's figures, what was assumed for them, and its directions.
 
-import { button, byId, el, fill, table } from "../dom.js";
+import { button, byId, el, fill, refill, table } from "../dom.js";
 import { distance, duration, kwh, number } from "../format.js";
 import { reveal } from "../map/map.js";
 import { assumedText, toldSteps } from "../sheet.js";
@@ -55,7 +55,7 @@ export function showDetails() {
   follow((s) => [s.plan.value, s.plan.error], (route, error) => {
     const more = error?.body?.error === "not_enough_charge" && error.message.split(/(?<=\.) /).slice(2).join(" ");
     fill(byId("result"), route ? account(route) : more && el("p.muted", more));
-    fill(byId("steps"), route && toldSteps(route).map(stepItem));
+    refill(byId("steps"), route && toldSteps(route).map(stepItem));
     byId("directions").hidden = !route;
     update({ marked: null });
   });

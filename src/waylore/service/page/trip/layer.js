@@ -7,6 +7,9 @@ import { follow, state, update } from "../state.js";
 import { FAR_FROM_ROAD_M, pinOf } from "./stops.js";
 import { putPlace } from "./trip.js";
 
+// The places for which the map last moved, to show their pins and to show their route.
+let revealed = {};
+
 const placed = (stops) => stops.filter(({ lat }) => lat !== null).map(({ lat, lon }) => [lat, lon]);
 
 function routeParts(route, fastest) {
@@ -27,7 +30,11 @@ function routeParts(route, fastest) {
 function pin(stop, index) {
   if (stop.lat === null) return null;
   const dragged = marker(stop, pinOf(state, index), 30, { draggable: true, zIndexOffset: 2000 });
-  return dragged.on("dragend", () => putPlace(stop, placeOf(dragged.getLatLng())));
+  return dragged.on("dragend", () => {
+    putPlace(stop, placeOf(dragged.getLatLng()));
+    // Whoever places a pin finely has zoomed in for it.
+    revealed = { pins: `${placed(state.stops)}`, route: `${placed(state.stops)}` };
+  });
 }
 
 function choiceMarkers(choices, stop) {
@@ -49,10 +56,12 @@ export function drawTrip() {
   drawIn("trip", (s) => [s.marked], (place) => [place && marker({ lat: place[0], lon: place[1] }, el("span.spot"), 14, { interactive: false, zIndexOffset: 4000 })]);
 
   // The map moves for new places, and not each time that the same trip is planned again.
-  const placesOf = (question) => question && JSON.stringify([question.origin, question.destination, ...question.via.map(({ lat, lon }) => [lat, lon])]);
-  follow((s) => [s.view === "trip", s.plan.value ? placesOf(s.plan.question) : `${placed(s.stops)}`, Boolean(s.roads.value)], (isShown, _, hasRoads) => {
-    const route = state.plan.value;
-    if (isShown && (route || hasRoads)) reveal([...placed(state.stops), ...(route ? pointsOf(route) : [])]);
+  follow((s) => [s.view === "trip" && s.roads.value], () => (revealed = {}));
+  follow((s) => [s.view === "trip" && s.roads.value, `${placed(s.stops)}`, s.plan.isCurrent && s.plan.value], (isShown, places, route) => {
+    const kind = route ? "route" : "pins";
+    if (!isShown || revealed[kind] === places) return;
+    revealed = { ...revealed, pins: places, [kind]: places };
+    reveal([...placed(state.stops), ...(route ? pointsOf(route) : [])]);
   });
   follow((s) => [Boolean(s.reach.value)], () => {
     const bounds = state.reach.value && !state.plan.value && L.geoJSON(state.reach.value).getBounds();

@@ -9,10 +9,10 @@ import { VISIT_FIELDS, addStop, changeStop, isVisit, moveStop, newStop, removeSt
 
 export const FAR_FROM_ROAD_M = 100;
 
-/** What the stop is called: as typed, or else after the road that it lies on. */
+/** What the stop is called: as typed, or else after the nearest road that has a name. */
 export function stopLabel(stop, roads) {
   if (stop.text || stop.lat === null) return stop.text;
-  return roads?.name[roads.nearest(L.latLng(stop.lat, stop.lon), 16, 40)] || coordinates(stop);
+  return roads?.name[roads.nearest(L.latLng(stop.lat, stop.lon), 16, 60, (road) => roads.name[road])] || coordinates(stop);
 }
 
 export const pinOf = (s, index) => el(`span.pin${stopMark(s, index) === "B" ? ".destination" : ""}`, { "aria-hidden": "true" }, stopMark(s, index));

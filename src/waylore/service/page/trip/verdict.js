@@ -23,7 +23,7 @@ function failure(error) {
 }
 
 /** The assurance, with the charging stops that it depends on. */
-export function assurance(route) {
+function assurance(route) {
   const stops = route.stops.map((stop) => el("li", el("span", stop.name || stop.station), el("strong", `${charge(stop.arrival_soc_percent)} → ${stop.target_percent}%`)));
   return [
     el("p", el("strong", `${chance(route.reserve_probability)} sure`), " to keep the reserve", stops.length ? ", if it charges at:" : ", with no charging."),
