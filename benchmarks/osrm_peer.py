@@ -19,14 +19,17 @@ class Osrm:
     """`data` is the prepared map, and `programs` the folder with `osrm-routed`."""
 
     def __init__(self, map_path):
+        import osmium
+
         python = os.environ.get("OSRM_PYTHON") or sys.exit("Set OSRM_PYTHON to a Python with osrm-bindings.")
         package = Path(
             subprocess.check_output([python, "-c", "import osrm; print(*osrm.__path__)"], text=True).strip()
         )
         self.programs, self._folder = package / "bin", tempfile.TemporaryDirectory()
-        source = Path(self._folder.name, Path(map_path).name)
-        source.symlink_to(Path(map_path).resolve())
-        self.data = source.with_name(source.name.split(".")[0] + ".osrm")
+        source = Path(self._folder.name, "map.osm.pbf")
+        with osmium.SimpleWriter(source) as writer:  # OSRM does not read every format that waylore does.
+            osmium.apply(map_path, writer)
+        self.data = source.with_name("map.osrm")
         for program, *arguments in (
             ("osrm-extract", "--profile", package / "share/profiles/car.lua", source),
             ("osrm-partition", self.data),
