@@ -1,5 +1,6 @@
 """The times of jobs and shifts as Unix time, where some may be only times of day."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
@@ -38,17 +39,15 @@ def working_times(
         if vehicle == other and start_s < end_s:
             raise InputError(f"Vehicle {vehicle!r} has two shifts at once. Give each driver a vehicle.")
 
-    def overlap_s(span: tuple[float, float]) -> float:
-        return float(min(span[1], last_s) - max(span[0], first_s))
+    def distance_s(span: tuple[float, float]) -> float:
+        ends_s = [end_s for end_s in span if math.isfinite(end_s)] or [0.0]
+        return float(abs(sum(ends_s) / len(ends_s) - (first_s + last_s) / 2))
 
     # In a night shift, a window in the small hours is one of the next day.
-    day = datetime.fromtimestamp(first_s, zone).date()
-    days = day, day + _DAY, day - _DAY
+    days = sorted({datetime.fromtimestamp(at_s, zone).date() for at_s in (first_s, last_s - 1)})
+    days = days if last_s - first_s <= _DAY.total_seconds() else days[:1]
     windows = [
-        next(
-            (span for each in days if overlap_s(span := _span(*times, each, zone, f"Job {job.id!r}")) >= 0),
-            _span(*times, day, zone, f"Job {job.id!r}"),
-        )
+        min((_span(*times, each, zone, f"Job {job.id!r}") for each in days), key=distance_s)
         for job, times in zip(jobs, job_times, strict=True)
     ]
     return np.array(windows).reshape(-1, 2), hours

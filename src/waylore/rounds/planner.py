@@ -15,7 +15,7 @@ from waylore.rounds.solver import solve
 from waylore.rounds.stints import cut_shifts
 
 # Shares of the time limit.
-_FIRST, _STEP, _REPAIR, _END = 0.07, 0.03, 0.005, 0.97
+_FIRST, _STEP, _REPAIR, _LEAST_LEFT, _END = 0.07, 0.03, 0.005, 0.55, 0.97
 _LEEWAY = 1.5
 """How much longer than the last the next draft's checks may take."""
 _PATIENCE, _LEAST_GAIN = 12, 0.002
@@ -60,7 +60,7 @@ class DayPlanner:
         report: Callable[[int], None],
     ) -> None:
         """`began` is on the monotonic clock. `report` is often called, with the jobs served so far."""
-        self._day, self._model, self._began, self._seconds = day, model, began, seconds
+        self._day, self._model, self._seconds = day, model, seconds
         self._seed, self._report = seed, report
         self._rng, self._end_s = np.random.default_rng(seed), began + _END * seconds
         self._checked: dict[tuple[str, Tour], CheckedTour | None] = {}
@@ -74,8 +74,12 @@ class DayPlanner:
     def plan(self) -> Draft:
         """The fastest roads; then, while charge is short, thriftier ones, and then charging stops."""
         fastest, whole_shifts = self._best.estimates, self._whole_shifts
-        self._draft(fastest, whole_shifts, [], _FIRST * self._seconds)
-        if self._best.lacks_charge and self._has_time():
+        self._draft(fastest, whole_shifts, [], _FIRST * self._seconds, must_finish=True)
+        # A first run also compiles code and builds the hierarchy. That must not cost the plan its quality.
+        self._end_s = max(self._end_s, time.monotonic() + _LEAST_LEFT * self._seconds)
+        self._overhead_s = min(self._overhead_s, _LEAST_LEFT / 4 * self._seconds)
+        limit_s = self._end_s
+        if self._best.lacks_charge:
             thrifty = fastest.for_roads("balanced", self._model.travels("balanced"))
             self._end_s -= self._overhead_s
             # A large day has time for few drafts, and charging gains far more than other roads.
@@ -86,15 +90,19 @@ class DayPlanner:
         for to_go in range(_POLISHES, 0, -1):
             if (search_s := self._left_s() / to_go - _LEEWAY * self._overhead_s) > 0:
                 self._draft(self._best.estimates, *self._recut(self._best.estimates, []), search_s)
-        return self._best._replace(rounds=[self._quickened(fastest, each) for each in self._best.rounds])
+        rounds = [
+            self._quickened(fastest, each) if time.monotonic() < limit_s else each
+            for each in self._best.rounds
+        ]
+        return self._best._replace(rounds=rounds)
 
     def _add_charging(self, estimates: Estimates) -> None:
-        n_failures = 0
-        while n_failures < _PATIENCE and self._has_time():
+        n_failures, is_first = 0, True
+        while is_first or (n_failures < _PATIENCE and self._has_time()):
             (n_left, total_s), cut = self._best.cost, self._recut(estimates, self._best.open_jobs)
-            self._draft(
-                estimates, *cut, min(max(_STEP * self._seconds, self._overhead_s), self._left_s() / 2)
-            )
+            search_s = max(min(self._overhead_s, self._left_s() / 2), _STEP * self._seconds)
+            self._draft(estimates, *cut, search_s, must_finish=is_first)
+            is_first = False
             n_failures = 0 if self._best.cost < (n_left, (1 - _LEAST_GAIN) * total_s) else n_failures + 1
 
     def _recut(self, estimates: Estimates, left: list[int]) -> tuple[list[Stint], list[Tour]]:
@@ -104,24 +112,28 @@ class DayPlanner:
 
     def _quickened(self, fastest: Estimates, checked: CheckedTour) -> CheckedTour:
         """The same tour on the fastest roads, if the battery allows and that saves time."""
-        is_late = time.monotonic() > self._began + _END * self._seconds
-        if self._best.estimates is fastest or is_late or not fastest.has_charge(checked.tour, _HOPE / 2):
+        if self._best.estimates is fastest or not fastest.has_charge(checked.tour, _HOPE / 2):
             return checked
         other = self._check(fastest, checked.tour, 0.0)
-        is_same = other and self._day.jobs_of(other.tour) == self._day.jobs_of(checked.tour)
-        return (
-            other
-            if other and is_same and other.holds and other.times.duration_s < checked.times.duration_s
-            else checked
-        )
+        if other and other.holds and self._day.jobs_of(other.tour) == self._day.jobs_of(checked.tour):
+            return min(checked, other, key=lambda each: each.times.duration_s)
+        return checked
 
     def _left_s(self) -> float:
         return self._end_s - time.monotonic()
 
     def _has_time(self) -> bool:
-        return self._left_s() > _LEEWAY * self._overhead_s
+        return self._left_s() > _LEEWAY * self._overhead_s + _STEP * self._seconds
 
-    def _draft(self, estimates: Estimates, stints: list[Stint], start: list[Tour], search_s: float) -> None:
+    def _draft(
+        self,
+        estimates: Estimates,
+        stints: list[Stint],
+        start: list[Tour],
+        search_s: float,
+        *,
+        must_finish: bool = False,
+    ) -> None:
         """Search, keep the rounds that hold, and search again for the rest on what the checks showed."""
         began, day = time.monotonic(), self._day
         tours, rounds = self._solve(estimates, stints, self._jobs, start, search_s), list[CheckedTour]()
@@ -129,7 +141,7 @@ class DayPlanner:
         for repair in range(_REPAIRS + 1):
             failed = []
             for tour in tours:
-                if self._best.rounds and self._left_s() < 0:
+                if self._left_s() < 0 and not must_finish:
                     return
                 # The checks of other tours may have shown since the search that this one is hopeless.
                 margin, has_hope = _MARGIN_PER_REPAIR * (repair + 0.5), estimates.has_charge(tour, _HOPE)

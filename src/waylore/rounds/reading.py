@@ -19,7 +19,14 @@ Record = TypeVar("Record", Job, Shift)
 Records: TypeAlias = str | PathLike[str] | Sequence[Record | Mapping[str, Any]]
 
 _MOST_BYTES = 64 * 2**20
-_CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_CLOCK = re.compile(r"(\d{1,2})(?::(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_LOOKS_LIKE = {
+    "stop_s": "stop|service|duration|dwell",
+    "load_kg": "load|payload|weight|mass|demand|kg",
+    "earliest": "earliest|window|from|start|open|opens|ready",
+    "latest": "latest|window|until|end|close|closes|due|deadline",
+    "capacity_kg": "capacity|load|payload|kg",
+}
 
 
 class _Kind(NamedTuple):
@@ -39,6 +46,7 @@ def load_records(
         with open_table(source, [f.name for f in fields(kind)], label=label, max_bytes=_MOST_BYTES) as table:
             table.require(*(each.name for each in fields(kind) if each.default is MISSING))
             _check_count(len(table), kind, table.label)
+            _check_other_columns(table, kind)
             rows: Sequence[Any] = _rows(table, kind, zone)
             where = [f"{table.label}, data row {row + 1}" for row in range(len(rows))]
     elif isinstance(source, Mapping) or not hasattr(source, "__len__"):
@@ -57,6 +65,18 @@ def _check_count(count: int, kind: type[Record], label: str) -> None:
         )
     if count == 0 and kind is Shift:
         raise InputError(f"{label} has no shifts. Give one for each vehicle that can drive.")
+
+
+def _check_other_columns(table: Table, kind: type[Record]) -> None:
+    """Addresses and the like are ignored. Loads or windows under another name must not be."""
+    names = [each.name for each in fields(kind)]
+    for name, words in _LOOKS_LIKE.items():
+        for other in table.unused(names) if name in names and name not in table else ():
+            if re.search(rf"(?<![a-z])({words})(?![a-z])", other.lower()):
+                raise InputError(
+                    f"{table.label} has no column {name!r}, but has {other!r}. If that is the same, rename "
+                    f"it and check its unit. If not, add an empty column {name!r}."
+                )
 
 
 def _record(row: Any, kind: type[Record], where: str) -> Record:
@@ -106,7 +126,7 @@ def _moments(table: Table, name: str, zone: str) -> list[Moment | None]:
 
 
 def _time_of_day(text: str) -> time | None:
-    if not (found := _CLOCK.fullmatch(text)):
+    if not (found := _CLOCK.fullmatch(text)) or not (found[2] or found[4]):
         return None
     hour, minute, second = (int(part or 0) for part in found.groups()[:3])
     if (hour, minute, second) == (24, 0, 0):

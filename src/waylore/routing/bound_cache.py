@@ -12,8 +12,8 @@ from waylore.routing.edge_costs import EdgeCosts
 from waylore.routing.lower_bound import LowerBound, make_bound
 from waylore.routing.road_graph import RoadGraph
 
-_LOADING, _HIERARCHY_PER_TURN = 500_000, 15
-_CALLS, _BOUND_PER_TURN = 5_000, 2
+_LOADING, _HIERARCHY_PER_TURN = 500_000, 4
+_CALLS, _BOUND_PER_TURN = 5_000, 1
 _PATIENCE = 6
 """A bound that is merely loose waits this many times as long: the next requests may differ again."""
 _TIGHT = 0.95
