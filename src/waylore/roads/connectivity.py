@@ -15,6 +15,12 @@ RIVAL_SHARE = 0.8
 """A cut-off part this large beside the main network, in edges and length, is no island to be moved off."""
 
 
+def limited_graph(graph: Graph, usable: Bools) -> Graph:
+    """With only the arcs of these edges. It serves to find what is connected, and not for searches."""
+    kept = usable[graph.arc_item]
+    return graph._replace(**{name: getattr(graph, name)[kept] for name in ("arc_tail", "arc_head", "arc_item")})
+
+
 class Connectivity:
     """`connected` marks the edges of the main network of `graph`, whose arcs are the `usable` edges."""
 
@@ -28,9 +34,7 @@ class Connectivity:
 
     def limited_to(self, usable: Bools) -> "Connectivity":
         """The same for a vehicle that may drive only these edges."""
-        graph, kept = self._graph, usable[self._graph.arc_item]
-        arcs = {name: getattr(graph, name)[kept] for name in ("arc_tail", "arc_head", "arc_item")}
-        graph = graph._replace(**arcs)
+        graph = limited_graph(self._graph, usable)
         connected = connected_terminals(graph)[graph.n_nodes :] & usable
         return Connectivity(self._network, connected, graph, usable)
 

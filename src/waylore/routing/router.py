@@ -18,6 +18,8 @@ from waylore.errors import InputError
 from waylore.options import checked_option, options_of
 from waylore.policies.base import Policy
 from waylore.policies.registry import make_policy
+from waylore.roads.connectivity import limited_graph
+from waylore.roads.driving_graph import connected_terminals
 from waylore.roads.network import Network
 from waylore.routing.astar import ANY_EDGE
 from waylore.routing.bound_cache import BoundCache
@@ -295,8 +297,12 @@ class Router:
 
     @property
     def connected_nodes(self) -> Ints:
-        """The nodes of the map's main part, which all reach each other. A map without any loop gives all."""
-        return np.flatnonzero(self.locator.connected[: self.network.n_nodes])
+        """The nodes between which the router's vehicle can all drive. A map without any loop gives all."""
+        connected, vehicle = self.locator.connected, self.vehicle
+        if not self.network.lacks_limits:
+            usable = self.roads.access.clearance(vehicle.size, vehicle.mass_kg, ()).usable
+            connected = connected if usable.all() else connected_terminals(limited_graph(self.graph, usable))
+        return np.flatnonzero(connected[: self.network.n_nodes])
 
     def _driven(
         self,
