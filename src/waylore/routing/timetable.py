@@ -62,10 +62,14 @@ def make_timetable(network: Network, traffic: Traffic, lifted: Bools | bool = Fa
 
 @inlined
 def _rows_of(edges: Ints, edge: int) -> tuple[int, int]:
-    first = last = np.searchsorted(edges, edge)
+    # Not np.searchsorted: loading a kernel that uses it imports scipy.linalg, a sixth of a command's time.
+    first, last = 0, len(edges)
+    while first < last:
+        middle = (first + last) // 2
+        first, last = (middle + 1, last) if edges[middle] < edge else (first, middle)
     while last < len(edges) and edges[last] == edge:
         last += 1
-    return int(first), int(last)
+    return first, last
 
 
 @lean_kernel

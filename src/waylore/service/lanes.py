@@ -104,6 +104,7 @@ class Lanes:
         self.short = Lane(limits.SHORT_WORK)
         self.long = Lane(limits.LONG_WORK)
         self.uploads = Lane(limits.UPLOADS)
+        self.changes = Lane(limits.CHANGES)
         self.store = Lane(limits.STORE_WORK)
         self.health = Lane(limits.HEALTH_CHECKS)
 

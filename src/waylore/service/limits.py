@@ -45,5 +45,7 @@ SHORT_WORK = LaneLimits(at_work=8, open=1024, budget_s=60)
 LONG_WORK = LaneLimits(at_work=4, open=64, budget_s=180)
 UPLOADS = LaneLimits(at_work=2, open=64, budget_s=3600, remedy="Send it again: stored trips are skipped.")
 """With two at work, a short trip does not wait for the whole of a large log."""
+CHANGES = LaneLimits(at_work=2, open=64, budget_s=3600, remedy="Send it again.")
+"""Those that replay the trips or rewrite the files, and so take longer as the store grows."""
 STORE_WORK = LaneLimits(8, 1024, 30, "unavailable", "The store does not answer.")
 HEALTH_CHECKS = STORE_WORK._replace(at_work=2, budget_s=2)

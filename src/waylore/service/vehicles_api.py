@@ -99,18 +99,18 @@ def add_vehicle_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
                 changes.append(VehicleChange(each.id, each.named_type(), each.battery_kwh))
             except InputError as error:
                 raise InputError(f"vehicles[{index}]: {error}") from None
-        return await lanes.store.answer(request, lambda: VehiclePage(fleet.set_vehicles(changes).vehicles))
+        return await lanes.changes.answer(request, lambda: VehiclePage(fleet.set_vehicles(changes).vehicles))
 
     @api.put("/v1/vehicles/{id:path}", response_model=VehicleInfo, tags=["Vehicles"])
     async def set_vehicle(id: str, body: ChangeBody, request: Request) -> Answer:
         """Add a vehicle, or change its type or its battery."""
         change = VehicleChange(id, body.named_type(), body.battery_kwh)
-        return await lanes.store.answer(request, lambda: fleet.set_vehicles([change]).vehicles[0])
+        return await lanes.changes.answer(request, lambda: fleet.set_vehicles([change]).vehicles[0])
 
     @api.delete("/v1/vehicles/{id:path}", response_model=ForgetResult, tags=["Vehicles"])
     async def forget_vehicle(id: str, request: Request) -> Answer:
         """Erase a vehicle with its trips and reports, and unlearn what they taught."""
-        return await lanes.store.answer(request, lambda: fleet.forget(vehicle=id))
+        return await lanes.changes.answer(request, lambda: fleet.forget(vehicle=id))
 
     @api.put("/v1/default-vehicle", response_model=Status, tags=["Vehicles"])
     async def set_default_vehicle(body: ChangeBody, request: Request) -> Answer:
@@ -120,7 +120,7 @@ def add_vehicle_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
             fleet.set_default_vehicle(type=body.named_type(), battery_kwh=body.battery_kwh)
             return fleet.status()
 
-        return await lanes.store.answer(request, change)
+        return await lanes.changes.answer(request, change)
 
     @api.get("/v1/trips", response_model=TripPage, tags=["Vehicles"])
     async def trips(query: Annotated[TripsQuery, Query()], request: Request) -> Answer:
@@ -140,4 +140,4 @@ def add_vehicle_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
     @api.delete("/v1/trips/{id}", response_model=ForgetResult, tags=["Vehicles"])
     async def forget_trip(id: int, request: Request) -> Answer:
         """Erase one trip, and unlearn what it taught."""
-        return await lanes.store.answer(request, lambda: fleet.forget(trip_id=id))
+        return await lanes.changes.answer(request, lambda: fleet.forget(trip_id=id))
