@@ -20,7 +20,7 @@ def command(
     elevation_unit: ElevationUnit = None,
     flat: Flat = False,
     vehicle: Annotated[
-        str, Option(metavar="PRESET_OR_TOML", help="The default vehicle: car, van, truck or a file.")
+        str, Option(metavar="PRESET_OR_TOML", help="The default vehicle: car, van, truck, bus or a file.")
     ] = "van",
     chargers: Chargers = None,
     timezone: Annotated[

@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from waylore.errors import InputError
 from waylore.roads.account import summary
 from waylore.roads.files import map_format, sibling, unpacked
@@ -72,7 +74,8 @@ def _read_path(path: Path) -> Network:
             return _summarised(_reader("gis_layers").read_layer_folder(path))
         if path.is_dir():
             return _summarised(_reader("csv_folder").read_csv_folder(path))
-        with unpacked(path) as plain:
+        # An absurd number becomes infinite, and is refused as that.
+        with unpacked(path) as plain, np.errstate(over="ignore"):
             return _read_file(path, plain)
     except OSError as error:
         raise InputError(f"Cannot read the map {path}: {error.strerror or error}.") from None

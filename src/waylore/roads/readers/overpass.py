@@ -48,6 +48,11 @@ def _xml_elements(path: Path) -> Iterator[Any]:
         }
 
 
+def _text(value: str) -> str:
+    """Osmium ends its strings with NUL, and one inside a string crashes the process."""
+    return value.replace("\0", "")
+
+
 def _write(elements: Iterable[Any], writer: Any) -> None:
     nodes: dict[int, Node] = {}
     nameless: dict[tuple[float, float], int] = {}
@@ -62,7 +67,7 @@ def _write(elements: Iterable[Any], writer: Any) -> None:
         return number
 
     for element in elements:
-        number, tags = int(element["id"]), element.get("tags", {})
+        number, tags = int(element["id"]), {_text(k): _text(v) for k, v in element.get("tags", {}).items()}
         if element["type"] == "node":
             node_id(number, element, tags)
         elif element["type"] == "way":
@@ -71,7 +76,8 @@ def _write(elements: Iterable[Any], writer: Any) -> None:
             writer.add_way(Way(id=number, nodes=refs, tags=tags))
         elif element["type"] == "relation":
             members = [
-                (part["type"][0], int(part["ref"]), part["role"]) for part in element.get("members", ())
+                (part["type"][0], int(part["ref"]), _text(part["role"]))
+                for part in element.get("members", ())
             ]
             writer.add_relation(Relation(id=number, members=members, tags=tags))
     for number in sorted(nodes):
