@@ -1,12 +1,15 @@
 """What a change to a large store costs, as a share of learning its trips.
 
-    WAYLORE_DATA=... python benchmarks/changes.py [TRIPS [MAP [DB]]]
+    WAYLORE_DATA=... python benchmarks/changes.py [TRIPS [COPIES [MAP [DB]]]]
 
 A thousand vans drive copies of 500 simulated trips, on one day after another. Every tenth van logs only its
 gauge, so that its battery's size changes what its trips teach. A change is timed in the process that makes
 it, in one that has the store open, and in a new command; each time lasts until the next route is answered.
+
+With COPIES, the stored rows are multiplied by SQL, and learning is taken to last that many times as long.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,12 +18,18 @@ from datetime import timedelta
 from pathlib import Path
 
 import duckdb
+import numpy as np
 from harness import data_folder, print_table
 
 import waylore as wl
+from waylore.fleet.store.schema import observations
 from waylore.telemetry.synthetic import START, simulate_trips, write_log
 
+sys.path.append(str(Path(__file__).parent.parent))
+from tests.fleet.stores import run_sql
+
 DISTINCT_TRIPS = 500
+OBSERVED = ", ".join(observations.c.keys()[1:])
 
 
 def write_logs(network, n_trips, folder):
@@ -41,14 +50,29 @@ def write_logs(network, n_trips, folder):
     return logs
 
 
+def multiply_rows(db, copies):
+    ((step,),) = run_sql(db, "SELECT revision FROM store")
+    for copy in range(1, copies):
+        later_s = copy * 86_400 * 100
+        run_sql(
+            db,
+            f"""INSERT INTO trips SELECT id + {copy * step}, vehicle, label, start_s + {later_s},
+                end_s + {later_s}, n_samples, samples, kind FROM trips WHERE id <= {step}""",
+            f"""INSERT INTO observations (trip, {OBSERVED}) SELECT trip + {copy * step}, {OBSERVED}
+                FROM observations WHERE trip <= {step}""",
+        )
+    run_sql(db, f"UPDATE store SET revision = {copies * step}")
+
+
 def seconds(*calls):
-    start = time.perf_counter()
+    """On the clock, and of the processors in this process and its children."""
+    start = np.array([time.perf_counter(), sum(os.times()[:4])])
     for call in calls:
         call()
-    return time.perf_counter() - start
+    return np.array([time.perf_counter(), sum(os.times()[:4])]) - start
 
 
-def main(folder, n_trips=30_000, name="monaco", db=None):
+def main(folder, n_trips=30_000, copies=1, name="monaco", db=None):
     network, db = wl.read_network(data_folder() / "osm" / f"{name}.osm.pbf"), db or str(folder / "fleet.db")
     logs = write_logs(network, int(n_trips), folder)
     nodes = wl.Router(network, wl.Vehicle.preset("van")).connected_nodes
@@ -63,9 +87,12 @@ def main(folder, n_trips=30_000, name="monaco", db=None):
         fleet.learn(min(logs.iterdir()))
         fleet.route(places[0], places[20])
     with wl.Fleet.create(db, network, flat=True) as fleet:
-        learn_s = seconds(lambda: fleet.learn(logs))
+        learn_s = int(copies) * seconds(lambda: fleet.learn(logs))
+        multiply_rows(db, int(copies))
         status = fleet.status()
-    print(f"{status.trips:,} trips with {status.samples:,} samples on {name}: learned in {learn_s:.1f} s.\n")
+    print(f"{status.trips:,} trips with {status.samples:,} samples on {name}.")
+    print("Learning takes {:.0f} s, and {:.0f} s of processor time.".format(*learn_s))
+    print("A cell has the seconds, their share, and the share of the processor time.\n", flush=True)
     route_by_command()
     rows = []
     with wl.Fleet(db) as fleet, wl.Fleet(db) as other:
@@ -85,7 +112,8 @@ def main(folder, n_trips=30_000, name="monaco", db=None):
                 seconds(lambda: other.route(places[0], places[20])),
                 seconds(route_by_command),
             )
-            rows.append([change, *(f"{each:.2f} s, {each / learn_s:.1%}" for each in times_s)])
+            cells = ("{:.2f} s, {:.1%}, {:.1%}".format(each[0], *each / learn_s) for each in times_s)
+            rows.append([change, *cells])
     print_table(["Change", "In its own process", "In another", "In a new command"], rows)
 
 

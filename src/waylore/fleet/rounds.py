@@ -3,8 +3,10 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
+from waylore.errors import WayloreError
 from waylore.fleet.clock import time_text
 from waylore.fleet.planning import route_result
 from waylore.fleet.results import RouteResult
@@ -84,6 +86,8 @@ def answer_plan(
     began, options, zone = time.monotonic(), PlanOptions.of(**keywords), state.header.timezone
     jobs, shifts = load_records(job_source, Job, zone), load_records(shift_source, Shift, zone)
     model, limit_s = RoundModel(state, jobs, shifts, options), options.limit_s(len(jobs))
+    if not find_spec("pyvrp"):
+        raise WayloreError("Planning rounds needs PyVRP. On an Intel Mac, `pip install pyvrp` compiles it.")
     from waylore.rounds.planner import DayPlanner  # PyVRP is slow to load.
 
     def report(served: int) -> None:
