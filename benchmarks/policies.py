@@ -1,4 +1,4 @@
-"""Microseconds for one `ask` and one `tell`, for each policy on each problem.
+"""Microseconds for one `ask` and one `tell`, for a policy of each kind on each problem.
 
 The first row is the problem's bare `solve`; a policy's figure over that is its overhead. A dash marks a
 pair that the learner refuses. The first cover and compiling are left out.
@@ -13,6 +13,7 @@ from waylore.experiments import instances
 from waylore.experiments.beliefs import BELIEFS
 from waylore.policies.registry import POLICIES
 
+NAMES = ["greedy", "thompson", "bayes-ucb", "cucb", "kl-cucb", "optimality-cover", "ucb1", "knowledge-gradient", "gittins"]
 WARM_UP, ROUNDS, SECONDS = 60, 2_000, 0.3
 
 
@@ -64,11 +65,11 @@ def time_policy(policy, problem, means, lower):
 
 
 def main():
-    columns = {"Policy": ["`solve` alone", *POLICIES]}
+    columns = {"Policy": ["`solve` alone", *NAMES]}
     for name, problem, means, lower in cases():
         columns[f"{name} ({problem.n_items})"] = [
             microseconds(lambda problem=problem, means=means: problem.solve(means)),
-            *(time_policy(policy, problem, means, lower) for policy in POLICIES),
+            *(time_policy(policy, problem, means, lower) for policy in NAMES),
         ]
     for row in [list(columns), ["---"] * len(columns), *zip(*columns.values(), strict=True)]:
         print("|", " | ".join(row), "|")

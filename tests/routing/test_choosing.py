@@ -83,6 +83,16 @@ def test_a_cap_holds_for_any_policy():
     assert max(energies) <= 1.25 * best
 
 
+def test_each_leg_of_a_trip_with_stops_is_a_decision():
+    router = wl.Router(TOWN, VAN, model="loss", policy=Plain(), seed=0)
+    start, stop, end = (0.0004, 0.0001), (0.003, 0.0024), (0.0046, 0.0031)
+    plan = wl.TripPlanner(router).plan(start, end, via=[stop], soc_percent=80)
+    for route in plan.legs:
+        router.observe(route, route.edge_energy_wh)
+    assert [len(costs) for costs in router.policy.told] == [len(route.edges) for route in plan.legs]
+    assert len(plan.legs) == 2
+
+
 def test_a_choice_that_is_no_route_is_refused():
     class Stray(wl.Policy):
         def choose(self, turn, key):

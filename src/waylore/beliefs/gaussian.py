@@ -163,7 +163,7 @@ class Gaussian(CompiledBelief):
         items = indices(items, "items", self.n_items)
         costs = finite_vector(costs, "costs", len(items))
         if self._coupled:
-            is_coupled = np.isin(items, self._coupled.items)
+            is_coupled = self._coupled.is_member[items]
             for item, cost in zip(items[is_coupled], costs[is_coupled], strict=True):
                 self.update_total([item], cost)
             items, costs = items[~is_coupled], costs[~is_coupled]
@@ -173,7 +173,7 @@ class Gaussian(CompiledBelief):
         items, (total,) = indices(items, "items", self.n_items), finite_vector(total, "total", 1)
         if not len(items):
             return
-        rows, coupled = self.compiled.rows, self._coupled or Coupled()
+        rows, coupled = self.compiled.rows, self._coupled or Coupled(self.n_items)
         coupled.include(items, rows[:, SD])
         counts = np.bincount(items, minlength=self.n_items)[coupled.items].astype(np.float64)
         weights, surprise, noise_variance = self._as_linear(coupled, counts, total)

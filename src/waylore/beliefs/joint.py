@@ -14,22 +14,24 @@ MAX_COUPLED = 4_000
 class Coupled:
     """The covariance of `items` is `factor @ factor.T`, which rounding cannot make indefinite."""
 
-    def __init__(self) -> None:
+    def __init__(self, n_items: int) -> None:
+        self.is_member = np.zeros(n_items, dtype=bool)
         self.items: Ints = np.empty(0, dtype=np.int64)
         self.factor: Floats = np.empty((0, 0))
 
     def include(self, items: Ints, sd: Floats) -> None:
         """Add those of `items` that are new, independent of the rest. `sd` has one value for every item."""
+        if self.is_member[items].all():
+            return
         new, known = np.setdiff1d(items, self.items), len(self.items)
         if known + len(new) > MAX_COUPLED:
             raise InputError(
                 f"Totals would tie {known + len(new):,} items together, and the limit is {MAX_COUPLED:,}; "
                 "use Pooled, which takes totals over any number."
             )
-        if len(new):
-            self.items = np.append(self.items, new)
-            self.factor = np.pad(self.factor, (0, len(new)))
-            self.factor[known:, known:] = np.diag(sd[new])
+        self.items, self.is_member[new] = np.append(self.items, new), True
+        self.factor = np.pad(self.factor, (0, len(new)))
+        self.factor[known:, known:] = np.diag(sd[new])
 
     def condition(self, weights: Floats, noise_variance: float) -> Floats:
         """Potter's update for one sample of `weights @ means`. Returns the gain of each mean."""
