@@ -13,7 +13,17 @@ from waylore.experiments import instances
 from waylore.experiments.beliefs import BELIEFS
 from waylore.policies.registry import POLICIES
 
-NAMES = ["greedy", "thompson", "bayes-ucb", "cucb", "kl-cucb", "optimality-cover", "ucb1", "knowledge-gradient", "gittins"]
+NAMES = [
+    "greedy",
+    "thompson",
+    "bayes-ucb",
+    "cucb",
+    "kl-cucb",
+    "optimality-cover",
+    "ucb1",
+    "knowledge-gradient",
+    "gittins",
+]
 WARM_UP, ROUNDS, SECONDS = 60, 2_000, 0.3
 
 

@@ -27,13 +27,13 @@ NOTICE = (
 _ROUTERS: list[dict[str, Any]] = [
     {"label": "Physics alone, never learns", "name": "greedy", "model": "loss", "learn": False},
     {"label": f"waylore's default: {DEFAULT_MODEL} model"},
-    {"label": "Greedy, road by road, with regeneration", "name": "greedy", "model": "loss"},
     {"label": "Thesis: Thompson, road by road", "name": "thompson", "model": "rectified"},
     {"label": "Thesis: greedy, road by road", "name": "greedy", "model": "rectified"},
 ]
 _DESCRIPTION = (
     "A fleet of electric vans drives between random junctions. Every router starts from the same physics, "
     "which knows lengths, hills and speed limits, but not the jams, red lights and rough roads. "
+    "The pooled model adds a guess at the usual stops. "
     f"After each trip, it is told the energy used on each road.\n\n{NOTICE}"
 )
 

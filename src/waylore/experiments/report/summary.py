@@ -84,7 +84,7 @@ def _other_columns(outcome: PolicyRuns, on_roads: bool, words: Wording) -> dict[
         columns["Prediction error"] = percent(outcome.error_percent)
     if words.for_researchers:
         columns["Growth"] = number(outcome.growth, 1)
-        columns["Seconds a run"] = number(outcome.seconds, max(outcome.seconds, 1))
+        columns["Seconds a run"] = number(outcome.seconds, max(outcome.seconds, 0.1))
     return columns
 
 
