@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 from harness import print_table
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -26,40 +27,54 @@ from waylore.roads.town import demo_town
 ROOT = Path(__file__).parent.parent
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
-ROUNDS = 5
+ROUNDS = 4
 USABLE = """() => [".route-line", ".ramp", "#verdict .safe", ".leaflet-tile-loaded"]
     .every(selector => document.querySelector(selector))"""
-NEXT_PAINT = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
+NEXT_PAINT = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 RECORD = """() => {
     window.frameTimes = [];
     (function note() { frameTimes.push(performance.now()); requestAnimationFrame(note); })();
 }"""
 
 
-def usable_s(page, url):
-    page.goto("about:blank")
+def processor_s():
+    """Of the browser's processes and the server together."""
+    children = psutil.Process().children(recursive=True)
+    return {child.pid: sum(child.cpu_times()[:2]) for child in children if child.name() != "node"}
+
+
+def timed(action, *arguments):
+    """Seconds on the clock, and seconds of the processor."""
+    before, start = processor_s(), time.perf_counter()
+    action(*arguments)
+    clock_s = time.perf_counter() - start
+    return clock_s, sum(seconds - before.get(pid, 0) for pid, seconds in processor_s().items())
+
+
+def wait_until_usable(page):
+    page.wait_for_function(USABLE, timeout=120_000)
+    page.evaluate(NEXT_PAINT)
+
+
+def visit(page, url):
     page.goto(url)
-    page.wait_for_function(USABLE)
-    return page.evaluate(NEXT_PAINT) / 1000
+    wait_until_usable(page)
 
 
-def frames_ms(page):
+def replan(page, percent):
+    page.fill("#soc", str(percent))
+    wait_until_usable(page)
+
+
+def move_map(page):
     page.evaluate(RECORD)
-    for wheel in (0, -120, -120, -120, 120, 120, 120):
+    for wheel in (-120, -120, 120, 120):
         page.mouse.move(800, 350)
         page.mouse.wheel(0, wheel)
         page.wait_for_timeout(400)
         page.mouse.down()
         page.mouse.move(800 + (300 if wheel > 0 else -300), 450, steps=30)
         page.mouse.up()
-    return np.diff(page.evaluate("frameTimes"))
-
-
-def replanning_ms(page, percent):
-    start = time.perf_counter()
-    page.fill("#soc", str(percent))
-    page.wait_for_function(USABLE)
-    return 1000 * (time.perf_counter() - start)
 
 
 def times(browser, folder):
@@ -69,25 +84,26 @@ def times(browser, folder):
     with serving(db) as (_, port):
         for _ in range(ROUNDS):
             stops = "&".join("stop={lat},{lon}".format(**place) for place in rng.choice(places, 2))
-            context = browser.new_context(**DESKTOP, bypass_csp=True)
-            page = context.new_page()
+            page = browser.new_page(**DESKTOP, bypass_csp=True)
             for results in first, cached:
-                results.append(usable_s(page, f"http://127.0.0.1:{port}/#{stops}"))
+                page.goto("about:blank")
+                results.append(timed(visit, page, f"http://127.0.0.1:{port}/#{stops}"))
             if len(first) < ROUNDS:
-                context.close()
-        replans = [replanning_ms(page, percent) for percent in range(70, 80)]
-        frames = frames_ms(page)
-    rows = [
-        ("Usable, the first visitor after the service starts", f"{first[0]:.1f} s"),
-        ("Usable, a browser's first visit", f"{np.median(first[1:]):.1f} s"),
-        ("Usable, with the map in the browser's cache", f"{np.median(cached):.1f} s"),
-        ("From moving the slider to the new plan", f"{np.median(replans):.0f} ms"),
-        (
-            "A frame: median, 95th percentile, longest",
-            "{:.0f}, {:.0f}, {:.0f} ms".format(*np.percentile(frames, [50, 95, 100])),
-        ),
-    ]
-    print_table(["Porto", "Time"], rows)
+                page.close()
+        replans = [timed(replan, page, percent) for percent in range(70, 75)]
+        _, moving_s = timed(move_map, page)
+        frames_ms = np.diff(page.evaluate("frameTimes"))
+    rows = {
+        "Usable, for the first visitor after the service starts": first[:1],
+        "Usable, on a browser's first visit": first[1:],
+        "Usable, with the map in the browser's cache": cached,
+        "From moving the slider to the new plan": replans,
+    }
+    medians = [(name, *(f"{s:.2f}" for s in np.median(each, axis=0))) for name, each in rows.items()]
+    print_table(["Porto", "Clock, s", "Processor, s"], medians)
+    median, high, longest = np.percentile(frames_ms, [50, 95, 100])
+    print(f"A frame takes {median:.0f} ms, {high:.0f} at the 95th percentile and {longest:.0f} at most,")
+    print(f"and {1000 * moving_s / len(frames_ms):.0f} ms of the processor. Load: {psutil.getloadavg()[0]:.1f}.")
 
 
 def pictures(browser, folder):

@@ -10,7 +10,7 @@ const LABELS_FROM_ZOOM = 15;
 // By road class, from motorways to service roads.
 const WIDTHS = [2.4, 2.2, 2, 1.7, 1.4, 1, 0.9, 0.8, 0.5];
 const PLAIN = ["#8493ad", "#8493ad", "#73829b", "#66758d", "#58667d", "#465369", "#465369", "#465369", "#333e51"];
-const UNDRIVEN = ["#465268", "#465268", "#414c61", "#3c475b", "#374154", "#2f394a", "#2f394a", "#2f394a", "#252e3d"];
+const UNDRIVEN = ["#555d6b", "#555d6b", "#4f5765", "#49515f", "#444c59", "#3b424f", "#3b424f", "#3b424f", "#2e3540"];
 
 const CanvasTiles = L.GridLayer.extend({
   options: { tileSize: TILE_PIXELS, updateWhenZooming: false, updateInterval: 60, noWrap: true },

@@ -26,7 +26,8 @@ export function showMap() {
     showAll();
     // Leaflet takes an attribution as markup.
     tiles = new RoadTiles(roads, { attribution: el("span", roads.credit).innerHTML });
-    base.addLayer(tiles).addLayer(new NameTiles(roads));
+    // By then the other views have moved the map and coloured it, so it is drawn only once.
+    requestAnimationFrame(() => roads === state.roads.value && base.addLayer(tiles).addLayer(new NameTiles(roads)));
   });
   colourRoads((scale) => tiles?.setScale(scale));
   follow((s) => [Boolean({ trip: s.plan, day: s.dayPlan }[s.view]?.value)], (hasRoute) => byId("map").classList.toggle("has-route", hasRoute));

@@ -4,7 +4,7 @@ import { button, byId, el, fill, refill, table } from "../dom.js";
 import { distance, duration, kwh, number } from "../format.js";
 import { reveal } from "../map/map.js";
 import { assumedText, toldSteps } from "../sheet.js";
-import { follow, update } from "../state.js";
+import { follow, state, update } from "../state.js";
 import { isFastest } from "./trip.js";
 
 const headline = (label, figure, unit, low, high) =>
@@ -23,7 +23,7 @@ function comparison(route) {
   ];
 }
 
-function account(route) {
+function account(route, isForAny) {
   const percent = (name) => number(route[`arrival_${name}_percent`], 1);
   return [
     el(
@@ -31,7 +31,7 @@ function account(route) {
       headline("Energy", kwh(route.energy_wh), "kWh", kwh(route.low_wh), kwh(route.high_wh)),
       headline("Charge on arrival", percent("soc"), "%", percent("low"), percent("high")),
     ),
-    el("p.muted", { id: "assumed" }, `${assumedText(route.assumed)}.`),
+    el("p.muted", { id: "assumed" }, isForAny && route.assumed.vehicle && "To be safe for any vehicle, this is for the most demanding: ", `${assumedText(route.assumed)}.`),
     route.explored && el("p.note.warning", `Explores less known roads, for an expected ${number(route.extra_wh)} Wh more.`),
     comparison(route),
   ];
@@ -54,7 +54,7 @@ function reachText({ features: [{ properties }], assumed }) {
 export function showDetails() {
   follow((s) => [s.plan.value, s.plan.error], (route, error) => {
     const more = error?.body?.error === "not_enough_charge" && error.message.split(/(?<=\.) /).slice(2).join(" ");
-    fill(byId("result"), route ? account(route) : more && el("p.muted", more));
+    fill(byId("result"), route ? account(route, !state.plan.question.vehicle) : more && el("p.muted", more));
     refill(byId("steps"), route && toldSteps(route).map(stepItem));
     byId("directions").hidden = !route;
     update({ marked: null });

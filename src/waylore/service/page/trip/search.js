@@ -15,9 +15,11 @@ function whereabouts({ lat, lon, crossing }, centre) {
   return [crossing && `by ${crossing}`, `${distance(centre.distanceTo([lat, lon]))} ${compass(bearingDeg)}`].filter(Boolean).join(" · ");
 }
 
+const bestOf = (places) => places.filter(({ match }) => match === places[0].match);
+
 /** `{place}` if the text means one place, and otherwise `{problem}`. */
 function reading(text, places) {
-  const best = places.filter(({ match }) => match === places[0].match);
+  const best = bestOf(places);
   if (!best.length) return { problem: `No street is called “${text}”. Type a street, two joined by &, or “lat, lon”.` };
   if (best[0].match === "similar") return { problem: `No street is called “${text}”. Did you mean ${best[0].name}?` };
   if (best[0].match === "start") return { problem: `“${text}” is only part of a name. Choose from the list.` };
@@ -71,7 +73,7 @@ export class PlaceField {
     const { place, problem } = places instanceof Error ? { problem: `${places.message} Press Enter to search again.` } : reading(text, places);
     if (place) return this.choose(place);
     changeStop(this, { isTyping: false, problem });
-    this.suggest(places instanceof Error ? [] : places);
+    this.suggest(places instanceof Error ? [] : bestOf(places));
     update({ choices: { stop: this.id, places: this.places } });
   }
 
