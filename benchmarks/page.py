@@ -103,12 +103,14 @@ def times(browser, folder):
     print_table(["Porto", "Clock, s", "Processor, s"], medians)
     median, high, longest = np.percentile(frames_ms, [50, 95, 100])
     print(f"A frame takes {median:.0f} ms, {high:.0f} at the 95th percentile and {longest:.0f} at most,")
-    print(f"and {1000 * moving_s / len(frames_ms):.0f} ms of the processor. Load: {psutil.getloadavg()[0]:.1f}.")
+    print(
+        f"and {1000 * moving_s / len(frames_ms):.0f} ms of the processor. Load: {psutil.getloadavg()[0]:.1f}."
+    )
 
 
 def pictures(browser, folder):
     trip = (
-        "stop=39.7433,-104.9765&stop=39.7602,-104.9835,5,-20&stop=39.7487,-104.9998"
+        "stop=39.7433,-104.9765&stop=39.7602,-104.9835,5,-20&stop=39.7487,-104.9965"
         "&vehicle=short-range-van&soc_percent=24&departure=2025-05-06T08:00"
     )
 

@@ -1,6 +1,6 @@
 """Examples for the API's docs that run as they stand, since they are made from the store's own map.
 
-Those that change the store touch nothing but a vehicle named "example", and erasing that undoes them.
+Those that add data give it to a vehicle named "example", so erasing that undoes them.
 """
 
 import csv
@@ -25,9 +25,9 @@ def add_examples(schema: dict[str, Any], fleet: Fleet) -> None:
     try:
         origin, destination = _two_places(fleet)
         samples = _samples(fleet, origin, destination)
-    except WayloreError:  # The docs must open even if the map has no places, or its middle is closed.
+        bodies = _bodies(fleet, origin, destination, samples)
+    except WayloreError:  # The docs must open even if the database is down, or the map's middle is closed.
         return
-    bodies = _bodies(fleet, origin, destination, samples)
     for path, methods in schema["paths"].items():
         for method, operation in methods.items():
             content = operation.get("requestBody", {}).get("content", {})

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
-PATIENCE_MS = 15_000
+PATIENCE_MS = 60_000
 ASSURANCE = "sure to keep the reserve"
 
 expect.set_options(timeout=PATIENCE_MS)

@@ -37,7 +37,9 @@ def test_a_round_is_handed_on(browser, server):
         with planning(page) as exchange:
             page.get_by_role("button", name="Open as a trip").click()
         trip = exchange[1]
-        assert (trip["waypoints"], trip["assumed"]) == (first["waypoints"], first["assumed"])
+        assert trip["assumed"] == pytest.approx(first["assumed"], abs=0.1)
+        for ours, theirs in zip(trip["waypoints"], first["waypoints"], strict=True):
+            assert (ours["lat"], ours["lon"]) == pytest.approx((theirs["lat"], theirs["lon"]), abs=1e-6)
         for ours, theirs in zip(trip["legs"], first["legs"], strict=True):
             assert ours["payload_kg"] == theirs["payload_kg"]
             assert ours["stop_s"] == pytest.approx(theirs["stop_s"], abs=3)

@@ -31,8 +31,9 @@ def test_a_trip_is_planned_by_touch(browser, server):
         for part in ("#verdict", ".route-line"):
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
 
-        address = page.url
-        page.touchscreen.tap(*pixel_of(page, (39.7437, -104.979)))
+        address, line = page.url, first[1]["geometry"]["coordinates"]
+        halfway = line[len(line) // 2][::-1]
+        page.touchscreen.tap(*pixel_of(page, halfway))
         card, chart = (page.locator(part) for part in ("#road", "#map"))
         expect(card).to_contain_text("Times driven")
         assert card.bounding_box()["y"] >= chart.bounding_box()["y"] + chart.bounding_box()["height"] - 1
@@ -41,7 +42,7 @@ def test_a_trip_is_planned_by_touch(browser, server):
         expect(card).to_be_hidden()
         assert page.url == address
 
-        page.touchscreen.tap(*pixel_of(page, (39.7437, -104.979)))
+        page.touchscreen.tap(*pixel_of(page, halfway))
         with planning(page) as second:
             page.tap("#stop-here")
         assert (len(second[0]["via"]), second[0]["destination"]) == (1, first[0]["destination"])

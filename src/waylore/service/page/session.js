@@ -17,8 +17,9 @@ export const checkStore = () => wake();
 async function look() {
   try {
     const { lag_s, ...session } = await call("session", { timeoutS: POLL_TIMEOUT_S });
-    // After an outage another server may answer, whatever its numbers say.
-    session.version = [session.store, session.map, session.revision, outages].join();
+    session.content = [session.store, session.map, session.revision].join();
+    // After an outage, all that is quick to ask is asked again: the service may have been replaced.
+    session.version = `${session.content} ${outages}`;
     if (JSON.stringify(session) !== JSON.stringify(state.session)) update({ session });
     update({ outage: lag_s > MOST_LAG_S ? "The service is behind its store." : null });
   } catch (error) {

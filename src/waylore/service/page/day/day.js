@@ -22,15 +22,15 @@ export const canPlan = (s) => Boolean(s.session) && TABLES.every((kind) => s.tab
 
 /** Planning takes seconds and deals the jobs anew, so it happens on request. */
 export function planDay() {
-  if (canPlan(state)) update({ dayAsked: { inputs: inputsOf(state), version: state.session.version, atMs: Date.now() }, round: null });
+  if (canPlan(state)) update({ dayAsked: { inputs: inputsOf(state), content: state.session.content, atMs: Date.now() }, round: null });
 }
 
 /** Why the rounds on the screen can no longer be relied on, or null. */
 export function doubtOf(s) {
-  const { inputs, version } = s.dayPlan.question;
+  const { inputs, content } = s.dayPlan.question;
   if (s.outage) return `${s.outage} The plan cannot be checked.`;
   if (JSON.stringify(inputs) !== JSON.stringify(inputsOf(s))) return "The tables or the options have changed since this plan was made.";
-  return version === s.session.version ? null : "The store has changed since this plan was made, so its charge figures may no longer hold.";
+  return content === s.session.content ? null : "The store has changed since this plan was made, so its charge figures may no longer hold.";
 }
 
 /** The options of the rounds on the screen, as text. */
@@ -49,7 +49,7 @@ export function asTrip(round) {
   const rounded = (value, decimals) => `${Number(value.toFixed(decimals))}`;
   const { lat, lon } = round.waypoints[0];
   const visits = round.visits.map((visit, i) =>
-    newStop({ lat: visit.lat, lon: visit.lon, text: visit.id, minutes: rounded(round.legs[i].stop_s / 60, 1), load_kg: `${-visit.load_kg}` }));
+    newStop({ lat: visit.lat, lon: visit.lon, text: visit.id, minutes: rounded(round.legs[i].stop_s / 60, 2), load_kg: `${-visit.load_kg}` }));
   const trip = {
     ...Object.fromEntries(Object.entries(tripFields.defaults).map(([name, text]) => [name, plannedWith()[name] ?? text])),
     vehicle: round.vehicle,

@@ -17,14 +17,18 @@ function roundParts(round, index, chosen) {
     L.circleMarker([lat, lon], { renderer, radius: 5, weight: 1.5, color: colour("ground"), fillColor: color, fillOpacity: 1, bubblingMouseEvents: false })
       .on("click", () => update({ round: index }));
   const pin = (visit, i) => marker(visit, el("span.pin.job", { style: { background: color } }, `${i + 1}`), 22, { zIndexOffset: 500 });
-  if (isFaint) return [line(pointsOf(round), { renderer, color, weight: 2, opacity: 0.3 })];
-  return [
-    line(pointsOf(round), { renderer, color: colour("ground"), weight: isChosen ? 9 : 5 }),
-    line(pointsOf(round), { renderer, color, weight: isChosen ? 5 : 3 }),
-    ...round.visits.map((visit, i) => (isChosen ? pin : dot)(visit, i).bindTooltip(() => label(visit))),
-    ...round.stops.map(chargerMarker),
-    marker(round.waypoints[0], el("span.pin.depot", "⌂"), 28, { zIndexOffset: 2000 }).bindTooltip("Depot"),
-  ];
+  if (isFaint) return { lines: [line(pointsOf(round), { renderer, color, weight: 2, opacity: 0.3 })], places: [] };
+  return {
+    lines: [
+      line(pointsOf(round), { renderer, color: colour("ground"), weight: isChosen ? 9 : 5 }),
+      line(pointsOf(round), { renderer, color, weight: isChosen ? 5 : 3 }),
+    ],
+    places: [
+      ...round.visits.map((visit, i) => (isChosen ? pin : dot)(visit, i).bindTooltip(() => label(visit))),
+      ...round.stops.map(chargerMarker),
+      marker(round.waypoints[0], el("span.pin.depot", "⌂"), 28, { zIndexOffset: 2000 }).bindTooltip("Depot"),
+    ],
+  };
 }
 
 const leftOutMarker = (job) => marker(job, el("span.pin.left-out", "!"), 18).bindTooltip(el("div", el("strong", job.id), el("div.muted", job.reason)));
@@ -33,7 +37,8 @@ export function drawDay() {
   drawIn("day", (s) => [s.dayPlan.value, s.round], (plan, chosen) => {
     if (!plan) return [];
     const order = [...plan.rounds.keys()].sort((a, b) => (a === chosen) - (b === chosen));
-    return [...order.map((index) => roundParts(plan.rounds[index], index, chosen)), chosen === null && plan.unassigned.map(leftOutMarker)];
+    const parts = order.map((index) => roundParts(plan.rounds[index], index, chosen));
+    return [parts.flatMap(({ lines }) => lines), parts.flatMap(({ places }) => places), chosen === null && plan.unassigned.map(leftOutMarker)];
   });
   follow((s) => [s.view === "day" && s.dayPlan.value, s.round, Boolean(s.roads.value)], (plan, chosen) => {
     if (plan) reveal((plan.rounds[chosen] ? [plan.rounds[chosen]] : plan.rounds).flatMap(pointsOf), true);

@@ -4,7 +4,7 @@ import { failed } from "../dialogs.js";
 import { button, byId, el, fill, refill } from "../dom.js";
 import { chosenFiles, takeDropsIn } from "../drop.js";
 import { problemNote } from "../fields.js";
-import { chance, charge, clock, counted, distance, duration, kwh } from "../format.js";
+import { chance, charge, clock, counted, day, distance, duration, kwh } from "../format.js";
 import { saveGpx, shareLink } from "../handover.js";
 import { reveal } from "../map/map.js";
 import { halts, printIn, sheet } from "../sheet.js";
@@ -41,7 +41,7 @@ function verdict(s) {
   const least = chance(Math.min(...rounds.map((round) => round.reserve_probability))).toLowerCase();
   return el(
     `div.note.${unassigned.length ? "warning" : "safe"}`,
-    el("p", el("strong", `${served} of ${counted(served + unassigned.length, "job")}`), ` in ${counted(rounds.length, "round")}.`),
+    el("p", el("strong", `${served} of ${counted(served + unassigned.length, "job")}`), ` in ${counted(rounds.length, "round")}`, rounds.length > 0 && `, on ${day(rounds[0].departure)}`),
     rounds.length > 0 && [
       el("p.plainly", `Each is ${least.replace(/^\d/, "at least $&")} sure to keep the reserve${charges ? `, with ${counted(charges, "charging stop")} in all` : ""}.`),
       el("p.plainly", `${distance(total((round) => round.length_m))} · ${duration(total((round) => round.duration_s))} · ${kwh(total((round) => round.energy_wh))} kWh`),

@@ -31,8 +31,6 @@ export class Roads {
     }
     this.boxes = new Float64Array(4 * this.count);
     this.cells = new Map();
-    this.byName = new Map();
-    const add = (lists, key, road) => lists.get(key)?.push(road) ?? lists.set(key, [road]);
     for (let road = 0; road < this.count; road++) {
       const box = [Infinity, Infinity, -Infinity, -Infinity];
       for (let i = this.start[road]; i < this.start[road + 1]; i++) {
@@ -42,8 +40,7 @@ export class Roads {
         box[3] = Math.max(box[3], this.y[i]);
       }
       this.boxes.set(box, 4 * road);
-      for (const cell of cellsOf(...box)) add(this.cells, cell, road);
-      if (this.name[road]) add(this.byName, this.name[road], road);
+      for (const cell of cellsOf(...box)) this.cells.get(cell)?.push(road) ?? this.cells.set(cell, [road]);
     }
   }
 

@@ -6,7 +6,9 @@ import { map } from "./map.js";
 const TILE_PIXELS = 512;
 const MARGIN_PIXELS = 16;
 const BOTH_WAYS_FROM_ZOOM = 16;
-const LABELS_FROM_ZOOM = 15;
+const LABELS_FROM_ZOOM = 14;
+// The smallest class of road that is named, from that zoom on.
+const NAMED_CLASSES = [3, 4, 8];
 // By road class, from motorways to service roads.
 const WIDTHS = [2.4, 2.2, 2, 1.7, 1.4, 1, 0.9, 0.8, 0.5];
 const PLAIN = ["#8493ad", "#8493ad", "#73829b", "#66758d", "#58667d", "#465369", "#465369", "#465369", "#333e51"];
@@ -109,18 +111,19 @@ export const NameTiles = CanvasTiles.extend({
   options: { minZoom: LABELS_FROM_ZOOM, pane: "names" },
 
   draw(context, left, top, zoom) {
-    // Placed for the whole map at once, so that the tiles agree on a name that crosses their border.
-    this.labels ??= [];
-    this.labels[zoom] ??= placeLabels(this.roads, zoom);
-    const meets = (at, from, half) => at + half > from - MARGIN_PIXELS && at - half < from + TILE_PIXELS + MARGIN_PIXELS;
-    const labels = this.labels[zoom].filter(({ x, y, half }) => meets(x, left, half) && meets(y, top, half));
+    const { roads } = this;
+    const size = 2 ** zoom;
+    const smallest = NAMED_CLASSES[zoom - LABELS_FROM_ZOOM] ?? NAMED_CLASSES.at(-1);
+    const box = [left, top, left + TILE_PIXELS, top + TILE_PIXELS].map((pixels) => pixels / size);
+    const named = roads.within(...box).filter((road) => roads.name[road] && roads.roadClass[road] <= smallest);
+    const labels = placeLabels(roads, named, (point) => [roads.x[point] * size - left, roads.y[point] * size - top], TILE_PIXELS);
     if (!labels.length) return;
     const pen = Object.assign(context(), { font: FONT, textAlign: "center", textBaseline: "middle", lineWidth: 4 });
     pen.strokeStyle = "#0c111a";
     pen.fillStyle = "#b4c0d3";
     for (const { name, x, y, angle } of labels) {
       pen.save();
-      pen.translate(x - left, y - top);
+      pen.translate(x, y);
       pen.rotate(angle);
       pen.strokeText(name, 0, 0);
       pen.fillText(name, 0, 0);

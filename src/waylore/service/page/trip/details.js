@@ -32,6 +32,7 @@ function account(route, isForAny) {
       headline("Charge on arrival", percent("soc"), "%", percent("low"), percent("high")),
     ),
     el("p.muted", { id: "assumed" }, isForAny && route.assumed.vehicle && "To be safe for any vehicle, this is for the most demanding: ", `${assumedText(route.assumed)}.`),
+    el("p.muted", `It takes ${duration(route.duration_s)}, 90% within ${duration(route.low_s)} – ${duration(route.high_s)}.`),
     route.explored && el("p.note.warning", `Explores less known roads, for an expected ${number(route.extra_wh)} Wh more.`),
     comparison(route),
   ];

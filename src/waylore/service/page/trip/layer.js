@@ -47,7 +47,7 @@ function choiceMarkers(choices, stop) {
 export function drawTrip() {
   update({ choices: null, marked: null });
   const area = { color: colour("station"), weight: 1.5, fillOpacity: 0.13, interactive: false, className: "reach-area" };
-  drawIn("trip", (s) => [s.reach.isCurrent && s.reach.value], (reach) => [reach && L.geoJSON(reach, { style: area, interactive: false })]);
+  drawIn("trip", (s) => [s.reach.value], (reach) => [reach && L.geoJSON(reach, { style: area, interactive: false })]);
   drawIn("trip", (s) => [s.plan.value, s.fastest.value], (route, fastest) => (route ? routeParts(route, fastest) : []));
   drawIn("trip", (s) => [s.plan.error?.body?.nearest_charger], (charger) =>
     charger ? [line(pointsOf(charger), { color: colour("warning"), weight: 4, dashArray: "6 8" })] : []);

@@ -73,7 +73,7 @@ function routeQuestion(s) {
 
 /** Only its line is missing: its figures come with the plan. */
 function fastestQuestion({ plan: { question, value: route, isCurrent } }) {
-  return isCurrent && route && !isFastest(route) && !route.stops.length ? { ...question, objective: "time", explore: false } : null;
+  return isCurrent && route && !isFastest(route) ? { ...question, objective: "time", explore: false } : null;
 }
 
 function reachQuestion(s) {
@@ -90,5 +90,5 @@ export function planTrips() {
   const post = (path, more) => (question, options) => call(path, { ...options, json: { ...question, ...more } });
   keepAnswered("plan", routeQuestion, post("routes", { profile: true, steps: true }), { version });
   keepAnswered("fastest", fastestQuestion, post("routes"), { version });
-  keepAnswered("reach", reachQuestion, post("reach"), { version });
+  keepAnswered("reach", reachQuestion, post("reach"), { version, keepsOld: false });
 }
