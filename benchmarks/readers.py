@@ -1,6 +1,9 @@
 """Time and peak memory of each map reader, from a fresh interpreter. Needs WAYLORE_DATA.
 
-The times include starting Python and importing the reader's libraries. No reader compiles anything.
+    python benchmarks/readers.py [SRC]
+
+The times are CPU times, and include starting Python and importing the reader's libraries. No reader compiles
+anything. SRC is the `src` folder of another version, which then takes turns with this one.
 """
 
 import json
@@ -45,39 +48,47 @@ def write_porto_raster(path: str) -> None:
         raster.write(heights.astype("float32"), 1)
 
 
-def measure(started: str, source: str, *rasters: str) -> None:
+def measure(source: str, *rasters: str) -> None:
     from waylore.roads.packing import pack_network, unpack_network
     from waylore.roads.read import read_network
 
     network = read_network(source, elevation=rasters)
-    seconds = time.time() - float(started)
+    seconds = time.process_time()
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     packed = pack_network(network)
-    before = time.perf_counter()
+    before = time.process_time()
     unpack_network(packed)
-    print(json.dumps([network.n_edges, seconds, peak_mb, len(packed) / 1e6, time.perf_counter() - before]))
+    print(json.dumps([network.n_edges, seconds, peak_mb, len(packed) / 1e6, time.process_time() - before]))
 
 
-def in_new_process(step: str, *arguments: object) -> str:
-    return subprocess.check_output([sys.executable, __file__, step, *map(str, arguments)], text=True)
+def in_new_process(step: str, *arguments: object, src: str | None = None) -> str:
+    environment = os.environ | ({"PYTHONPATH": src} if src else {})
+    return subprocess.check_output(
+        [sys.executable, __file__, step, *map(str, arguments)], env=environment, text=True
+    )
 
 
-def main() -> None:
+def main(other_src: str | None = None) -> None:
     data = Path(os.environ["WAYLORE_DATA"])
-    print("| Map | Heights | Edges | Import (s) | Peak memory (MB) | Packed (MB) | Unpack (s) |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print(
+        "| Map | Heights | Edges | Import (s) | Peak memory (MB) | Packed (MB) | Unpack (s) | Time over SRC's |"
+    )
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         made = Path(folder) / "porto.tif"
         in_new_process("raster", made)
         for source, raster in CASES:
             rasters = [] if raster is None else [made if raster == MADE_RASTER else data / raster]
-            figures = json.loads(in_new_process("measure", time.time(), data / source, *rasters))
-            row = "| `{}` | {} | {:,} | {:.2f} | {:.0f} | {:.1f} | {:.3f} |"
-            print(row.format(source, (raster or "").removeprefix("elevation/"), *figures))
+            figures, ratio = json.loads(in_new_process("measure", data / source, *rasters)), ""
+            if other_src:
+                other_s = json.loads(in_new_process("measure", data / source, *rasters, src=other_src))[1]
+                ratio = f"{figures[1] / other_s:.2f}"
+            row = "| `{}` | {} | {:,} | {:.2f} | {:.0f} | {:.1f} | {:.3f} | {} |"
+            print(row.format(source, (raster or "").removeprefix("elevation/"), *figures, ratio))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        {"raster": write_porto_raster, "measure": measure}[sys.argv[1]](*sys.argv[2:])
+    if step := {"raster": write_porto_raster, "measure": measure}.get("".join(sys.argv[1:2])):
+        step(*sys.argv[2:])
     else:
-        main()
+        main(*sys.argv[1:])
