@@ -18,7 +18,7 @@ def rehearse_routes(state: State) -> None:
         origin, destination = ((state.network.lat[node], state.network.lon[node]) for node in nodes[[0, -1]])
         for options in _REHEARSED:
             with contextlib.suppress(WayloreError):
-                answer(state, RouteRequest.of(origin, destination, profile=True, **options))
+                answer(state, RouteRequest.of(origin, destination, profile=True, steps=True, **options))
             prepare_routes(state)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from fastapi import APIRouter, Request
 
 from waylore.errors import InputError, NoSolution
@@ -13,6 +14,7 @@ from waylore.service.answers import Answer
 from waylore.service.direct import direct
 from waylore.service.faults import OsrmError
 from waylore.service.lanes import Lanes
+from waylore.service.osrm.polylines import geometry
 from waylore.service.osrm.query import Grammar, Query
 from waylore.service.osrm.route import ROUTE, route
 from waylore.service.osrm.table import TABLE, count_cells, table
@@ -20,6 +22,8 @@ from waylore.service.osrm.waypoints import NEAREST, nearest
 
 
 def add_osrm_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
+    geometry(np.zeros((1, 2)), "polyline")  # Loads its kernel now, and not while requests wait.
+
     def answer(service: Callable[[State, Query], dict[str, Any]], query: Query) -> dict[str, Any]:
         try:
             return service(fleet.state, query)
