@@ -1,24 +1,26 @@
-"""Florida's 1.07 million nodes: memory, and whether a short trip costs what it costs in a town.
+"""Florida's 1.07 million nodes: start-up, memory, and long and short trips.
 
-    WAYLORE_DATA=... python benchmarks/florida.py
+    WAYLORE_DATA=... python benchmarks/florida.py [MODEL]
 
 The file has no lengths, so they are generated. A short trip ends some 30 edges from its origin.
+The first long trips include building the hierarchy.
 """
 
 import resource
+import sys
 import time
 from functools import partial
 
 import numpy as np
-from decisions import VAN, play_as_fleet, play_singly
-from harness import city, data_folder, print_table, random_trips, time_each
+from harness import data_folder, print_table, random_trips, time_each
 
 import waylore as wl
 from waylore.energy.physics import edge_energy_wh
 from waylore.roads.build import build_network
 from waylore.search.graph import Links
 
-SHORT_TRIP_EDGES = 30
+SHORT_TRIP_EDGES, FIRST_TRIPS = 30, 60
+VAN = wl.Vehicle.preset("van")
 
 
 def florida():
@@ -42,42 +44,35 @@ def short_trips(links, nodes, count, seed):
     return trips
 
 
-def measure(load, model):
-    start = time.process_time()
-    network = load()
-    router = wl.Router(network, VAN, model=model, seed=0)
-    nodes, true_wh = router.connected_nodes, edge_energy_wh(network, VAN)
-    router.route(nodes[0], nodes[1])
-    ready_s = time.process_time() - start
-
-    usable = router.connected & ~network.access_only
-    links = Links.along(network.n_nodes, network.tail[usable], network.head[usable])
-    singly, as_fleet = partial(play_singly, router, true_wh), partial(play_as_fleet, router, true_wh)
-    short_us = time_each(
-        {"singly": (singly, 128), "fleet": (as_fleet, 128)}, partial(short_trips, links, nodes)
-    )
-    long_us = time_each({"singly": (singly, 20)}, partial(random_trips, nodes))
-    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    times_us = [*short_us.values(), *long_us.values()]
-    return [f"{network.n_nodes:,}", f"{ready_s:.1f}", *(f"{us:,.0f}" for us in times_us), f"{peak_gb:.2f}"]
+def play(router, true_wh, explore, trips):
+    for origin, destination in trips:
+        route = router.route(origin, destination, explore=explore)
+        if explore:
+            router.observe(route, true_wh[route.edges])
 
 
 def main():
-    maps = {"Heidelberg": partial(city, "heidelberg"), "Florida": florida}
-    rows = [
-        [f"{name}, {model}", *measure(maps[name], model)]
-        for name in maps
-        for model in ("rectified", "pooled")
-    ]
-    header = [
-        "",
-        "Nodes",
-        "File to first route, s",
-        "Short trip, µs",
-        "64 at a time, µs each",
-        "Any trip, µs",
-    ]
-    print_table([*header, "Peak memory so far, GB"], rows)
+    start_s = time.process_time()
+    network = florida()
+    router = wl.Router(network, VAN, model=sys.argv[1] if len(sys.argv) > 1 else None, seed=0)
+    nodes, true_wh = router.connected_nodes, edge_energy_wh(network, VAN)
+    router.route(nodes[0], nodes[1])
+    rows = [["File to first route, s", f"{time.process_time() - start_s:.1f}"]]
+    best, learning = (partial(play, router, true_wh, explore) for explore in (False, True))
+    start_s = time.process_time()
+    best(random_trips(nodes, FIRST_TRIPS, 99))
+    rows += [[f"The first {FIRST_TRIPS} long trips, s", f"{time.process_time() - start_s:.1f}"]]
+
+    usable = router.connected & ~network.access_only
+    links = Links.along(network.n_nodes, network.tail[usable], network.head[usable])
+    for name, player, trips in (
+        ("Any trip, best known route", (best, 20), partial(random_trips, nodes)),
+        ("Any trip, exploring and learning", (learning, 20), partial(random_trips, nodes)),
+        ("Short trip, exploring and learning", (learning, 128), partial(short_trips, links, nodes)),
+    ):
+        rows += [[f"{name}, µs", f"{time_each({name: player}, trips)[name]:,.0f}"]]
+    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print_table(["", router.model], [*rows, ["Peak memory, GB", f"{peak_gb:.2f}"]])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Fixed-cost queries beside RoutingKit, and energy routes beside RouteE Compass, on one core.
+"""The hierarchy beside RoutingKit, and energy routes beside RouteE Compass, on one core.
 
 WAYLORE_DATA=... python benchmarks/peers.py
 """
@@ -12,8 +12,13 @@ import numpy as np
 from harness import CITIES, city, installed, print_table, random_trips, time_each, vector_instructions
 
 import waylore as wl
-from waylore.search.finder import PathFinder
-from waylore.search.graph import plain_graph, strong_parts
+from waylore.routing.turn_graph import turn_origins
+from waylore.search.dissection import dissection_order
+from waylore.search.graph import strong_parts
+from waylore.search.hierarchy import contract
+from waylore.search.metric import customise_totals
+from waylore.search.rows import TOTALS, as_rows
+from waylore.search.table import SeedSets, table_blocks
 
 MATRIX_SIDE = 200
 
@@ -24,46 +29,51 @@ def timed_ms(function, *arguments, **keywords):
     return result, (time.process_time() - start) * 1e3
 
 
-def our_fixed(network, costs):
-    graph = plain_graph(network.n_nodes, network.tail, network.head)
-    fixed = PathFinder(graph).fixed(costs, prepare=True)
+class Ours:
+    def __init__(self, network, roads):
+        edge, turns = roads.graph.arc_item, roads.turn_graph
+        order = dissection_order(network.n_nodes, network.tail[edge], network.head[edge])
+        self.hierarchy = contract(turns.first, turns.onto, order)
 
-    def matrix(nodes):
-        places = [(node, 0.0) for node in nodes]
-        return fixed.matrix(places, places)[0]
+    def customise(self, costs):
+        self.metric = customise_totals(self.hierarchy, as_rows(costs[:, None], TOTALS))
 
-    return lambda origin, destination: fixed.path((origin, 0.0), (destination, 0.0)), matrix
-
-
-def routingkit_fixed(network, costs):
-    import pyroutingkit
-
-    hierarchy = pyroutingkit.CCH()
-    arrays = *np.uint32([network.tail, network.head]), *np.float32([network.lat, network.lon])
-    hierarchy.build_topology(*arrays, network.n_nodes)
-    hierarchy.customize_weights(costs.astype(np.uint32))
-    return hierarchy.query, lambda nodes: hierarchy.distances_many_to_many(np.uint32(nodes), np.uint32(nodes))
+    def matrix(self, vertices):
+        ends = SeedSets(np.arange(len(vertices) + 1), vertices, as_rows(np.zeros((len(vertices), 1)), TOTALS))
+        return np.concatenate([cells[..., 0] for _, cells in table_blocks(self.metric, ends, ends)])
 
 
-def query_each(query, trips):
-    for trip in trips:
-        query(*trip)
+class RoutingKit:
+    def __init__(self, network, roads):
+        import pyroutingkit
+
+        turns, self.hierarchy = roads.turn_graph, pyroutingkit.CCH()
+        node = network.head[turns.edge]
+        arrays = (
+            *np.uint32([turn_origins(turns), turns.onto]),
+            *np.float32([network.lat[node], network.lon[node]]),
+        )
+        self.hierarchy.build_topology(*arrays, len(node))
+
+    def customise(self, costs):
+        self.hierarchy.customize_weights(costs.astype(np.uint32))
+
+    def matrix(self, vertices):
+        return self.hierarchy.distances_many_to_many(np.uint32(vertices), np.uint32(vertices))
 
 
-def fixed_costs(network, searches):
-    """Both get the same graph, without turn restrictions, and whole centimetres."""
-    costs = np.ceil(network.length_m * 100)
-    part = strong_parts(network.n_nodes, network.tail, network.head)
-    nodes = np.flatnonzero(part == np.bincount(part).argmax())
-    stations = np.random.default_rng(0).choice(nodes, MATRIX_SIDE).tolist()
-    figures, matrices = {}, []
-    for name, make in searches.items():
-        (query, matrix), build_ms = timed_ms(make, network, costs)
-        query_us = time_each({name: (partial(query_each, query), 1000)}, partial(random_trips, nodes))[name]
-        matrices.append(np.reshape(matrix(stations), (MATRIX_SIDE, MATRIX_SIDE)))
-        figures[f"Set-up, ms: {name}"] = build_ms
-        figures[f"One path, µs: {name}"] = query_us
-        figures[f"{MATRIX_SIDE} by {MATRIX_SIDE} costs, ms: {name}"] = timed_ms(matrix, stations)[1]
+def hierarchies(network, kinds):
+    """Both get the same turn graph, and whole metres."""
+    roads = wl.Router(network, wl.Vehicle.preset("car")).roads
+    turns, figures, matrices = roads.turn_graph, {}, []
+    costs = np.ceil(network.length_m[turns.edge[turns.onto]])
+    part = strong_parts(len(turns.edge), turn_origins(turns), turns.onto)
+    ends = np.random.default_rng(0).choice(np.flatnonzero(part == np.bincount(part).argmax()), MATRIX_SIDE)
+    for name, kind in kinds.items():
+        search, figures[f"Order and contract, ms: {name}"] = timed_ms(kind, network, roads)
+        _, figures[f"Customise, ms: {name}"] = timed_ms(search.customise, costs)
+        matrix, figures[f"{MATRIX_SIDE} by {MATRIX_SIDE} costs, ms: {name}"] = timed_ms(search.matrix, ends)
+        matrices.append(np.ravel(matrix))
     assert np.array_equal(matrices[0], matrices[-1]), "The two searches disagree."
     return figures
 
@@ -110,13 +120,11 @@ def energy_routes():
 
 
 def main():
-    searches = {"waylore": our_fixed} | (
-        {"pyroutingkit": routingkit_fixed} if installed("pyroutingkit") else {}
-    )
+    kinds = {"waylore": Ours} | ({"pyroutingkit": RoutingKit} if installed("pyroutingkit") else {})
     networks = [city(name) for name in CITIES]
-    fixed_costs(networks[0], searches)  # Loads the compiled code.
-    figures = [fixed_costs(network, searches) for network in networks]
-    print(f"Fixed costs. {vector_instructions()}\n")
+    hierarchies(networks[0], kinds)  # Loads the compiled code.
+    figures = [hierarchies(network, kinds) for network in networks]
+    print(f"The hierarchy. {vector_instructions()}\n")
     rows = [[name, *(f"{column[name]:,.1f}" for column in figures)] for name in sorted(figures[0])]
     print_table(["", *(name.title() for name in CITIES)], rows)
     print("\nEnergy routes in downtown Denver, from coordinates to a shape.\n")

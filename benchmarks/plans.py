@@ -280,7 +280,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--cities", nargs="+", default=["heidelberg", "porto"])
-    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3], help="One for each day.")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[21, 22, 23], help="One for each day.")
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument(
         "--first-margin", type=float, default=1.5, help="For the flat Wh/km. It rises by 0.1."

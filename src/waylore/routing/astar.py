@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from waylore.arrays import Array, Bools, Floats, Ints
+from waylore.draws import MEAN
 from waylore.energy.turns import U_TURN
 from waylore.kernels.branchless import signed, unsigned
 from waylore.kernels.compiled import inlined, lean_kernel, lean_threaded_kernel
@@ -45,6 +46,8 @@ REVERSING_M = 2000.0
 """A vehicle reverses in the street at a stop only if that saves driving this far."""
 _HORIZON = 1.5
 """A leg is taken to last at most this many times the reference's quickest."""
+_LONG_S = 3600.0
+"""A draw for a longer leg is searched roughly: ten times as fast, for half a percent of its drawn cost."""
 
 
 class LegQuery(NamedTuple):
@@ -230,7 +233,8 @@ def search_leg(
         if not is_aimed or (heard[0], heard[1], heard[2]) != question:
             hear_witnesses(bound, costs, draws, per_amount > 0, from_s, span_s, space.witnesses)
             heard[0], heard[1], heard[2] = question
-        factors = fit_bound(bound, space.witnesses, per_amount, per_s, draws, query.is_rough)
+        is_long_draw = span_s > _HORIZON * _LONG_S and not draws.amount.kind == draws.time.kind == MEAN
+        factors = fit_bound(bound, space.witnesses, per_amount, per_s, draws, query.is_rough or is_long_draw)
 
     n_labels, limit, is_full = n_starts, np.inf, False
     while size and space.keys[0] < limit and not is_full:
