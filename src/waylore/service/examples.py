@@ -38,8 +38,9 @@ def add_examples(schema: dict[str, Any], fleet: Fleet) -> None:
             for parameter in operation.get("parameters", ()):
                 if parameter["name"] == "limit":
                     parameter["example"] = 20
-                elif parameter["name"] == "id":  # No trip or traffic entry has the id 0.
-                    parameter["example"] = VEHICLE if "vehicles" in path else 0
+                # Erasing a trip or a closure has none, since one that ran would erase the user's own.
+                elif parameter["name"] == "id" and "vehicles" in path:
+                    parameter["example"] = VEHICLE
 
 
 def _two_places(fleet: Fleet) -> tuple[dict[str, float], dict[str, float]]:

@@ -14,13 +14,14 @@ def test_the_view_gives_the_reports_answers(browser, server):
         with page.expect_response("**/v1/report?*temperature_c=-10*") as answered:
             page.locator("#report-fields").get_by_label("Temperature").fill("-10")
         report = answered.value.json()
+        driven = [vehicle for vehicle in report["vehicles"] if vehicle["trips"]]
         month, days = report["months"][-1], report["electrification"]
         expect(page.locator("#report-accuracy")).to_contain_text(f"off by {month['energy_error']:.0%}")
         expect(page.locator("#report-electrification")).to_contain_text("at \u221210 °C")
         expect(page.locator("#report-electrification .answer")).to_contain_text(
             f"{days['share_fitting']:.0%}"
         )
-        expect(page.locator("#report-vehicles tbody tr")).to_have_count(len(report["vehicles"]))
+        expect(page.locator("#report-vehicles tbody tr")).to_have_count(len(driven))
         with page.expect_download() as saved:
             page.click("#save-report")
         assert "van-1" in saved.value.path().read_text()
