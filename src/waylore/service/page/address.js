@@ -19,7 +19,9 @@ function stopFrom(entry) {
 /** `more` are further entries, such as the token of a driver's link. */
 export function fragmentOf({ view, stops, trip }, more = {}) {
   const changed = Object.entries(trip).filter(([name, text]) => text !== tripFields.defaults[name]);
-  const places = stops.some((stop) => stop.text || stop.lat !== null) ? stops.map((stop) => ["stop", stopText(stop)]) : [];
+  const places = stops.some((stop) => stop.text || stop.lat !== null)
+    ? stops.map((stop) => ["stop", stopText(stop)])
+    : [];
   const entries = [...(view === "trip" ? [] : [["view", view]]), ...places, ...changed, ...Object.entries(more)];
   // A chat program would take a comma at the end for punctuation.
   return `#${new URLSearchParams(entries)}`.replace(/%2C(?!$)/g, ",").replaceAll("%3A", ":");
@@ -37,7 +39,8 @@ function read() {
 
 /** Back undoes a change of the view or of the places. Lesser changes replace the entry. */
 export function followAddress() {
-  const placesOf = ({ view, stops }) => [view, ...stops.filter(({ lat }) => lat !== null).map(({ lat, lon }) => [lat, lon])].join();
+  const placesOf = ({ view, stops }) =>
+    [view, ...stops.filter(({ lat }) => lat !== null).map(({ lat, lon }) => [lat, lon])].join();
   const write = () => {
     if (!state.stops.some((stop) => stop.isTyping)) history.replaceState(null, "", fragmentOf(state));
   };
@@ -47,9 +50,12 @@ export function followAddress() {
     read();
     places = placesOf(state);
   })();
-  follow((s) => [s.view, s.stops, s.trip], (_, stops) => {
-    if (placesOf(state) === places || stops.some((stop) => stop.isTyping)) return writeSoon();
-    places = placesOf(state);
-    history.pushState(null, "", fragmentOf(state));
-  });
+  follow(
+    (s) => [s.view, s.stops, s.trip],
+    (_, stops) => {
+      if (placesOf(state) === places || stops.some((stop) => stop.isTyping)) return writeSoon();
+      places = placesOf(state);
+      history.pushState(null, "", fragmentOf(state));
+    },
+  );
 }

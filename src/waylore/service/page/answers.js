@@ -12,7 +12,12 @@ const GRACE_MS = 700;
  * sooner than `restMs` after the last time.
  * Until the new answer comes, the old one is not current. Without `keepsOld`, a new question drops it at once.
  */
-export function keepAnswered(name, ask, load, { version = (s) => s.session.version, restMs = 0, keepsOld = true } = {}) {
+export function keepAnswered(
+  name,
+  ask,
+  load,
+  { version = (s) => s.session.version, restMs = 0, keepsOld = true } = {},
+) {
   let asked = "null";
   let run = null;
   let timer = null;
@@ -23,7 +28,10 @@ export function keepAnswered(name, ask, load, { version = (s) => s.session.versi
     const mine = (run = { control: new AbortController(), version: version(state), startMs: Date.now(), isOpen: true });
     const question = JSON.parse(asked);
     const options = { signal: mine.control.signal, leastRevision: state.session.revision };
-    const outcome = await load(question, options).then((value) => ({ value, error: null }), (error) => ({ value: null, error }));
+    const outcome = await load(question, options).then(
+      (value) => ({ value, error: null }),
+      (error) => ({ value: null, error }),
+    );
     if (run !== mine) return;
     clearTimeout(timer);
     mine.isOpen = false;

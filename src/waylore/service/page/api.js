@@ -6,7 +6,7 @@ const TIMEOUT_S = 30;
 const PASSING_STATUSES = [408, 429, 502, 503, 504];
 
 /** `body` is the service's error. A fault that `isPassing` may go away by itself. */
-export class Fault extends Error {
+class Fault extends Error {
   constructor(message, isPassing, body = {}) {
     super(message);
     Object.assign(this, { isPassing, body });
@@ -23,11 +23,19 @@ async function send(path, { json, file, method, signal, timeoutS = TIMEOUT_S, re
   const timer = setTimeout(() => limit.abort(), 1000 * timeoutS);
   signal?.addEventListener("abort", () => limit.abort());
   try {
-    const response = await fetch(`v1/${path}`, { method: method ?? (body ? "POST" : "GET"), headers, body, signal: limit.signal });
+    const response = await fetch(`v1/${path}`, {
+      method: method ?? (body ? "POST" : "GET"),
+      headers,
+      body,
+      signal: limit.signal,
+    });
     // A proxy's error is not JSON.
     return [response, await (response.ok ? response[read]() : response.json().catch(() => ({})))];
   } catch {
-    throw new Fault(limit.signal.aborted ? `The service did not answer within ${timeoutS} s.` : "The service cannot be reached.", true);
+    throw new Fault(
+      limit.signal.aborted ? `The service did not answer within ${timeoutS} s.` : "The service cannot be reached.",
+      true,
+    );
   } finally {
     clearTimeout(timer);
   }
@@ -57,7 +65,7 @@ export async function call(path, options = {}) {
 /** The `rows` of all pages of a list. `cursor` names the parameter, and `next_` + `cursor` the answer's field. */
 export async function allPages(path, query, rows, cursor, options) {
   const pages = [];
-  for (let place = {}; place[cursor] !== null; ) {
+  for (let place = {}; place[cursor] !== null;) {
     const page = await call(`${path}?${new URLSearchParams({ ...query, ...place })}`, options);
     pages.push(page[rows]);
     place = { [cursor]: page[`next_${cursor}`] };

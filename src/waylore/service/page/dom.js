@@ -42,13 +42,19 @@ export function refill(element, ...children) {
 export const button = (selector, text, onclick, attributes = {}) =>
   el(`button${selector}`, { type: "button", onclick, ...attributes }, text);
 
-export const icon = (name) => svg("svg.icon", { "aria-hidden": "true" }, svg("use", { href: `#${name}-icon` }));
+const icon = (name) => svg("svg.icon", { "aria-hidden": "true" }, svg("use", { href: `#${name}-icon` }));
 
-export const iconButton = (name, label, onclick) => button(".bare", icon(name), onclick, { "aria-label": label, title: label });
+export const iconButton = (name, label, onclick) =>
+  button(".bare", icon(name), onclick, { "aria-label": label, title: label });
 
 /** The first cell of each row is its heading. */
 export function table(header, rows) {
-  const row = ([first, ...cells]) => el("tr", el("th", { scope: "row" }, first), cells.map((cell) => el("td", cell)));
+  const row = ([first, ...cells]) =>
+    el(
+      "tr",
+      el("th", { scope: "row" }, first),
+      cells.map((cell) => el("td", cell)),
+    );
   const top = header.map((cell) => (cell ? el("th", { scope: "col" }, cell) : el("td")));
   return el("table", el("thead", el("tr", top)), el("tbody", rows.map(row)));
 }

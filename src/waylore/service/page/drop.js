@@ -9,13 +9,16 @@ export const takeDropsIn = (view, take) => (takers[view] = take);
 
 /** `{name, file}` for each file, with its path in its folder as the name. Hidden files are left out. */
 export const chosenFiles = (input) =>
-  [...input.files].map((file) => ({ name: file.webkitRelativePath || file.name, file })).filter(({ name }) => !/\/\./.test(name));
+  [...input.files]
+    .map((file) => ({ name: file.webkitRelativePath || file.name, file }))
+    .filter(({ name }) => !/\/\./.test(name));
 
 async function filesUnder(entry) {
-  if (entry.isFile) return [{ name: entry.fullPath.slice(1), file: await new Promise((...ends) => entry.file(...ends)) }];
+  if (entry.isFile)
+    return [{ name: entry.fullPath.slice(1), file: await new Promise((...ends) => entry.file(...ends)) }];
   const [reader, found] = [entry.createReader(), []];
   // A folder is handed over a hundred entries at a time.
-  for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+  for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length;) {
     for (const each of batch) if (!each.name.startsWith(".")) found.push(...(await filesUnder(each)));
   }
   return found.sort((a, b) => a.name.localeCompare(b.name));
@@ -34,9 +37,11 @@ document.ondrop = async (event) => {
   highlight(false);
   if (!hasFiles(event)) return;
   event.preventDefault();
-  const reading = [...event.dataTransfer.items].filter(({ kind }) => kind === "file").map((item) => {
-    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    return entry?.isDirectory ? filesUnder(entry) : [{ name: file.name, file }];
-  });
+  const reading = [...event.dataTransfer.items]
+    .filter(({ kind }) => kind === "file")
+    .map((item) => {
+      const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+      return entry?.isDirectory ? filesUnder(entry) : [{ name: file.name, file }];
+    });
   (takers[state.view] ?? takers.logs)((await Promise.all(reading)).flat(), event.target);
 };

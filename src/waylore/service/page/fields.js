@@ -8,7 +8,8 @@ const UNREADABLE = "?";
 const PATTERNS = { "datetime-local": /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d)?$/, date: /^\d{4}-\d\d-\d\d$/ };
 const NEEDS = { "datetime-local": "needs a date and a time", date: "needs a whole date" };
 
-export const textOf = (input) => (input.type === "checkbox" ? (input.checked ? "yes" : "") : input.validity.badInput ? UNREADABLE : input.value);
+export const textOf = (input) =>
+  input.type === "checkbox" ? (input.checked ? "yes" : "") : input.validity.badInput ? UNREADABLE : input.value;
 
 export function showText(input, text) {
   if (textOf(input) === text) return;
@@ -35,12 +36,15 @@ export class Fields {
       // A date that is half filled in sends no input event.
       for (const event of ["input", "keyup", "blur"]) input.addEventListener(event, () => this.read(input));
     }
-    follow((s) => [s[name]], (texts) => {
-      for (const input of this.inputs) {
-        showText(input, texts[input.name]);
-        input.ariaInvalid = flawOf(input, texts[input.name]) ? "true" : null;
-      }
-    });
+    follow(
+      (s) => [s[name]],
+      (texts) => {
+        for (const input of this.inputs) {
+          showText(input, texts[input.name]);
+          input.ariaInvalid = flawOf(input, texts[input.name]) ? "true" : null;
+        }
+      },
+    );
   }
 
   read(input) {
@@ -53,7 +57,8 @@ export class Fields {
 
   /** The filled-in fields, as JSON values. A ticked box named "avoid.toll" is an entry of the list `avoid`. */
   values(texts) {
-    const value = ({ type, name }) => ({ checkbox: true, number: Number(texts[name]), range: Number(texts[name]) })[type] ?? texts[name];
+    const value = ({ type, name }) =>
+      ({ checkbox: true, number: Number(texts[name]), range: Number(texts[name]) })[type] ?? texts[name];
     const values = {};
     for (const input of this.inputs.filter(({ name }) => texts[name] !== "")) {
       const [list, entry] = input.name.split(".");

@@ -3,13 +3,18 @@
 const formats = [];
 
 export function number(value, decimals = 0) {
-  formats[decimals] ??= new Intl.NumberFormat("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay: "negative" });
+  formats[decimals] ??= new Intl.NumberFormat("en", {
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+    signDisplay: "negative",
+  });
   return formats[decimals].format(value).replace("-", "−");
 }
 
 export const signed = (value) => (value >= 0.5 ? "+" : "") + number(value);
 export const kwh = (wh) => number(wh / 1000, Math.abs(wh) < 10_000 ? 2 : 1);
-export const distance = (metres) => (metres < 995 ? `${number(metres < 50 ? metres : 10 * Math.round(metres / 10))} m` : `${number(metres / 1000, 1)} km`);
+export const distance = (metres) =>
+  metres < 995 ? `${number(metres < 50 ? metres : 10 * Math.round(metres / 10))} m` : `${number(metres / 1000, 1)} km`;
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const charge = (percent) => `${Math.floor(percent + 1e-9)}%`;
 export const chance = (share) => (share > 0.999 ? "Over 99.9%" : `${number(Math.floor(1000 * share + 1e-6) / 10, 1)}%`);
@@ -25,7 +30,8 @@ export const wholeMinutes = (seconds) => `${Math.max(Math.round(seconds / 60), 1
 
 // The service writes times on the store's clock, which the browser's own zone must not change.
 export const clock = (iso) => iso.slice(11, 16);
-export const day = (iso) => new Date(iso.slice(0, 10)).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+export const day = (iso) =>
+  new Date(iso.slice(0, 10)).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 export const moment = (iso) => `${day(iso)}, ${clock(iso)}`;
 
 const COMPASS = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];

@@ -18,7 +18,10 @@ export async function shareLink(trip) {
   byId("copy-link").onclick = async () => {
     input.select();
     // There is no clipboard on plain HTTP, except at localhost.
-    const isCopied = await navigator.clipboard?.writeText(input.value).then(() => true, () => false);
+    const isCopied = await navigator.clipboard?.writeText(input.value).then(
+      () => true,
+      () => false,
+    );
     byId("link-copied").textContent = isCopied ? "Copied." : "The link is selected. Copy it from the field.";
   };
   byId("share").showModal();
@@ -28,5 +31,8 @@ export async function shareLink(trip) {
 /** The file is made from the route on the screen. Planning it again might give another. */
 export function saveGpx(name, route, visitNames) {
   const save = (blob) => download(`${name}.gpx`, blob);
-  return call("gpx", { json: { route, visit_names: visitNames }, read: "blob" }).then(save, failed("No GPX file was made"));
+  return call("gpx", { json: { route, visit_names: visitNames }, read: "blob" }).then(
+    save,
+    failed("No GPX file was made"),
+  );
 }

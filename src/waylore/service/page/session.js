@@ -32,9 +32,13 @@ export async function followStore() {
   update({ session: null, outage: null });
   const always = () => true;
   keepAnswered("status", always, (_, options) => call("status", options));
-  keepAnswered("stations", always, async (_, options) => (await call("stations", options)).stations, { restMs: POLL_MS });
+  keepAnswered("stations", always, async (_, options) => (await call("stations", options)).stations, {
+    restMs: POLL_MS,
+  });
   keepAnswered("traffic", always, async (_, options) => (await call("traffic", options)).traffic);
-  keepAnswered("vehicles", always, async (_, options) => (await allPages("vehicles", {}, "vehicles", "after", options)).flat());
+  keepAnswered("vehicles", always, async (_, options) =>
+    (await allPages("vehicles", {}, "vehicles", "after", options)).flat(),
+  );
   for (const name of ["online", "offline", "visibilitychange"]) addEventListener(name, checkStore);
   for (;;) {
     const woken = new Promise((resolve) => (wake = resolve));

@@ -12,14 +12,19 @@ export const toldSteps = (route) => (route.steps ?? []).filter(({ type }) => typ
 
 /** Every halt in order, as rows of place, time, charge and what is done there. `names` has one for each waypoint. */
 export function halts(route, names) {
-  const rows = [[names[0], clock(route.departure), charge(route.start_soc_percent ?? route.profile.soc_percent[0]), "Leave"]];
+  const rows = [
+    [names[0], clock(route.departure), charge(route.start_soc_percent ?? route.profile.soc_percent[0]), "Leave"],
+  ];
   route.legs.forEach((leg, index) => {
     for (const stop of route.stops.filter((each) => each.leg === index)) {
       const task = el("strong", `Charge to ${stop.target_percent}%, ${wholeMinutes(stop.queue_s + stop.charge_s)}`);
       rows.push([stop.name || stop.station, clock(stop.arrival), charge(stop.arrival_soc_percent), task]);
     }
     const changeKg = Math.round((route.legs[index + 1] ?? leg).payload_kg - leg.payload_kg);
-    const tasks = [leg.stop_s > 0 && wholeMinutes(leg.stop_s), changeKg !== 0 && `${changeKg > 0 ? "load" : "unload"} ${number(Math.abs(changeKg))} kg`];
+    const tasks = [
+      leg.stop_s > 0 && wholeMinutes(leg.stop_s),
+      changeKg !== 0 && `${changeKg > 0 ? "load" : "unload"} ${number(Math.abs(changeKg))} kg`,
+    ];
     const name = index < route.legs.length - 1 ? `${index + 1}. ${names[index + 1]}` : names[index + 1];
     rows.push([name, clock(leg.arrival), charge(leg.arrival_soc_percent), tasks.filter(Boolean).join(", ")]);
   });
@@ -40,7 +45,12 @@ function outline(route) {
   return svg(
     "svg",
     { viewBox: `-2 -2 ${size.x + 4} ${size.y + 4}` },
-    svg("polyline", { points: pointsOf(route).map(at).map(({ x, y }) => `${x.toFixed(2)},${y.toFixed(2)}`).join(" ") }),
+    svg("polyline", {
+      points: pointsOf(route)
+        .map(at)
+        .map(({ x, y }) => `${x.toFixed(2)},${y.toFixed(2)}`)
+        .join(" "),
+    }),
     route.stops.map((stop) => mark("+", stop)),
     route.waypoints.map((point, i, all) => mark(i === 0 ? "A" : i < all.length - 1 ? `${i}` : "B", point)).reverse(),
   );
@@ -52,12 +62,20 @@ export function sheet(title, route, names, doubt = null) {
   return el(
     "article",
     el("h2", title),
-    el("p", `Leaves ${moment(route.departure)} · ${distance(route.length_m)} · ${duration(route.duration_s)} · ${kwh(route.energy_wh)} kWh`),
+    el(
+      "p",
+      `Leaves ${moment(route.departure)} · ${distance(route.length_m)} · ${duration(route.duration_s)} · ${kwh(route.energy_wh)} kWh`,
+    ),
     el("p", `${assumedText(route.assumed)}. `, doubt ? el("strong", doubt) : assurance),
     outline(route),
     halts(route, names),
     el("h3", "Directions"),
-    el("ol", toldSteps(route).map((step) => el("li", step.instruction, step.length_m > 0 && el("span", ` (${distance(step.length_m)})`)))),
+    el(
+      "ol",
+      toldSteps(route).map((step) =>
+        el("li", step.instruction, step.length_m > 0 && el("span", ` (${distance(step.length_m)})`)),
+      ),
+    ),
   );
 }
 

@@ -15,18 +15,31 @@ export function dock(section, anchor) {
 
 export function showShell() {
   for (const view of VIEWS) byId(`${view}-tab`).onclick = () => update({ view, pointed: null });
-  follow((s) => [s.view], (shown) => {
-    document.body.dataset.view = shown;
-    for (const view of VIEWS) {
-      byId(`${view}-tab`).ariaCurrent = view === shown ? "page" : null;
-      byId(`${view}-view`).hidden = view !== shown;
-    }
-  });
-  follow((s) => [s.session?.may_change], (mayChange) => document.body.classList.toggle("read-only", mayChange === false));
-  follow((s) => [s.status.value], (status) => {
-    if (!status) return;
-    const percent = (100 * status.edges_driven) / status.edges;
-    byId("summary").textContent = `${counted(status.trips, "trip")} learned · ${number(percent, percent && percent < 10 ? 1 : 0)}% of roads driven`;
-  });
-  follow((s) => [s.outage ?? s.roads?.error?.message], (outage) => (byId("outage").textContent = outage ? `${outage} Trying again…` : ""));
+  follow(
+    (s) => [s.view],
+    (shown) => {
+      document.body.dataset.view = shown;
+      for (const view of VIEWS) {
+        byId(`${view}-tab`).ariaCurrent = view === shown ? "page" : null;
+        byId(`${view}-view`).hidden = view !== shown;
+      }
+    },
+  );
+  follow(
+    (s) => [s.session?.may_change],
+    (mayChange) => document.body.classList.toggle("read-only", mayChange === false),
+  );
+  follow(
+    (s) => [s.status.value],
+    (status) => {
+      if (!status) return;
+      const percent = (100 * status.edges_driven) / status.edges;
+      byId("summary").textContent =
+        `${counted(status.trips, "trip")} learned · ${number(percent, percent && percent < 10 ? 1 : 0)}% of roads driven`;
+    },
+  );
+  follow(
+    (s) => [s.outage ?? s.roads?.error?.message],
+    (outage) => (byId("outage").textContent = outage ? `${outage} Trying again…` : ""),
+  );
 }

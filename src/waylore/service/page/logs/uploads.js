@@ -9,16 +9,23 @@ const SLOWEST_BYTES_PER_S = 20_000;
 let isSending = false;
 
 export const isOpen = ({ result, error }) => !result && !error;
-const replace = (upload, outcome) => update({ uploads: state.uploads.map((each) => (each === upload ? { ...each, ...outcome } : each)) });
+const replace = (upload, outcome) =>
+  update({ uploads: state.uploads.map((each) => (each === upload ? { ...each, ...outcome } : each)) });
 
 async function sendAll() {
   if (isSending) return;
   isSending = true;
-  for (let upload; (upload = state.uploads.find(isOpen)); ) {
+  for (let upload; (upload = state.uploads.find(isOpen));) {
     const { file, vehicle } = upload;
     const options = { file, timeoutS: LEAST_TIMEOUT_S + Math.round(file.size / SLOWEST_BYTES_PER_S) };
     const path = vehicle ? `trips?${new URLSearchParams({ vehicle })}` : "trips";
-    replace(upload, await call(path, options).then((result) => ({ result }), (error) => ({ error })));
+    replace(
+      upload,
+      await call(path, options).then(
+        (result) => ({ result }),
+        (error) => ({ error }),
+      ),
+    );
   }
   isSending = false;
   checkStore();

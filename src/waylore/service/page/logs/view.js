@@ -22,25 +22,50 @@ function group(kind, title, text, members, item, action) {
 }
 
 function failures(uploads) {
-  const refused = Map.groupBy(uploads.filter(({ error }) => error), ({ error }) => causeOf(error.message));
-  const rejections = uploads.flatMap(({ name, result }) => (result?.rejections ?? []).map((each) => ({ ...each, name })));
+  const refused = Map.groupBy(
+    uploads.filter(({ error }) => error),
+    ({ error }) => causeOf(error.message),
+  );
+  const rejections = uploads.flatMap(({ name, result }) =>
+    (result?.rejections ?? []).map((each) => ({ ...each, name })),
+  );
   const rejected = Map.groupBy(rejections, ({ cause }) => cause);
   const ifOther = (text, first) => text !== first && el("span.muted", text);
   return [
     largestFirst(refused).map((files) => {
       const { message } = files[0].error;
       const item = ({ name, error }) => el("li", name, ifOther(error.message, message));
-      return group("fault", `${counted(files.length, "file")} not read`, message, files, item, button(".small", "Send again", () => sendAgain(files, vehicle())));
+      return group(
+        "fault",
+        `${counted(files.length, "file")} not read`,
+        message,
+        files,
+        item,
+        button(".small", "Send again", () => sendAgain(files, vehicle())),
+      );
     }),
     largestFirst(rejected).map((trips) => {
-      const item = ({ name, vehicle, trip, reason }) => el("li", `${name}: ${vehicle}, trip ${trip}`, ifOther(reason, trips[0].reason));
-      return group("warning", `${counted(trips.length, "trip")} rejected: ${trips[0].cause}`, trips[0].reason, trips, item);
+      const item = ({ name, vehicle, trip, reason }) =>
+        el("li", `${name}: ${vehicle}, trip ${trip}`, ifOther(reason, trips[0].reason));
+      return group(
+        "warning",
+        `${counted(trips.length, "trip")} rejected: ${trips[0].cause}`,
+        trips[0].reason,
+        trips,
+        item,
+      );
     }),
   ];
 }
 
 const countsText = ({ learned, duplicates, rejected }) =>
-  [`${counted(learned, "trip")} learned`, duplicates && `${number(duplicates)} already known`, rejected && `${number(rejected)} rejected`].filter(Boolean).join(", ");
+  [
+    `${counted(learned, "trip")} learned`,
+    duplicates && `${number(duplicates)} already known`,
+    rejected && `${number(rejected)} rejected`,
+  ]
+    .filter(Boolean)
+    .join(", ");
 
 function remarks({ time_only_km, losses, verdicts, warnings, bad_cells, unused_columns, waiting_samples }) {
   return [
@@ -59,18 +84,34 @@ const items = new WeakMap();
 function fileItem(upload) {
   const { name, result, error } = upload;
   const outcome = result ? [countsText(result), ...remarks(result)] : [error ? "Not read" : "Waiting"];
-  if (!items.has(upload)) items.set(upload, el("li", el("strong", name), outcome.map((text) => el("span.muted", text))));
+  if (!items.has(upload))
+    items.set(
+      upload,
+      el(
+        "li",
+        el("strong", name),
+        outcome.map((text) => el("span.muted", text)),
+      ),
+    );
   return items.get(upload);
 }
 
 function summary(uploads) {
   if (!uploads.length) return null;
   const open = uploads.filter(isOpen);
-  if (open.length) return el("p.note.busy", `Learning from ${open[0].name}… ${number(uploads.length - open.length)} of ${counted(uploads.length, "file")} done.`);
+  if (open.length)
+    return el(
+      "p.note.busy",
+      `Learning from ${open[0].name}… ${number(uploads.length - open.length)} of ${counted(uploads.length, "file")} done.`,
+    );
   const total = (name) => uploads.reduce((sum, { result }) => sum + (result?.[name] ?? 0), 0);
   const counts = { learned: total("learned"), duplicates: total("duplicates"), rejected: total("rejected") };
   const refused = uploads.filter(({ error }) => error).length;
-  return el(`p.note.${refused || counts.rejected ? "warning" : "safe"}`, `${counted(uploads.length, "file")}: ${countsText(counts)}.`, refused > 0 && ` ${counted(refused, "file")} not read.`);
+  return el(
+    `p.note.${refused || counts.rejected ? "warning" : "safe"}`,
+    `${counted(uploads.length, "file")}: ${countsText(counts)}.`,
+    refused > 0 && ` ${counted(refused, "file")} not read.`,
+  );
 }
 
 export function showLogs() {
@@ -87,11 +128,17 @@ export function showLogs() {
     };
   }
   const trouble = ({ error, result }) => (error ? 2 : Number(result?.rejected > 0));
-  follow((s) => [s.uploads], (uploads) => {
-    refill(byId("learned"), summary(uploads));
-    fill(byId("log-files"), uploads.toSorted((a, b) => trouble(b) - trouble(a)).map(fileItem));
-    onbeforeunload = uploads.some(isOpen) ? (event) => event.preventDefault() : null;
-  });
+  follow(
+    (s) => [s.uploads],
+    (uploads) => {
+      refill(byId("learned"), summary(uploads));
+      fill(byId("log-files"), uploads.toSorted((a, b) => trouble(b) - trouble(a)).map(fileItem));
+      onbeforeunload = uploads.some(isOpen) ? (event) => event.preventDefault() : null;
+    },
+  );
   // A group that is being read stays open while other files go well.
-  follow((s) => [s.uploads.map(trouble).join("").replace(/0+$/, "")], () => fill(byId("log-failures"), failures(state.uploads)));
+  follow(
+    (s) => [s.uploads.map(trouble).join("").replace(/0+$/, "")],
+    () => fill(byId("log-failures"), failures(state.uploads)),
+  );
 }

@@ -34,11 +34,17 @@ function facts(roads, { road, edges: ways }, edges) {
   const rows = ways.map((edge) => edges.edge.indexOf(edge));
   const row = (label, write) => [label, ...rows.map(write)];
   const measured = (write) => (at) => (edges.samples[at] ? write(at) : "–");
-  return table(["Towards", ...rows.map((_, way) => compass(roads.bearingDeg(road) + 180 * way))], [
-    row("Times driven", (at) => (edges.samples[at] ? number(edges.samples[at]) : "never")),
-    row("Wh/km", (at) => `${number(edges.wh_per_km[at])} ± ${number(edges.sd_wh_per_km[at])}`),
-    row("Against physics", measured((at) => signed(edges.surprise_wh_per_km[at]))),
-  ]);
+  return table(
+    ["Towards", ...rows.map((_, way) => compass(roads.bearingDeg(road) + 180 * way))],
+    [
+      row("Times driven", (at) => (edges.samples[at] ? number(edges.samples[at]) : "never")),
+      row("Wh/km", (at) => `${number(edges.wh_per_km[at])} ± ${number(edges.sd_wh_per_km[at])}`),
+      row(
+        "Against physics",
+        measured((at) => signed(edges.surprise_wh_per_km[at])),
+      ),
+    ],
+  );
 }
 
 function followPointer() {
@@ -61,8 +67,16 @@ function followPointer() {
 
 export function showCard() {
   update({ pointed: null });
-  const ask = (s) => (s.pointed?.edges.length ? [...s.pointed.edges.map((edge) => ["edge", edge]), ...Object.entries(conditionsOf(s))] : null);
-  keepAnswered("pointedEdges", ask, async (query, options) => (await call(`edges?${new URLSearchParams(query)}`, options)).edges, { keepsOld: false });
+  const ask = (s) =>
+    s.pointed?.edges.length
+      ? [...s.pointed.edges.map((edge) => ["edge", edge]), ...Object.entries(conditionsOf(s))]
+      : null;
+  keepAnswered(
+    "pointedEdges",
+    ask,
+    async (query, options) => (await call(`edges?${new URLSearchParams(query)}`, options)).edges,
+    { keepsOld: false },
+  );
 
   map.on("click", ({ latlng, originalEvent }) => point(latlng, originalEvent.shiftKey));
   map.on("contextmenu", ({ latlng }) => openCard(latlng));
@@ -84,32 +98,58 @@ export function showCard() {
   byId("stop-here").onclick = acting(({ place }) => addStop(place));
   byId("end-here").onclick = acting(({ place }) => putPlace(state.stops.at(-1), place));
   // In its middle, the point cannot be taken for a road that meets it.
-  byId("close-road").onclick = acting(({ road }) => close(placeOf(state.roads.value.middle(road)), Number(byId("close-hours").value)));
+  byId("close-road").onclick = acting(({ road }) =>
+    close(placeOf(state.roads.value.middle(road)), Number(byId("close-hours").value)),
+  );
 
   const layer = newLayer();
   follow((s) => [s.roads.value], closeCard);
-  follow((s) => [s.pointed], (pointed) => {
-    layer.clearLayers();
-    if (!pointed && card.contains(document.activeElement)) byId("map").focus();
-    card.hidden = !pointed;
-    if (!pointed) return;
-    const [roads, { road, place }] = [state.roads.value, pointed];
-    marker(place, el("span.spot"), 14, { interactive: false }).addTo(layer);
-    if (road !== null) line(roads.shape(road), { color: "#fff", weight: 5 }).addTo(layer);
-    byId("road-name").textContent = road === null ? coordinates(place) : roads.name[road] || "Unnamed road";
-    byId("road-kind").textContent = road === null ? "" : `${roads.kind(road)} · ${distance(roads.lengthM(road))}`;
-    card.classList.remove("aside");
-    const [{ x, y }, stage, box] = [map.latLngToContainerPoint([place.lat, place.lon]), byId("map").getBoundingClientRect(), card.getBoundingClientRect()];
-    card.classList.toggle("aside", stage.x + x > box.left - CLEAR_PIXELS && y < CARD_PIXELS);
-    card.focus();
-  });
-  follow((s) => [s.pointed, s.pointedEdges], (pointed, { value, error }) => {
-    fill(byId("road-facts"), pointed && value ? facts(state.roads.value, pointed, value) : error && el("p.muted", error.message));
-  });
-  follow((s) => [s.pointed, s.traffic.value], (pointed, traffic) => {
-    const closure = pointed && closuresOf(traffic).find(({ edges }) => edges.some((edge) => pointed.edges.includes(edge)));
-    byId("closing").hidden = !pointed?.edges.length || Boolean(closure);
-    const undo = closure && button(".small.changes", "Reopen", acting(() => reopen(closure)), { "data-id": closure.id });
-    refill(byId("road-closure"), closure && el("div.note.fault", el("p", `Closed ${spanOf(closure)}.`), undo));
-  });
+  follow(
+    (s) => [s.pointed],
+    (pointed) => {
+      layer.clearLayers();
+      if (!pointed && card.contains(document.activeElement)) byId("map").focus();
+      card.hidden = !pointed;
+      if (!pointed) return;
+      const [roads, { road, place }] = [state.roads.value, pointed];
+      marker(place, el("span.spot"), 14, { interactive: false }).addTo(layer);
+      if (road !== null) line(roads.shape(road), { color: "#fff", weight: 5 }).addTo(layer);
+      byId("road-name").textContent = road === null ? coordinates(place) : roads.name[road] || "Unnamed road";
+      byId("road-kind").textContent = road === null ? "" : `${roads.kind(road)} · ${distance(roads.lengthM(road))}`;
+      card.classList.remove("aside");
+      const [{ x, y }, stage, box] = [
+        map.latLngToContainerPoint([place.lat, place.lon]),
+        byId("map").getBoundingClientRect(),
+        card.getBoundingClientRect(),
+      ];
+      card.classList.toggle("aside", stage.x + x > box.left - CLEAR_PIXELS && y < CARD_PIXELS);
+      card.focus();
+    },
+  );
+  follow(
+    (s) => [s.pointed, s.pointedEdges],
+    (pointed, { value, error }) => {
+      fill(
+        byId("road-facts"),
+        pointed && value ? facts(state.roads.value, pointed, value) : error && el("p.muted", error.message),
+      );
+    },
+  );
+  follow(
+    (s) => [s.pointed, s.traffic.value],
+    (pointed, traffic) => {
+      const closure =
+        pointed && closuresOf(traffic).find(({ edges }) => edges.some((edge) => pointed.edges.includes(edge)));
+      byId("closing").hidden = !pointed?.edges.length || Boolean(closure);
+      const undo =
+        closure &&
+        button(
+          ".small.changes",
+          "Reopen",
+          acting(() => reopen(closure)),
+          { "data-id": closure.id },
+        );
+      refill(byId("road-closure"), closure && el("div.note.fault", el("p", `Closed ${spanOf(closure)}.`), undo));
+    },
+  );
 }

@@ -15,7 +15,10 @@ function evenScale(least, most, format) {
   const step = Math.max(roundStep((most - least) / 20 || 1), 1);
   const low = step * Math.floor(least / step);
   const high = Math.max(step * Math.ceil(most / step), low + 2 * step);
-  return { share: (value) => (value - low) / (high - low), ticks: [`≤ ${format(low)}`, format((low + high) / 2), `≥ ${format(high)}`] };
+  return {
+    share: (value) => (value - low) / (high - low),
+    ticks: [`≤ ${format(low)}`, format((low + high) / 2), `≥ ${format(high)}`],
+  };
 }
 
 // Each ramp also runs in lightness, and leaves green to the route.
@@ -27,7 +30,10 @@ const COLOURINGS = {
     ramp: ["#3f6cc0", "#7a72dc", "#c67fe0", "#ffd0e8"],
     scale(sorted) {
       const middle = roundStep(Math.sqrt(Math.max(quantile(sorted, 0.98), 4)));
-      return { share: (count) => Math.log(count) / Math.log(middle ** 2), ticks: ["1", number(middle), `≥ ${number(middle ** 2)}`] };
+      return {
+        share: (count) => Math.log(count) / Math.log(middle ** 2),
+        ticks: ["1", number(middle), `≥ ${number(middle ** 2)}`],
+      };
     },
   },
   energy: {
@@ -64,7 +70,9 @@ function blend(ramp, share) {
 function scaleOf({ column, ramp, scale }, edges) {
   // Per kilometre, one stop on an edge of a few metres would stretch the scale for all the rest.
   const usualM = quantile(Float64Array.from(edges.length_m).sort(), 0.5);
-  const { share, ticks } = scale(Float64Array.from(edges[column].filter((_, row) => edges.length_m[row] >= usualM)).sort());
+  const { share, ticks } = scale(
+    Float64Array.from(edges[column].filter((_, row) => edges.length_m[row] >= usualM)).sort(),
+  );
   return {
     ticks,
     values: new Map(edges.edge.map((edge, row) => [edge, edges[column][row]])),
@@ -76,7 +84,10 @@ function scaleOf({ column, ramp, scale }, edges) {
 const legend = ({ title, ramp }, ticks) => [
   el("div.ticks", el("span", title), el("span.key.undriven", "not driven")),
   el("div.ramp", { style: { background: `linear-gradient(to right, ${ramp})` } }),
-  el("div.ticks", ticks.map((tick) => el("span", tick))),
+  el(
+    "div.ticks",
+    ticks.map((tick) => el("span", tick)),
+  ),
 ];
 
 async function drivenEdges({ conditions }, options) {
@@ -87,17 +98,32 @@ async function drivenEdges({ conditions }, options) {
 /** `paint(scale)` is called with each new scale, or with null for plain roads. */
 export function colourRoads(paint) {
   update({ colouring: "driven" });
-  fill(byId("layers"), Object.entries(COLOURINGS).map(([value, { label }]) => {
-    const onchange = () => update({ colouring: value });
-    return el("label", el("input", { type: "radio", name: "colouring", value, checked: value === "driven", onchange }), label);
-  }));
+  fill(
+    byId("layers"),
+    Object.entries(COLOURINGS).map(([value, { label }]) => {
+      const onchange = () => update({ colouring: value });
+      return el(
+        "label",
+        el("input", { type: "radio", name: "colouring", value, checked: value === "driven", onchange }),
+        label,
+      );
+    }),
+  );
   const ask = (s) => (s.colouring === "plain" ? null : { map: s.session.map, conditions: conditionsOf(s) });
   keepAnswered("driven", ask, drivenEdges, { restMs: RELOAD_EVERY_MS });
   follow(
-    (s) => [COLOURINGS[s.colouring], s.driven.question?.map === s.roads.question && s.driven.value, s.driven.error, s.roads.value],
+    (s) => [
+      COLOURINGS[s.colouring],
+      s.driven.question?.map === s.roads.question && s.driven.value,
+      s.driven.error,
+      s.roads.value,
+    ],
     (colouring, edges, error) => {
       const scale = colouring.column && edges && edges.edge.length ? scaleOf(colouring, edges) : null;
-      fill(byId("legend"), scale ? legend(colouring, scale.ticks) : (error?.message ?? (edges && "No road has been driven yet.")));
+      fill(
+        byId("legend"),
+        scale ? legend(colouring, scale.ticks) : (error?.message ?? (edges && "No road has been driven yet.")),
+      );
       paint(scale);
     },
   );

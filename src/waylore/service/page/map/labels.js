@@ -15,7 +15,7 @@ function* stretches({ x, y, start }, members) {
   const meeting = Map.groupBy(ends, ({ point }) => spot(point));
   const left = new Set(members);
   const extend = (points) => {
-    for (let end; (end = meeting.get(spot(points.at(-1))).find(({ road }) => left.has(road))); ) {
+    for (let end; (end = meeting.get(spot(points.at(-1))).find(({ road }) => left.has(road)));) {
       left.delete(end.road);
       const more = pointsOf(end.road);
       points.push(...(end.point === more[0] ? more : more.reverse()).slice(1));
@@ -30,7 +30,10 @@ function* stretches({ x, y, start }, members) {
 
 /** The pixel at a distance along a line. */
 function pixelAt({ pixels, along }, distance) {
-  const i = Math.max(along.findIndex((each) => each >= distance), 1);
+  const i = Math.max(
+    along.findIndex((each) => each >= distance),
+    1,
+  );
   const share = (distance - along[i - 1]) / (along[i] - along[i - 1] || 1);
   return [0, 1].map((axis) => pixels[i - 1][axis] * (1 - share) + pixels[i][axis] * share);
 }
@@ -40,9 +43,11 @@ export function placeLabels(roads, members, pixelOf, tilePixels) {
   const lines = [...Map.groupBy(members, (road) => roads.name[road])].flatMap(([name, street]) =>
     [...stretches(roads, street)].map((points) => {
       const [pixels, along] = [points.map(pixelOf), [0]];
-      for (let i = 1; i < pixels.length; i++) along.push(along[i - 1] + Math.hypot(pixels[i][0] - pixels[i - 1][0], pixels[i][1] - pixels[i - 1][1]));
+      for (let i = 1; i < pixels.length; i++)
+        along.push(along[i - 1] + Math.hypot(pixels[i][0] - pixels[i - 1][0], pixels[i][1] - pixels[i - 1][1]));
       return { name, pixels, along, roadClass: roads.roadClass[street[0]] };
-    }));
+    }),
+  );
   const [taken, labels] = [new Set(), new Map()];
   for (const line of lines.sort((a, b) => a.roadClass - b.roadClass || b.along.at(-1) - a.along.at(-1))) {
     const half = ruler.measureText(line.name).width / 2;
@@ -55,7 +60,12 @@ export function placeLabels(roads, members, pixelOf, tilePixels) {
       const cells = Array.from({ length: steps + 1 }, (_, i) => cell(x0, x1, i) * tilePixels + cell(y0, y1, i));
       if (cells.some((key) => [0, 1, -1, tilePixels, -tilePixels].some((beside) => taken.has(key + beside)))) continue;
       cells.forEach((key) => taken.add(key));
-      labels.set(line.name, { name: line.name, x: (x0 + x1) / 2, y: (y0 + y1) / 2, angle: Math.atan((y1 - y0) / (x1 - x0)) });
+      labels.set(line.name, {
+        name: line.name,
+        x: (x0 + x1) / 2,
+        y: (y0 + y1) / 2,
+        angle: Math.atan((y1 - y0) / (x1 - x0)),
+      });
     }
   }
   return [...labels.values()];

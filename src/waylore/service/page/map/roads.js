@@ -16,7 +16,13 @@ function* cellsOf(west, north, east, south) {
 
 export class Roads {
   constructor(data) {
-    Object.assign(this, { edge: data.edge, reverse: data.reverse, credit: data.credit, name: data.name, start: data.point_start });
+    Object.assign(this, {
+      edge: data.edge,
+      reverse: data.reverse,
+      credit: data.credit,
+      name: data.name,
+      start: data.point_start,
+    });
     this.roadClass = data.road_class;
     this.classNames = data.road_classes;
     this.count = data.edge.length;
@@ -82,7 +88,12 @@ export class Roads {
   /** A place on the road, between its junctions. */
   middle(road) {
     const half = (this.start[road] + this.start[road + 1]) >> 1;
-    return CRS.pointToLatLng(this.point(half - 1).add(this.point(half)).divideBy(2), 0);
+    return CRS.pointToLatLng(
+      this.point(half - 1)
+        .add(this.point(half))
+        .divideBy(2),
+      0,
+    );
   }
 
   lengthM(road) {
@@ -115,7 +126,9 @@ export class Roads {
 
   /** Where nearly all roads are. An extract's few far-flung ones would make the town a dot. */
   core() {
-    const [xs, ys] = [this.x, this.y].map((axis) => Float64Array.from(this.edge, (_, road) => axis[this.start[road]]).sort());
+    const [xs, ys] = [this.x, this.y].map((axis) =>
+      Float64Array.from(this.edge, (_, road) => axis[this.start[road]]).sort(),
+    );
     const corner = (share) => CRS.pointToLatLng(L.point(quantile(xs, share), quantile(ys, share)), 0);
     return L.latLngBounds(corner(0.03), corner(0.97)).pad(-0.1);
   }

@@ -36,4 +36,6 @@ export function showStations() {
 }
 
 export const chargerMarker = (stop) =>
-  marker(stop, el("span.station.used"), 26, { zIndexOffset: 1000 }).bindTooltip(el("div", `${stop.name || stop.station}: charge to ${stop.target_percent}%`));
+  marker(stop, el("span.station.used"), 26, { zIndexOffset: 1000 }).bindTooltip(
+    el("div", `${stop.name || stop.station}: charge to ${stop.target_percent}%`),
+  );

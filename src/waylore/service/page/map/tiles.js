@@ -63,7 +63,11 @@ export const RoadTiles = CanvasTiles.extend({
       const order = isDriven * 100_000 + (WIDTHS.length - roadClass) * 1000 + 2 * shade + isHalf;
       if (!paths.has(order)) {
         const colour = isDriven ? scale.palette[shade] : (scale ? UNDRIVEN : PLAIN)[roadClass];
-        paths.set(order, { shape: new Path2D(), colour, width: Math.max(width(roadClass) * (isHalf ? 0.7 : 1), isDriven * 1.2) });
+        paths.set(order, {
+          shape: new Path2D(),
+          colour,
+          width: Math.max(width(roadClass) * (isHalf ? 0.7 : 1), isDriven * 1.2),
+        });
       }
       return paths.get(order).shape;
     };
@@ -116,7 +120,12 @@ export const NameTiles = CanvasTiles.extend({
     const smallest = NAMED_CLASSES[zoom - LABELS_FROM_ZOOM] ?? NAMED_CLASSES.at(-1);
     const box = [left, top, left + TILE_PIXELS, top + TILE_PIXELS].map((pixels) => pixels / size);
     const named = roads.within(...box).filter((road) => roads.name[road] && roads.roadClass[road] <= smallest);
-    const labels = placeLabels(roads, named, (point) => [roads.x[point] * size - left, roads.y[point] * size - top], TILE_PIXELS);
+    const labels = placeLabels(
+      roads,
+      named,
+      (point) => [roads.x[point] * size - left, roads.y[point] * size - top],
+      TILE_PIXELS,
+    );
     if (!labels.length) return;
     const pen = Object.assign(context(), { font: FONT, textAlign: "center", textBaseline: "middle", lineWidth: 4 });
     pen.strokeStyle = "#0c111a";

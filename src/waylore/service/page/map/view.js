@@ -20,17 +20,23 @@ export function showMap() {
 
   const base = newLayer();
   let tiles = null;
-  follow((s) => [s.roads.value], (roads) => {
-    base.clearLayers();
-    if (!roads) return;
-    showAll();
-    // Leaflet takes an attribution as markup.
-    tiles = new RoadTiles(roads, { attribution: el("span", roads.credit).innerHTML });
-    // By then the other views have moved the map and coloured it, so it is drawn only once.
-    requestAnimationFrame(() => roads === state.roads.value && base.addLayer(tiles).addLayer(new NameTiles(roads)));
-  });
+  follow(
+    (s) => [s.roads.value],
+    (roads) => {
+      base.clearLayers();
+      if (!roads) return;
+      showAll();
+      // Leaflet takes an attribution as markup.
+      tiles = new RoadTiles(roads, { attribution: el("span", roads.credit).innerHTML });
+      // By then the other views have moved the map and coloured it, so it is drawn only once.
+      requestAnimationFrame(() => roads === state.roads.value && base.addLayer(tiles).addLayer(new NameTiles(roads)));
+    },
+  );
   colourRoads((scale) => tiles?.setScale(scale));
-  follow((s) => [Boolean({ trip: s.plan, day: s.dayPlan }[s.view]?.value)], (hasRoute) => byId("map").classList.toggle("has-route", hasRoute));
+  follow(
+    (s) => [Boolean({ trip: s.plan, day: s.dayPlan }[s.view]?.value)],
+    (hasRoute) => byId("map").classList.toggle("has-route", hasRoute),
+  );
   byId("zoom-in").onclick = () => map.zoomIn();
   byId("zoom-out").onclick = () => map.zoomOut();
   byId("home").onclick = showAll;

@@ -8,17 +8,31 @@ import { follow, state, update } from "../state.js";
 import { isFastest } from "./trip.js";
 
 const headline = (label, figure, unit, low, high) =>
-  el("div", el("p.muted", label), el("p.figure", figure, el("small", unit)), el("p.muted", `90% within ${low} – ${high}`));
+  el(
+    "div",
+    el("p.muted", label),
+    el("p.figure", figure, el("small", unit)),
+    el("p.muted", `90% within ${low} – ${high}`),
+  );
 
 function comparison(route) {
   if (isFastest(route)) return el("p.muted", "This is also the fastest route.");
   const { fastest } = route;
   const saved = fastest.energy_wh - route.energy_wh;
-  const share = fastest.energy_wh > Math.abs(saved) ? ` (${number((100 * Math.abs(saved)) / fastest.energy_wh, 1)}%)` : "";
+  const share =
+    fastest.energy_wh > Math.abs(saved) ? ` (${number((100 * Math.abs(saved)) / fastest.energy_wh, 1)}%)` : "";
   const amount = (Math.abs(saved) < 1000 ? `${number(Math.abs(saved))} Wh` : `${kwh(Math.abs(saved))} kWh`) + share;
-  const row = (key, drive) => [key, `${kwh(drive.energy_wh)} kWh`, distance(drive.length_m), duration(drive.duration_s)];
+  const row = (key, drive) => [
+    key,
+    `${kwh(drive.energy_wh)} kWh`,
+    distance(drive.length_m),
+    duration(drive.duration_s),
+  ];
   return [
-    table(["", "Energy", "Distance", "Time"], [row(el("span.key", "This route"), route), row(el("span.key.fastest", "Fastest"), fastest)]),
+    table(
+      ["", "Energy", "Distance", "Time"],
+      [row(el("span.key", "This route"), route), row(el("span.key.fastest", "Fastest"), fastest)],
+    ),
     el("p.muted", saved >= 0 ? `Saves ${amount} against the fastest.` : `Takes ${amount} more than the fastest.`),
   ];
 }
@@ -31,9 +45,18 @@ function account(route, isForAny) {
       headline("Energy", kwh(route.energy_wh), "kWh", kwh(route.low_wh), kwh(route.high_wh)),
       headline("Charge on arrival", percent("soc"), "%", percent("low"), percent("high")),
     ),
-    el("p.muted", { id: "assumed" }, isForAny && route.assumed.vehicle && "To be safe for any vehicle, this is for the most demanding: ", `${assumedText(route.assumed)}.`),
-    el("p.muted", `It takes ${duration(route.duration_s)}, 90% within ${duration(route.low_s)} – ${duration(route.high_s)}.`),
-    route.explored && el("p.note.warning", `Explores less known roads, for an expected ${number(route.extra_wh)} Wh more.`),
+    el(
+      "p.muted",
+      { id: "assumed" },
+      isForAny && route.assumed.vehicle && "To be safe for any vehicle, this is for the most demanding: ",
+      `${assumedText(route.assumed)}.`,
+    ),
+    el(
+      "p.muted",
+      `It takes ${duration(route.duration_s)}, 90% within ${duration(route.low_s)} – ${duration(route.high_s)}.`,
+    ),
+    route.explored &&
+      el("p.note.warning", `Explores less known roads, for an expected ${number(route.extra_wh)} Wh more.`),
     comparison(route),
   ];
 }
@@ -43,7 +66,14 @@ function stepItem(step) {
     update({ marked: [step.lat, step.lon] });
     reveal([[step.lat, step.lon]], true);
   };
-  return el("li", button(".plain", [el("span", step.instruction), step.length_m > 0 && el("span.muted", distance(step.length_m))], show));
+  return el(
+    "li",
+    button(
+      ".plain",
+      [el("span", step.instruction), step.length_m > 0 && el("span.muted", distance(step.length_m))],
+      show,
+    ),
+  );
 }
 
 function reachText({ features: [{ properties }], assumed }) {
@@ -53,18 +83,38 @@ function reachText({ features: [{ properties }], assumed }) {
 }
 
 export function showDetails() {
-  follow((s) => [s.plan.value, s.plan.error], (route, error) => {
-    const more = error?.body?.error === "not_enough_charge" && error.message.split(/(?<=\.) /).slice(2).join(" ");
-    fill(byId("result"), route ? account(route, !state.plan.question.vehicle) : more && el("p.muted", more));
-    refill(byId("steps"), route && toldSteps(route).map(stepItem));
-    byId("directions").hidden = !route;
-    update({ marked: null });
-  });
-  follow((s) => [s.plan.isCurrent && !s.outage], (isCurrent) => {
-    for (const id of ["result", "directions", "profile"]) byId(id).ariaBusy = `${!isCurrent}`;
-  });
-  follow((s) => [s.reach, s.trip.reach, s.outage], ({ value, error, isCurrent }, kind, outage) => {
-    const text = error?.message ?? (isCurrent && !outage ? (value ? reachText(value) : "Set the start to see its reach.") : "Working out the reach…");
-    byId("reach-text").textContent = kind ? text : "";
-  });
+  follow(
+    (s) => [s.plan.value, s.plan.error],
+    (route, error) => {
+      const more =
+        error?.body?.error === "not_enough_charge" &&
+        error.message
+          .split(/(?<=\.) /)
+          .slice(2)
+          .join(" ");
+      fill(byId("result"), route ? account(route, !state.plan.question.vehicle) : more && el("p.muted", more));
+      refill(byId("steps"), route && toldSteps(route).map(stepItem));
+      byId("directions").hidden = !route;
+      update({ marked: null });
+    },
+  );
+  follow(
+    (s) => [s.plan.isCurrent && !s.outage],
+    (isCurrent) => {
+      for (const id of ["result", "directions", "profile"]) byId(id).ariaBusy = `${!isCurrent}`;
+    },
+  );
+  follow(
+    (s) => [s.reach, s.trip.reach, s.outage],
+    ({ value, error, isCurrent }, kind, outage) => {
+      const text =
+        error?.message ??
+        (isCurrent && !outage
+          ? value
+            ? reachText(value)
+            : "Set the start to see its reach."
+          : "Working out the reach…");
+      byId("reach-text").textContent = kind ? text : "";
+    },
+  );
 }

@@ -23,7 +23,12 @@ function axis(values, leastSpan, fromPixel, toPixel) {
 
 function shapes(route, reservePercent, hasHeights, { clientWidth, clientHeight }) {
   const { distance_m, elevation_m, soc_percent, soc_low_percent, soc_high_percent } = route.profile;
-  const [left, right, top, bottom] = [MARGIN.left, clientWidth - MARGIN.right, MARGIN.top, clientHeight - MARGIN.bottom];
+  const [left, right, top, bottom] = [
+    MARGIN.left,
+    clientWidth - MARGIN.right,
+    MARGIN.top,
+    clientHeight - MARGIN.bottom,
+  ];
   const x = (metres) => left + (metres / distance_m.at(-1)) * (right - left);
   const points = (values, y) => values.map((value, i) => `${x(distance_m[i]).toFixed(1)},${y.at(value).toFixed(1)}`);
   const level = (kind, y) => svg(`line.${kind}`, { x1: left, x2: right, y1: y, y2: y });
@@ -38,17 +43,27 @@ function shapes(route, reservePercent, hasHeights, { clientWidth, clientHeight }
   const stepM = roundStep((90 * distance_m.at(-1)) / Math.max(right - left, 90));
   const marks = Array.from({ length: Math.floor(distance_m.at(-1) / stepM) + 1 }, (_, i) => i * stepM);
   return [
-    charge.ticks.map((tick) => [level("grid", charge.at(tick)), label(`${number(tick)}%`, left - 8, charge.at(tick) + 4, "end")]),
-    marks.map((metres) => label(metres && stepM < 100 ? `${number(metres)} m` : `${metres / 1000} km`, x(metres), bottom + 16, "middle")),
+    charge.ticks.map((tick) => [
+      level("grid", charge.at(tick)),
+      label(`${number(tick)}%`, left - 8, charge.at(tick) + 4, "end"),
+    ]),
+    marks.map((metres) =>
+      label(metres && stepM < 100 ? `${number(metres)} m` : `${metres / 1000} km`, x(metres), bottom + 16, "middle"),
+    ),
     hasHeights && [
-      svg("polygon.ground", { points: [`${left},${bottom}`, ...points(elevation_m, height), `${right},${bottom}`].join(" ") }),
+      svg("polygon.ground", {
+        points: [`${left},${bottom}`, ...points(elevation_m, height), `${right},${bottom}`].join(" "),
+      }),
       height.ticks.map((tick) => label(`${number(tick)} m`, right + 8, height.at(tick) + 4, "start")),
     ],
-    svg("polygon.band", { points: [...points(soc_high_percent, charge), ...points(soc_low_percent, charge).reverse()].join(" ") }),
+    svg("polygon.band", {
+      points: [...points(soc_high_percent, charge), ...points(soc_low_percent, charge).reverse()].join(" "),
+    }),
     isNear && level("reserve", charge.at(reservePercent)),
     svg("polyline.charge", { points: points(soc_percent, charge).join(" ") }),
     route.stops.map(({ distance_m: atM, arrival_soc_percent: from, departure_soc_percent: to }) =>
-      svg("line.stop", { x1: x(atM), x2: x(atM), y1: charge.at(from), y2: charge.at(to) })),
+      svg("line.stop", { x1: x(atM), x2: x(atM), y1: charge.at(from), y2: charge.at(to) }),
+    ),
   ];
 }
 
@@ -56,12 +71,26 @@ function shapes(route, reservePercent, hasHeights, { clientWidth, clientHeight }
 function readingAt({ profile, geometry }, share, hasHeights) {
   const along = profile.distance_m;
   const atM = share * along.at(-1);
-  const next = share < 1 ? Math.max(along.findIndex((metres) => metres >= atM), 1) : along.length - 1;
+  const next =
+    share < 1
+      ? Math.max(
+          along.findIndex((metres) => metres >= atM),
+          1,
+        )
+      : along.length - 1;
   const part = share < 1 ? (atM - along[next - 1]) / (along[next] - along[next - 1] || 1) : 1;
   const between = (before, after) => before + part * (after - before);
   const value = (name) => between(profile[name][next - 1], profile[name][next]);
-  const facts = [distance(atM), hasHeights && `${number(value("elevation_m"))} m high`, `${kwh(value("energy_wh"))} kWh`, `${number(value("soc_percent"), 1)}%`];
-  return [facts.filter(Boolean).join(" · "), [1, 0].map((i) => between(geometry.coordinates[next - 1][i], geometry.coordinates[next][i]))];
+  const facts = [
+    distance(atM),
+    hasHeights && `${number(value("elevation_m"))} m high`,
+    `${kwh(value("energy_wh"))} kWh`,
+    `${number(value("soc_percent"), 1)}%`,
+  ];
+  return [
+    facts.filter(Boolean).join(" · "),
+    [1, 0].map((i) => between(geometry.coordinates[next - 1][i], geometry.coordinates[next][i])),
+  ];
 }
 
 export function showProfile() {
@@ -72,7 +101,8 @@ export function showProfile() {
 
   function point(to) {
     share = Math.min(Math.max(to, 0), 1);
-    const [text, marked] = to === null || section.hidden ? ["", null] : readingAt(state.plan.value, share, hasHeights());
+    const [text, marked] =
+      to === null || section.hidden ? ["", null] : readingAt(state.plan.value, share, hasHeights());
     const x = MARGIN.left + share * widthPixels();
     const ends = { x1: x, x2: x, y1: MARGIN.top, y2: marked ? chart.clientHeight - MARGIN.bottom : MARGIN.top };
     Object.entries(ends).forEach((pair) => cursor.setAttribute(...pair));
@@ -89,7 +119,8 @@ export function showProfile() {
     fill(chart, !section.hidden && shapes(route, reservePercent, hasHeights(), chart), cursor);
   }
 
-  chart.onpointerdown = chart.onpointermove = ({ clientX }) => point((clientX - chart.getBoundingClientRect().left - MARGIN.left) / widthPixels());
+  chart.onpointerdown = chart.onpointermove = ({ clientX }) =>
+    point((clientX - chart.getBoundingClientRect().left - MARGIN.left) / widthPixels());
   chart.onpointerleave = ({ pointerType }) => pointerType === "mouse" && point(null);
   chart.onblur = () => point(null);
   chart.onkeydown = (event) => {

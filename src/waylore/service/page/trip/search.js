@@ -11,8 +11,11 @@ const PAUSE_MS = 120;
 const COORDINATES = /^\(?([-+]?\d+\.\d+)°?\s*[,;\s]\s*([-+]?\d+\.\d+)°?\)?$/;
 
 function whereabouts({ lat, lon, crossing }, centre) {
-  const bearingDeg = (Math.atan2((lon - centre.lng) * Math.cos((lat * Math.PI) / 180), lat - centre.lat) * 180) / Math.PI;
-  return [crossing && `by ${crossing}`, `${distance(centre.distanceTo([lat, lon]))} ${compass(bearingDeg)}`].filter(Boolean).join(" · ");
+  const bearingDeg =
+    (Math.atan2((lon - centre.lng) * Math.cos((lat * Math.PI) / 180), lat - centre.lat) * 180) / Math.PI;
+  return [crossing && `by ${crossing}`, `${distance(centre.distanceTo([lat, lon]))} ${compass(bearingDeg)}`]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 const bestOf = (places) => places.filter(({ match }) => match === places[0].match);
@@ -23,15 +26,27 @@ function reading(text, places) {
   if (!best.length) return { problem: `No street is called “${text}”. Type a street, two joined by &, or “lat, lon”.` };
   if (best[0].match === "similar") return { problem: `No street is called “${text}”. Did you mean ${best[0].name}?` };
   if (best[0].match === "start") return { problem: `“${text}” is only part of a name. Choose from the list.` };
-  return best.length === 1 ? { place: best[0] } : { problem: `“${text}” is in several places. Choose one from the list or the map.` };
+  return best.length === 1
+    ? { place: best[0] }
+    : { problem: `“${text}” is in several places. Choose one from the list or the map.` };
 }
 
 export class PlaceField {
   constructor(id) {
     this.id = id;
-    this.list = el("ul.suggestions", { id: `places-${id}`, role: "listbox", "aria-label": "Places", onmousedown: (event) => event.preventDefault() });
+    this.list = el("ul.suggestions", {
+      id: `places-${id}`,
+      role: "listbox",
+      "aria-label": "Places",
+      onmousedown: (event) => event.preventDefault(),
+    });
     this.input = el("input", {
-      role: "combobox", "aria-autocomplete": "list", "aria-controls": this.list.id, autocomplete: "off", spellcheck: "false", enterkeyhint: "search",
+      role: "combobox",
+      "aria-autocomplete": "list",
+      "aria-controls": this.list.id,
+      autocomplete: "off",
+      spellcheck: "false",
+      enterkeyhint: "search",
       maxlength: 200,
       oninput: () => this.type(),
       onkeydown: (event) => this.press(event),
@@ -70,7 +85,8 @@ export class PlaceField {
     if (!text) return this.choose({ lat: null, lon: null });
     const places = await this.search(text).catch((error) => error);
     if (this.stop?.text !== typed || this.stop.lat !== null) return;
-    const { place, problem } = places instanceof Error ? { problem: `${places.message} Press Enter to search again.` } : reading(text, places);
+    const { place, problem } =
+      places instanceof Error ? { problem: `${places.message} Press Enter to search again.` } : reading(text, places);
     if (place) return this.choose(place);
     changeStop(this, { isTyping: false, problem });
     this.suggest(places instanceof Error ? [] : bestOf(places));
@@ -85,10 +101,19 @@ export class PlaceField {
   suggest(places) {
     this.places = places;
     const centre = map.getCenter();
-    fill(this.list, places.map((place, i) => {
-      const attributes = { id: `${this.list.id}-${i}`, role: "option", onclick: () => this.choose(place) };
-      return el("li", attributes, el("span.pin.choice", { "aria-hidden": "true" }, `${i + 1}`), el("strong", place.name), el("span.muted", whereabouts(place, centre)));
-    }));
+    fill(
+      this.list,
+      places.map((place, i) => {
+        const attributes = { id: `${this.list.id}-${i}`, role: "option", onclick: () => this.choose(place) };
+        return el(
+          "li",
+          attributes,
+          el("span.pin.choice", { "aria-hidden": "true" }, `${i + 1}`),
+          el("strong", place.name),
+          el("span.muted", whereabouts(place, centre)),
+        );
+      }),
+    );
     this.open(places.length > 0 && document.activeElement === this.input);
   }
 

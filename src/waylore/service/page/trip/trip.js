@@ -17,11 +17,24 @@ const NOW_LASTS_MS = 5 * 60_000;
 let lastId = 0;
 
 /** `text` is what its field shows. While `isTyping`, and after a search that left a `problem`, it has no place. */
-export const newStop = (entries) => ({ id: ++lastId, text: "", lat: null, lon: null, minutes: "", load_kg: "", isTyping: false, problem: null, ...entries });
+export const newStop = (entries) => ({
+  id: ++lastId,
+  text: "",
+  lat: null,
+  lon: null,
+  minutes: "",
+  load_kg: "",
+  isTyping: false,
+  problem: null,
+  ...entries,
+});
 
-export const changeStop = ({ id }, entries) => update({ stops: state.stops.map((stop) => (stop.id === id ? { ...stop, ...entries } : stop)) });
-export const putPlace = (stop, { lat, lon, name = "" }) => changeStop(stop, { lat, lon, text: name, isTyping: false, problem: null });
-export const addStop = (place) => update({ stops: state.stops.toSpliced(state.trip.round_trip ? state.stops.length : -1, 0, newStop(place)) });
+export const changeStop = ({ id }, entries) =>
+  update({ stops: state.stops.map((stop) => (stop.id === id ? { ...stop, ...entries } : stop)) });
+export const putPlace = (stop, { lat, lon, name = "" }) =>
+  changeStop(stop, { lat, lon, text: name, isTyping: false, problem: null });
+export const addStop = (place) =>
+  update({ stops: state.stops.toSpliced(state.trip.round_trip ? state.stops.length : -1, 0, newStop(place)) });
 
 export function removeStop(index) {
   update({ stops: state.stops.length > 2 ? state.stops.toSpliced(index, 1) : state.stops.with(index, newStop()) });
@@ -48,7 +61,8 @@ export function problemOf(s) {
   return tripFields.problem(s.trip);
 }
 
-const only = (values, names) => Object.fromEntries(names.filter((name) => name in values).map((name) => [name, values[name]]));
+const only = (values, names) =>
+  Object.fromEntries(names.filter((name) => name in values).map((name) => [name, values[name]]));
 const point = ({ lat, lon }) => ({ lat, lon });
 
 /** The options that the roads' costs depend on. */

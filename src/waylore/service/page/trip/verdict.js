@@ -8,7 +8,10 @@ import { FAR_FROM_ROAD_M } from "./stops.js";
 import { problemOf, stopName, tripFields } from "./trip.js";
 
 const reworded = (message) =>
-  tripFields.reworded(message).replace(/\bvia\[(\d+)\]/g, (_, index) => `stop ${Number(index) + 1}`).replace(/\borigin\b/g, "start");
+  tripFields
+    .reworded(message)
+    .replace(/\bvia\[(\d+)\]/g, (_, index) => `stop ${Number(index) + 1}`)
+    .replace(/\borigin\b/g, "start");
 
 function failure(error) {
   const needed = Math.ceil(error.body?.needed_soc_percent);
@@ -24,9 +27,20 @@ function failure(error) {
 
 /** The assurance, with the charging stops that it depends on. */
 function assurance(route) {
-  const stops = route.stops.map((stop) => el("li", el("span", stop.name || stop.station), el("strong", `${charge(stop.arrival_soc_percent)} → ${stop.target_percent}%`)));
+  const stops = route.stops.map((stop) =>
+    el(
+      "li",
+      el("span", stop.name || stop.station),
+      el("strong", `${charge(stop.arrival_soc_percent)} → ${stop.target_percent}%`),
+    ),
+  );
   return [
-    el("p", el("strong", `${chance(route.reserve_probability)} sure`), " to keep the reserve", stops.length ? ", if it charges at:" : ", with no charging."),
+    el(
+      "p",
+      el("strong", `${chance(route.reserve_probability)} sure`),
+      " to keep the reserve",
+      stops.length ? ", if it charges at:" : ", with no charging.",
+    ),
     stops.length > 0 && el("ol.charges", stops),
   ];
 }
@@ -36,7 +50,11 @@ function verdict(s) {
   const problem = problemOf(s);
   const gap = s.stops.findIndex(({ lat }) => lat === null);
   if (problem) return problemNote(problem);
-  if (gap >= 0) return el("p.note", `Set ${stopName(s, gap).replace(/^\w+$/, "the $&").toLowerCase()}: type a street, or point at the map.`);
+  if (gap >= 0)
+    return el(
+      "p.note",
+      `Set ${stopName(s, gap).replace(/^\w+$/, "the $&").toLowerCase()}: type a street, or point at the map.`,
+    );
   if (error) return failure(error);
   if (s.outage) return el("p.note.warning", `${s.outage} The plan cannot be checked until it is back.`);
   if (!route || !isCurrent) return el("p.note.busy", "Planning…");
@@ -45,13 +63,25 @@ function verdict(s) {
   return el(
     "div.note.safe",
     assurance(route),
-    el("p.plainly", `Arrives ${clock(last.arrival)} with ${charge(last.arrival_soc_percent)} · ${distance(route.length_m)} · ${duration(route.duration_s)} · ${kwh(route.energy_wh)} kWh`),
-    far >= 0 && el("p.warning", `${stopName(s, far)} is ${distance(route.waypoints[far].distance_m)} from the road. That stretch is not counted.`),
+    el(
+      "p.plainly",
+      `Arrives ${clock(last.arrival)} with ${charge(last.arrival_soc_percent)} · ${distance(route.length_m)} · ${duration(route.duration_s)} · ${kwh(route.energy_wh)} kWh`,
+    ),
+    far >= 0 &&
+      el(
+        "p.warning",
+        `${stopName(s, far)} is ${distance(route.waypoints[far].distance_m)} from the road. That stretch is not counted.`,
+      ),
   );
 }
 
 export function showVerdict() {
-  follow((s) => [s.stops, s.trip, s.plan, s.outage], () => refill(byId("verdict"), verdict(state)));
+  follow(
+    (s) => [s.stops, s.trip, s.plan, s.outage],
+    () => refill(byId("verdict"), verdict(state)),
+  );
   // The box must not hide a field that gets the focus.
-  new ResizeObserver(() => byId("panel").style.setProperty("--verdict", `${byId("verdict").offsetHeight}px`)).observe(byId("verdict"));
+  new ResizeObserver(() => byId("panel").style.setProperty("--verdict", `${byId("verdict").offsetHeight}px`)).observe(
+    byId("verdict"),
+  );
 }
