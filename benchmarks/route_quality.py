@@ -21,7 +21,7 @@ import waylore as wl
 from waylore.roads.geometry import METRES_PER_DEGREE
 
 MAPS = ["heidelberg", "porto", "lower-saxony-main-roads"]
-N_TRIPS, N_LEARNED, STEP_M = 300, 500, 5.0
+N_TRIPS, N_LEARNED, STEP_M = 300, 200, 5.0
 DEPARTURE = datetime(2025, 4, 8, 10)
 
 
@@ -125,9 +125,10 @@ def draw_most_different(network, rows, theirs, path):
             LineCollection(shapes, colors="0.7", linewidths=1.6 / (1 + network.road_class), zorder=0),
             autolim=False,
         )
+        figures = "{0.length_m:.0f} m, {0.duration_s:.0f} s, {0.energy_wh:.0f} Wh".format
         axis.set_title(
-            f"{np.round(trip, 5).tolist()}\ngreen, default: {ours.length_m:.0f} m, {ours.duration_s:.0f} s, {ours.energy_wh:.0f} Wh\n"
-            f"blue, fastest: {fastest.length_m:.0f} m, {fastest.duration_s:.0f} s, {fastest.energy_wh:.0f} Wh\n"
+            f"{np.round(trip, 5).tolist()}\ngreen, default: {figures(ours)}\n"
+            f"blue, fastest: {figures(fastest)}\n"
             f"red, OSRM: {other['distance']:.0f} m, {other['duration']:.0f} s"
         )
         axis.set_axis_off()

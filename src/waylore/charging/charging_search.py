@@ -11,18 +11,19 @@ import numpy as np
 
 from waylore.arrays import Bools, Floats
 from waylore.charging.constraints import NearestCharger, shortfall
+from waylore.charging.curve import charge_clocks
 from waylore.charging.itinerary import Itinerary
 from waylore.charging.plan import Fastest, Plan, scheduled
 from waylore.charging.risk import NORMAL
 from waylore.charging.schedule import best_probability, least_start_wh
 from waylore.charging.sites import Sites
 from waylore.charging.stations import Station
+from waylore.charging.trip_roads import widening
 from waylore.charging.trip_search import Scores, TripSearch
 from waylore.errors import NoRoute
 from waylore.roads.geometry import line_string
 from waylore.routing.journey import Journey, Legs, Stranded, cheapest_legs, routes_of
 from waylore.routing.route_search import RouteSearch
-from waylore.routing.turn_graph import turn_origins
 
 _BISECTIONS, _NEAREST_TRIED = 8, 4
 _MAX_ATTEMPTS = 8
@@ -49,8 +50,7 @@ class ChargingSearch:
 
     def plan(self) -> Plan:
         for open_edges, open_turns in self._open_roads():
-            self._search = TripSearch(self._plain, self._sites, self._expected[0], open_edges, open_turns)
-            plan = self._plan(self._costing.options.objective)
+            plan = self._plan_within(open_edges, open_turns)
             if plan.itinerary.is_legal:
                 is_balanced = self._costing.options.objective == "balanced"
                 return self._thriftier(plan) if is_balanced else plan
@@ -58,18 +58,32 @@ class ChargingSearch:
             "The time that charging takes leads into a closure. Leave at another time, or with more charge."
         )
 
+    def _plan_within(self, open_edges: Bools, open_turns: Bools) -> Plan:
+        plain, constraints, (queue_s, power_kw) = self._plain, self._constraints, self._drawn
+        missing_wh = constraints.arrival_wh + plain.profiles[0].energy_wh[-1] - constraints.start_wh
+        share = np.clip(missing_wh / constraints.full_wh, 0.05, 1.0)
+        stop_s = queue_s + share * charge_clocks(self._costing.conditions.vehicle, power_kw)[:, -1]
+        places = self._sites.places_from(plain.journey.places[0])
+        for roads in widening(plain, places, stop_s, open_edges, open_turns):
+            self._search = TripSearch(plain, self._sites, self._expected[0], roads)
+            if plan := self._plan(self._costing.options.objective):
+                return plan
+            if roads.is_widest:
+                break
+        return self._last_resort()
+
     def _open_roads(self) -> Iterator[tuple[Bools, Bools]]:
         """The search knows no clock and one load. So it first sees all roads that may do, and then fewer."""
         costing, journey, drive = self._costing, self._plain.journey, self._plain.drives[0]
-        graph, lightest, heaviest = costing.roads.turn_graph, min(journey.payload_kg), max(journey.payload_kg)
+        links, lightest, heaviest = costing.roads.turn_links, min(journey.payload_kg), max(journey.payload_kg)
         edges, turns = costing.open_roads(0.0, lightest)
         edges &= costing.clearance_with(lightest).between(
             *journey.places, *self._sites.places_from(journey.places[0])
         )
-        opens_in_time = np.setdiff1d(drive.edges, np.flatnonzero(edges))
+        opens_in_time = drive.edges[~edges[drive.edges]]
         if len(opens_in_time):
-            edges[opens_in_time], is_late = True, np.isin(graph.edge, opens_in_time)
-            turns |= is_late[turn_origins(graph)] | is_late[graph.onto]
+            edges[opens_in_time] = True
+            turns |= np.isin(links.before, opens_in_time) | np.isin(links.after, opens_in_time)
         yield edges, turns
         for hours in (1, 12):
             until_s = 2 * drive.duration_s + sum(journey.stop_s) + 3600 * hours
@@ -95,7 +109,7 @@ class ChargingSearch:
         )
         return replace(plan if is_better else quickest, fastest=fastest)
 
-    def _plan(self, objective: str) -> Plan:
+    def _plan(self, objective: str) -> Plan | None:
         direct = self._first_safe(partial(self._search.without_stops, objective))
         if direct is not None and (objective not in ("time", "balanced") or not self._stations):
             return direct
@@ -104,7 +118,7 @@ class ChargingSearch:
             self._search.aim_at(*self._drawn)
             charged = self._first_safe(partial(self._search.quickest, self._constraints.start_wh))
         plans = [plan for plan in (direct, charged) if plan is not None]
-        return min(plans, key=lambda plan: plan.duration_s) if plans else self._last_resort()
+        return min(plans, key=lambda plan: plan.duration_s, default=None)
 
     def _attempts(
         self, search: Callable[[Scores], Itinerary | None], start_wh: float, caution: float = 1.0

@@ -8,7 +8,8 @@ import numpy as np
 from waylore.arrays import Bools, Floats, Ints
 from waylore.energy.turns import STRAIGHT
 from waylore.routing.astar import ANY_EDGE
-from waylore.routing.turn_graph import TurnGraph, ends_of, members, turn_origins
+from waylore.routing.road_graph import RoadGraph
+from waylore.routing.turn_graph import ends_of, members
 from waylore.search.ends import BACKWARD, FORWARD, Spot
 from waylore.search.graph import group_by
 
@@ -32,19 +33,16 @@ class Halts(NamedTuple):
     """The edge on which it leaves the first place, or `ANY_EDGE`."""
 
 
-def trip_arcs(graph: TurnGraph, is_open: Bools, open_turns: Bools, halts: Halts) -> tuple[Arcs, Ints]:
+def trip_arcs(roads: RoadGraph, is_open: Bools, open_turns: Bools, halts: Halts) -> tuple[Arcs, Ints]:
     """The arcs, and each vertex's place or -1. The open vertices of the turn graph come first, and then
     the places in order: one vertex each, or one for each edge of arrival if it keeps its direction.
     """
+    graph, links = roads.turn_graph, roads.turn_links
     number, n_roads, n_edges = np.cumsum(is_open) - 1, int(is_open.sum()), len(graph.reverse)
-    before = turn_origins(graph)
-    turns = np.flatnonzero(open_turns & is_open[before] & is_open[graph.onto])
-    before, onto, kind, edge = (
-        before[turns],
-        graph.onto[turns],
-        graph.kind[turns],
-        graph.edge.astype(np.int64),
-    )
+    turns = members(links.out_of, np.flatnonzero(is_open))[1]
+    turns = turns[open_turns[turns] & is_open[links.head[turns]]]
+    before, onto, kind = links.tail[turns], links.head[turns], graph.kind[turns]
+    edge = graph.edge.astype(np.int64)
 
     in_place, in_vertex, in_fraction = ends_of(graph, BACKWARD, halts.places)
     keeps = halts.keeps_direction[in_place]

@@ -20,7 +20,7 @@ from waylore.roads.network import Network
 from waylore.roads.ragged import runs, starts
 from waylore.routing.costing import Costing
 from waylore.routing.observations import NO_FLOATS
-from waylore.routing.turn_graph import list_ends, room_for_ends, turn_origins
+from waylore.routing.turn_graph import list_ends, room_for_ends
 from waylore.search.ends import Spot
 from waylore.search.graph import group_by
 from waylore.search.heap import pop, push
@@ -125,7 +125,7 @@ class ReachSearch:
         self.points = road_points(costing.roads.network)
         self.is_open: Bools = open_edges & costing.clearance.between(place)
         self._loss_wh, turn_wh = costing.weights(costing.by_price(0.0))
-        self._ends = turn_origins(graph), graph.onto.astype(np.int64)
+        self._ends = costing.roads.turn_links[:2]
         self._turn_wh = np.where(open_turns, turn_wh[graph.kind], np.inf)
         self._lift_wh = potential_wh(costing.conditions.mass_kg, self.points.height_m)
 

@@ -7,9 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from waylore.arrays import Bools, Floats, Ints
+from waylore.arrays import Floats, Ints
 from waylore.charging.bounds import Bounds, cost_left
-from waylore.charging.corridor import corridor
 from waylore.charging.curve import CELLS, PLUG_IN_S, charge_clocks
 from waylore.charging.halts import Halts, trip_arcs
 from waylore.charging.itinerary import QUEUE_VARIANCE, Itinerary, StationVisit
@@ -17,12 +16,12 @@ from waylore.charging.label_search import cheapest_trip
 from waylore.charging.labels import Battery, Sources
 from waylore.charging.sites import Sites
 from waylore.charging.trip_graph import ARC_LOSS, ARC_VARIANCE, describe_arcs, make_trip_graph
-from waylore.routing.cost_models import EdgeEstimates
+from waylore.charging.trip_roads import TripRoads
+from waylore.energy.physics import potential_wh
+from waylore.routing.edge_model import EdgeMoments
 from waylore.routing.journey import Journey, Legs, routes_of
 from waylore.routing.observations import Parts
 from waylore.routing.route import Route
-from waylore.routing.turn_graph import ends_of
-from waylore.search.ends import BACKWARD, FORWARD
 from waylore.search.spread import spread
 
 Scores: TypeAlias = tuple[float, float]
@@ -33,9 +32,9 @@ _NO_SOURCE = 1e9
 _TIE_PER_WH, _TIE_PER_STOP = 1e-4, 0.2
 
 
-def _part_variance(known: EdgeEstimates, edges: Ints, shares: Floats) -> Floats:
+def _part_variance(known: EdgeMoments, shares: Floats) -> Floats:
     """The variance of the energy on parts of edges, each taken alone."""
-    return shares * (shares * known.sd_wh[edges] ** 2 + known.noise_sd_wh[edges] ** 2)
+    return shares * (shares * known.mean_variance + known.noise_variance)
 
 
 def _reverses(before: Route, after: Route) -> bool:
@@ -49,54 +48,41 @@ class TripSearch:
     The model has the costs of the departure, the trip's mean load, and one error that all roads share.
     """
 
-    def __init__(
-        self, plain: Itinerary, sites: Sites, queue_s: Floats, open_edges: Bools, open_turns: Bools
-    ) -> None:
+    def __init__(self, plain: Itinerary, sites: Sites, queue_s: Floats, roads: TripRoads) -> None:
         task, journey, drive = plain.task, plain.journey, plain.drives[0]
         self._plain, self._constraints, self._queue_s = plain, plain.constraints, queue_s
         self._n_legs = n_legs = len(plain.legs)
         self.station_places = sites.places_from(journey.places[0])
-        lengths_m = np.array([leg.length_m for leg in plain.legs]) + 1
-        conditions = task.costing.conditions._replace(
-            payload_kg=np.average(journey.payload_kg, weights=lengths_m)
-        )
-        costing = task.router.costing(conditions, task.costing.options)
-        turns, costs, known = (
-            costing.roads.turn_graph,
-            costing.costs,
-            task.router.edge_estimates(**conditions.keywords()),
-        )
-        loss_wh, edge_s = costing.per_edge()
-        if not costing.models.learns_loss:
-            loss_wh = np.maximum(known.loss_wh, 0.0)
-
-        turn_s = np.where(open_turns, edge_s[turns.edge[turns.onto]] + costs.turn_s[turns.kind], np.inf)
-        at_stations = np.concatenate(
-            [ends_of(turns, side, self.station_places)[1] for side in (FORWARD, BACKWARD)]
-        )
-        is_open = open_edges[turns.edge] & corridor(turns, turn_s, drive.edges, at_stations, n_legs)
+        (costing, loss_wh, edge_s, is_open, open_turns, _), models = roads, roads.costing.models
+        conditions, costs = costing.conditions, costing.costs
         keeps = [False, *(not _reverses(*pair) for pair in pairwise(plain.legs)), False]
         keeps += [False] * len(queue_s)
         facing = journey.facing if journey.facing in drive.edges[:1] else -1
         halts = Halts([*journey.places, *self.station_places], np.array(keeps), facing)
-        self._graph, kind = graph, _ = make_trip_graph(*trip_arcs(turns, is_open, open_turns, halts))
+        self._graph, kind = graph, _ = make_trip_graph(*trip_arcs(costing.roads, is_open, open_turns, halts))
+        edges, arc_edge = np.unique(graph.edge, return_inverse=True)
+        known = EdgeMoments._make(column[arc_edge] for column in models.energy.moments(conditions, edges))
+        whole_wh = loss_wh[graph.edge]
+        if not models.learns_loss:
+            climb_wh = potential_wh(conditions.mass_kg, models.tracer.edge_rise_m[graph.edge])
+            whole_wh = np.maximum(known.mean - climb_wh, 0.0)
 
         # Index -1, for the vertices of roads, reads the last entry.
         visit_s = np.concatenate([journey.stop_s, np.zeros(len(queue_s) + 2)])[graph.place[graph.tail]]
         wait_s = np.concatenate([np.zeros(n_legs + 1), queue_s, [0.0]])[graph.place[graph.head]]
         queue_wh = task.standing.mean_w / 3600 * wait_s * (graph.share > 0)
         standing_wh = task.standing.mean_w / 3600 * visit_s + queue_wh
-        self._arc_loss_wh = graph.share * loss_wh[graph.edge] + costs.turn_amount[kind] + standing_wh
+        self._arc_loss_wh = graph.share * whole_wh + costs.turn_amount[kind] + standing_wh
         self._arc_time_s = graph.share * edge_s[graph.edge] + costs.turn_s[kind]
         graph.arc_wh[:, ARC_LOSS] = self._arc_loss_wh
-        graph.arc_wh[:, ARC_VARIANCE] = _part_variance(known, graph.edge, graph.share)
+        graph.arc_wh[:, ARC_VARIANCE] = _part_variance(known, graph.share)
         graph.arc_wh[:, ARC_VARIANCE] += (
             QUEUE_VARIANCE * queue_wh**2 + task.gauge.drift_wh * self._arc_loss_wh
         )
         describe_arcs(graph, task.router.network, sites.heat_wh(conditions.vehicle), conditions.mass_kg)
         self._loss_left_wh = cost_left(graph, self._arc_loss_wh, n_legs)
 
-        own_variance = _part_variance(known, drive.edges, drive.fractions).sum()
+        own_variance = _part_variance(models.energy.moments(conditions, drive.edges), drive.fractions).sum()
         own_variance += task.gauge.drift_wh * drive.loss_wh
         shared_wh = np.sqrt(max(plain.stretches[0].sd_wh[-1] ** 2 - own_variance, 0.0))
         used_wh = plain.profiles[0].energy_wh[-1]

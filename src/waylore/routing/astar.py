@@ -56,7 +56,7 @@ class LegQuery(NamedTuple):
     per_amount: float
     per_s: float
     is_rough: bool
-    """Whether to overrate what is left. That takes a fraction of the work, and may miss the best by a little."""
+    """Whether to overrate what is left. That takes far less work, and may just miss the best."""
     stamp: int
     mass_kg: float
     may_reverse: bool

@@ -34,7 +34,6 @@ from waylore.routing.request import CostOptions
 from waylore.routing.road_graph import RoadGraph
 from waylore.routing.route import Route
 from waylore.routing.timetable import WHOLE_EDGE, Timetable, clock_at, make_timetable
-from waylore.routing.turn_graph import turn_origins
 from waylore.search.ends import Spot
 
 USUAL_PRICE_W_PER_KG = 8.0
@@ -197,12 +196,11 @@ class Costing:
         Roads closed to heavy through traffic count as open: see `Clearance.between`.
         """
         payload_kg = self.conditions.payload_kg if payload_kg is None else payload_kg
-        graph, mass_kg = self.roads.turn_graph, self.conditions.vehicle.mass_kg + payload_kg
-        shut_edges = ~self.clearance_with(payload_kg).usable
-        before, after = (
-            graph.edge[turn_origins(graph)].astype(np.int64),
-            graph.edge[graph.onto].astype(np.int64),
+        mass_kg, (_, _, before, after, _, _) = (
+            self.conditions.vehicle.mass_kg + payload_kg,
+            self.roads.turn_links,
         )
+        shut_edges = ~self.clearance_with(payload_kg).usable
         if self.has_events:
             edges = np.arange(len(shut_edges))
             mark_shut(self.costs, mass_kg, edges, np.full_like(edges, WHOLE_EDGE), 0.0, until_s, shut_edges)

@@ -15,7 +15,7 @@ from waylore.roads.network import Network
 from waylore.routing.access import Access
 from waylore.routing.astar import LegSpace, make_space
 from waylore.routing.route import LEAST_TIME_SHARE
-from waylore.routing.turn_graph import TurnGraph, turn_graph
+from waylore.routing.turn_graph import TurnGraph, TurnLinks, turn_graph, turn_links
 from waylore.search.finder import PathFinder
 
 if TYPE_CHECKING:
@@ -55,6 +55,10 @@ class RoadGraph:
     @cached_property
     def turn_graph(self) -> TurnGraph:
         return turn_graph(self.graph, self.turns)
+
+    @cached_property
+    def turn_links(self) -> TurnLinks:
+        return turn_links(self.turn_graph)
 
     @cached_property
     def junctions(self) -> "Junctions":

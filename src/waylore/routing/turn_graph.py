@@ -66,6 +66,22 @@ def members(groups: tuple[Ints, Ints], chosen: Ints) -> tuple[Ints, Ints]:
     return np.repeat(np.arange(len(chosen)), sizes), order[runs(first[chosen], sizes)]
 
 
+class TurnLinks(NamedTuple):
+    """Per turn, the vertices and the edges that it joins. Then the turns, grouped by either vertex."""
+
+    tail: Ints
+    head: Ints
+    before: Ints
+    after: Ints
+    out_of: tuple[Ints, Ints]
+    into: tuple[Ints, Ints]
+
+
+def turn_links(graph: TurnGraph) -> TurnLinks:
+    tail, head, edge = turn_origins(graph), graph.onto.astype(np.int64), graph.edge.astype(np.int64)
+    return TurnLinks(tail, head, edge[tail], edge[head], group_by(tail, len(edge)), group_by(head, len(edge)))
+
+
 def turn_origins(graph: TurnGraph) -> Ints:
     """The vertex that each turn leaves."""
     return np.repeat(np.arange(len(graph.edge)), np.diff(graph.first))
