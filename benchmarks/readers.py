@@ -70,9 +70,7 @@ def in_new_process(step: str, *arguments: object, src: str | None = None) -> str
 
 def main(other_src: str | None = None) -> None:
     data = Path(os.environ["WAYLORE_DATA"])
-    print(
-        "| Map | Heights | Edges | Import (s) | Peak memory (MB) | Packed (MB) | Unpack (s) | Time over SRC's |"
-    )
+    print("| Map | Heights | Edges | Import (s) | Peak memory (MB) | Packed (MB) | Unpack (s) | Over SRC |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         made = Path(folder) / "porto.tif"

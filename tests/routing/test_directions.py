@@ -101,6 +101,11 @@ def test_an_exit_beside_the_entry_of_a_roundabout_is_its_first(tmp_path):
     assert told(tmp_path, CROSS | ring, ways, (0, -200), (0, 200))[0].exit == 2
 
 
+def test_a_few_metres_under_another_name_are_not_told(tmp_path):
+    ways = {1: ([1, 0], MAIN), 2: ([0, 5], "name=Old Bridge"), 3: ([5, 2], MAIN)}
+    assert told(tmp_path, CROSS | {5: (0, 20)}, ways, (0, -200), (0, 200)) == []
+
+
 def test_a_forced_turn_between_unnamed_roads_is_told(tmp_path):
     ways = {1: ([1, 0],), 2: ([4, 0, 3], "oneway=yes")}
     assert briefly(told(tmp_path, CROSS, ways, (0, -200), (-200, 0))) == [

@@ -19,7 +19,7 @@ _ONE_JUNCTION_M = 30.0
 """A driver takes two manoeuvres this close as one, as across the middle of a divided road."""
 _SLIP_ROAD_M = 150.0
 _U_TURN_DEG = 150.0
-_TURNING = ("turn", "continue", "end of road", "fork", "new name")
+_TURNING = {"turn", "continue", "end of road", "fork", "new name"}
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,16 @@ def _at_junctions(junctions: Junctions, edges: list[int]) -> list[Manoeuvre]:
     return found
 
 
-def _as_one(network: Network, edges: list[int], first: Manoeuvre, second: Manoeuvre) -> Manoeuvre:
+def _as_one(
+    network: Network, edges: list[int], first: Manoeuvre, second: Manoeuvre, is_unnamed: bool
+) -> Manoeuvre | None:
+    """Two close turns as one, if they make a U-turn, or go the same way with an unnamed road between."""
     angle_deg = first.angle_deg + second.angle_deg
     is_same = is_same_road(network, edges[first.part - 1], edges[second.part])
     if is_same and abs(angle_deg) >= _U_TURN_DEG:
         return Manoeuvre(first.part, "continue", "uturn", angle_deg)
+    if not is_unnamed or first.angle_deg * second.angle_deg <= 0:
+        return None
     kind = "end of road" if first.type == "end of road" else "turn"
     return Manoeuvre(first.part, kind, modifier_of(angle_deg), angle_deg)
 
@@ -86,23 +91,24 @@ def _simplified(
         gap_m = along_m[this.part] - along_m[last.part]
         is_unnamed = not network.name.item(named)
         is_slip_road = is_unnamed and network.is_link[named] and gap_m < _SLIP_ROAD_M
-        are_turns = {last.type, this.type} <= {*_TURNING} and "uturn" not in (last.modifier, this.modifier)
+        is_close = gap_m < _ONE_JUNCTION_M
+        are_close_turns = is_close and {last.type, this.type} <= _TURNING
+        are_close_turns &= "uturn" not in (last.modifier, this.modifier)
         if this.type == "exit roundabout" and last.type == "roundabout":
             told[-1:] = [(last, edge), (this, edge)]
         elif this.type == "new name" and (not network.name.item(edge) or is_same_road(network, named, edge)):
             continue
-        elif this.type == "new name" and (gap_m < _ONE_JUNCTION_M or is_slip_road) and last.part:
+        elif this.type == "new name" and (is_close or is_slip_road) and last.part:
+            # The last step names this road instead of the short piece before it.
             if last.type == "exit roundabout" and told[-2][0].type == "roundabout":
                 told[-2] = told[-2][0], edge
             told[-1] = last._replace(type="turn") if last.type == "continue" else last, edge
-        elif are_turns and last.type == "new name" and gap_m < _ONE_JUNCTION_M:
+            if last.type == "new name" and is_same_road(network, told[-2][1], edge):
+                told.pop()
+        elif are_close_turns and last.type == "new name":
             told[-1] = this, edge
-        elif (
-            are_turns and gap_m < _ONE_JUNCTION_M and last.angle_deg * this.angle_deg > 0 and is_unnamed
-        ) or (
-            are_turns and gap_m < _ONE_JUNCTION_M and _as_one(network, edges, last, this).modifier == "uturn"
-        ):
-            told[-1] = _as_one(network, edges, last, this), edge
+        elif are_close_turns and (joined := _as_one(network, edges, last, this, is_unnamed)):
+            told[-1] = joined, edge
         else:
             told.append((this, edge))
     return told
