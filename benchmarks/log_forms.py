@@ -5,7 +5,8 @@
 The trips are those of the plug-in hybrids in the Vehicle Energy Dataset. Three of every four are learned in
 the form at hand, and the rest are predicted. The error is the sum of absolute errors over the sum of
 energies. The change is the same measure between the form's predictions and the clean file's. Each vehicle's
-battery size is set, because a charge in percent says nothing in Wh without it.
+battery size is set, because a charge in percent says nothing in Wh without it. Power is not integrated across
+a pause of over 60 s.
 """
 
 import sys
@@ -74,6 +75,15 @@ FORMS = {
             )
         ]
     ],
+    "Charge on change": [
+        [
+            (
+                "csv",
+                f"SELECT {TRACK}, nullif(soc_percent, lag(soc_percent) OVER ({TRIP})) "
+                "AS soc_percent FROM train",
+            )
+        ]
+    ],
     "Trip summaries": [
         [
             (
@@ -100,7 +110,8 @@ def load(db):
         FROM (
             SELECT *, coalesce((power_kw + lag(power_kw) OVER ({TRIP})) / 2 * hours, 0) AS step_kwh,
                 coalesce(speed_kph * hours, 0) AS km
-            FROM (SELECT *, epoch(time - lag(time) OVER ({TRIP})) / 3600 AS hours
+            FROM (SELECT *, epoch(time - lag(time) OVER ({TRIP})) AS step_s,
+                    if(step_s > 60, 0, step_s / 3600) AS hours
                 FROM '{data_folder()}/telemetry/ved-plug-ins.parquet'));
         CREATE VIEW train AS FROM rows WHERE NOT is_test""")
 

@@ -55,6 +55,7 @@ def test_each_command_speaks_plainly_and_sends_no_codes_to_the_terminal(waylore,
     for arguments, expected in [
         (("learn", log), "Learned 4 trips"),
         (("predict", log), "Over 4 measured trips"),
+        (("report",), "Wrote report.html, on 4 trips"),
         (("status",), "America/Denver"),
         (("route", *TRIP, "--round-trip", "--soc-percent", 10.5), r"Charge at Mar\x1b[2Jket"),
         (("stations",), r"Mar\x1b[2Jket"),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.fleet.town import belief, belief_after, counts, town_trips
+from waylore.energy.observation import ObservationBatch
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
 from waylore.fleet.fleet import Fleet
@@ -19,9 +20,8 @@ def test_learning_is_kept_and_equals_the_router_fed_by_hand(db, fleet, log):
     path, van = log(*town_trips()), Vehicle.preset("van")
     assert counts(fleet.learn(path)) == (8, 0, 0)
     router, matcher = Router(fleet.network, van), Matcher(fleet.network)
-    for trip in read_log(path):
-        observation = observation_of(trip, matcher, van, "America/Denver")
-        router.observe(observation.edges, **observation.keywords)
+    seen = [observation_of(trip, matcher, van, "America/Denver") for trip in read_log(path)]
+    router.learn(ObservationBatch.of(seen))
     fleet.close()
     conditions = {"departure": datetime(2025, 3, 1, 17), "temperature_c": 3, "payload_kg": 200}
     expected = router.edge_estimates(vehicle_id="van-2", **conditions)

@@ -1,4 +1,5 @@
 import gzip
+import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -139,3 +140,15 @@ def test_road_shapes_hold_each_edge_once(client):
     for steps, degrees in ((roads["lat_steps"], town.lat), (roads["lon_steps"], town.lon)):
         assert np.cumsum(steps)[firsts] / 1e6 == pytest.approx(degrees[town.tail[roads["edge"]]], abs=1e-6)
     assert "OpenStreetMap" in roads["credit"]
+
+
+def test_json_lines_without_a_vehicle_and_the_report_on_them(client):
+    rows = [{name: row[name] for name in ("time", "lat", "lon")} for row in samples_of(log_of("any"))]
+    lines = "\n".join(map(json.dumps, rows)).encode()
+    result = upload(client, lines, "application/x-ndjson", path="/v1/trips?vehicle=diesel").json()
+    assert (result["learned"], result["energy_km"], result["time_only_km"] > 0) == (1, 0, True)
+    electric = client.get("/v1/report?type=truck&temperature_c=-5").json()["electrification"]
+    assert (electric["type"], [each["id"] for each in electric["vehicles"]]) == ("truck", ["diesel"])
+    page = client.get("/v1/report?format=html")
+    assert (page.headers["content-type"], "diesel" in page.text) == ("text/html; charset=utf-8", True)
+    assert "Unknown vehicle preset" in client.get("/v1/report?type=van.toml").json()["detail"]

@@ -205,7 +205,8 @@ def test_faults_of_a_file(read, text, message):
 
 @pytest.mark.parametrize(
     ("column", "cell"),
-    [(2, "??"), (2, "0/0/0"), (3, "91"), (4, "1444.4"), (5, "655.35"), (6, "oops"), (6, "#N/A"), (6, r"\N"),
+    [(2, "??"), (2, "0/0/0"), (3, "91"), (4, "1444.4"), (4, "-30"), (5, "255"),
+     (5, "655.35"), (6, "oops"), (6, "#N/A"), (6, r"\N"),
      (6, "9000"), (6, "655.35"), (0, ""), (1, ""), (1, "#N/A"), (6, "1,2,3")],
 )  # fmt: skip
 def test_a_bad_cell_costs_at_most_its_row(read, lines, column, cell):

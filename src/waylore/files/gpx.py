@@ -1,39 +1,38 @@
-"""The track points of a GPX file as a table, read by GDAL."""
+"""The track points of a GPX file as rows.
 
-import warnings
+GDAL could read them, but it picks its driver by the content, and some of its XML drivers follow links.
+"""
+
 from pathlib import Path
+from xml.etree import ElementTree
 
 from waylore.errors import InputError
 
 MAX_GPX_BYTES = 256 * 2**20
 
-_FIELDS = {"time": "time", "ele": "altitude_m", "speed": "speed (m/s)"}
-# Of GPX's own fields, these say nothing that a log needs. An extension's fields are kept.
-_IGNORED = {"track_fid", "track_seg_id", "track_seg_point_id"}
+_NAMES = {"ele": "altitude_m", "atemp": "temperature_c"}
 
 
-def read_gpx(path: Path, label: str, max_bytes: int) -> tuple[list[str], list[list[object]]]:
-    """The header and the columns."""
-    import pyogrio.raw
-    import shapely
+def _local(tag: str) -> str:
+    return tag.rpartition("}")[2]
 
+
+def read_gpx(path: Path, label: str, max_bytes: int) -> list[dict[str, str]]:
+    """Each element inside a point, those of extensions too, is a column."""
     if path.stat().st_size > (most := min(max_bytes, MAX_GPX_BYTES)):
         raise InputError(f"{label} holds over {most / 2**20:,.0f} MiB of XML. Split it up.")
+    rows: list[dict[str, str]] = []
     try:
-        with warnings.catch_warnings(action="ignore"):  # GDAL warns of each bad cell, which we count.
-            # The prefix keeps GDAL's other drivers, some of which follow links, away from the file.
-            meta, _, points, fields = pyogrio.raw.read(
-                f"GPX:{path.absolute()}", layer="track_points", datetime_as_string=True
-            )
-    except (RuntimeError, ValueError) as error:
-        reason = str(error).replace(f"GPX:{path.absolute()}", label)
-        raise InputError(f"{label} is XML, but cannot be read as GPX: {reason}") from None
-    if not len(points):
-        raise InputError(f"{label} has no track points. A GPX route or waypoint is not a log.")
-    shapes = shapely.from_wkb(points)
-    columns = {"lat": shapely.get_y(shapes).tolist(), "lon": shapely.get_x(shapes).tolist()}
-    for name, values in zip(meta["fields"], fields, strict=True):
-        cells = [cell if cell == cell else None for cell in values.tolist()]
-        if name not in _IGNORED and any(cell is not None for cell in cells):
-            columns[_FIELDS.get(name, name)] = cells
-    return list(columns), list(columns.values())
+        with path.open("rb") as file:
+            for _, element in ElementTree.iterparse(file):
+                if _local(element.tag) == "trkpt":
+                    cells = ((_local(each.tag), each.text) for each in element.iter() if not len(each))
+                    rows.append(
+                        {_NAMES.get(name, name): text for name, text in cells if text} | element.attrib
+                    )
+                    element.clear()
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(f"Cannot read {label} as GPX: {error}.") from None
+    if not rows:
+        raise InputError(f"{label} is XML, but has no GPX track points. A route or a waypoint is not a log.")
+    return rows

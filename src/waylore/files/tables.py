@@ -95,6 +95,16 @@ def _open_columns(
     return Table(label, connection, tuple(header), ("VARCHAR",) * len(names), "unknown")
 
 
+def _open_rows(
+    connection: duckdb.DuckDBPyConnection, label: str, rows: Sequence[Mapping[str, object]]
+) -> Table:
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    if len(header) * len(rows) > MAX_CELLS_IN_MEMORY:
+        raise InputError(f"{label} has over {MAX_CELLS_IN_MEMORY:,} cells. Split it up.")
+    columns = [[row.get(name) for row in rows] for name in header]
+    return _open_columns(connection, label, list(map(str, header)), columns)
+
+
 def _explain(error: duckdb.Error) -> str:
     message = str(error)
     if "not utf-8 encoded" in message:
@@ -147,7 +157,7 @@ def open_table(
                 sheets = read_workbook(path, label, expected, max_bytes, all_sheets=lenient)
                 table = _open_columns(connection, label, *sheets)
             elif _XML_START.match(start):
-                table = _open_columns(connection, label, *read_gpx(path, label, max_bytes))
+                table = _open_rows(connection, label, read_gpx(path, label, max_bytes))
             else:
                 sample = sample_file(path, label, start.startswith(b"\x1f\x8b"), max_bytes)
                 if opening := _JSON_START.match("".join(sample.first_lines[:100])):
@@ -164,9 +174,7 @@ def open_rows(rows: Sequence[Mapping[str, object]], label: str) -> Iterator[Tabl
     """The same for rows in memory. Their keys are the columns."""
     if not all(isinstance(row, Mapping) for row in rows):
         raise InputError(f"{label} must be a list of dicts, one for each row.")
-    header = list(dict.fromkeys(name for row in rows for name in row))
-    if len(header) * len(rows) > MAX_CELLS_IN_MEMORY:
-        raise InputError(f"{label} has over {MAX_CELLS_IN_MEMORY:,} cells. Split it up.")
-    columns = [[row.get(name) for row in rows] for name in header]
+    if not any(rows):
+        raise InputError(f"{label} is empty. Give rows with keys such as time, lat and lon.")
     with _connect(label) as connection:
-        yield _open_columns(connection, label, list(map(str, header)), columns)
+        yield _open_rows(connection, label, rows)

@@ -80,7 +80,9 @@ def _read_sheets(path: Path, label: str, max_bytes: int) -> list[list[list[Any]]
             raise InputError(f"{label} holds over {max_bytes / 2**20:,.0f} MiB. Save it as CSV.")
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-            return [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+            return [
+                book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
+            ]
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A damaged archive fails in many ways, and a Rust panic is no Exception.

@@ -20,15 +20,13 @@ from waylore.fleet.results import LearnProgress, LearnResult
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.trips import Distances, Matched, add_trips, unlist_trip
 from waylore.telemetry.motion import BREAK_S
-from waylore.telemetry.reading import Log, LogOptions, Source, open_log
+from waylore.telemetry.reading import FUTURE_S, Log, LogOptions, Source, open_log
 from waylore.telemetry.trip import Cause, RejectedTrip, Role, Trip
 from waylore.telemetry.verdicts import judge_trips
 
 # One transaction and one wait for the disk serve a batch. These are per worker.
 BATCH_TRIPS = 128
 BATCH_SAMPLES = 100_000
-FUTURE_S = 86_400.0
-"""How far ahead a logger's clock, or a wrong time zone, may put a trip."""
 _FAULTS_SHOWN = 10
 
 

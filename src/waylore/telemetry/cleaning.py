@@ -6,6 +6,7 @@ import numpy as np
 
 from waylore.arrays import Floats, Ints
 from waylore.roads.geometry import distance_m
+from waylore.telemetry.fixes import median, steps_m
 from waylore.telemetry.trip import CHANNELS, Cause, TripRejected
 
 RAW_CHANNELS = (*CHANNELS, "current_a", "voltage_v")
@@ -31,15 +32,16 @@ _RANGES = {
     "voltage_v": (0.0, 2000.0, "Is it in mV? A mapping file converts units."),
 }
 _LOW, _HIGH = np.array([(-np.inf, np.inf), *(_RANGES[name][:2] for name in RAW_CHANNELS[1:])]).T[:, :, None]
-# How far a slow signal cannot leap away and straight back.
+# How far a signal cannot leap away and straight back, and within how many seconds.
 _LEAPS = {
-    "temperature_c": 15.0,
-    "payload_kg": 3000.0,
-    "energy_kwh": 5.0,
-    "soc_percent": 5.0,
-    "voltage_v": 100.0,
+    "speed_kph": (100.0, 12.0),
+    "temperature_c": (15.0, 300.0),
+    "payload_kg": (3000.0, 60.0),
+    "energy_kwh": (5.0, 300.0),
+    "soc_percent": (5.0, 300.0),
+    "voltage_v": (100.0, 300.0),
 }
-_LEAP_S = 300.0
+_WILD_M, _WILD_MPS = 2000.0, 100.0
 # A lone reading of these is a spike if it is this much above five times the trip's usual peaks.
 _SPIKES = {"power_kw": 100.0, "current_a": 250.0}
 
@@ -82,17 +84,31 @@ def _spikes(name: str, time_s: Floats, values: Floats) -> Ints:
     before, after = np.append(values[2], values[:-1]), np.append(values[1:], values[-3])
     span_s = np.append(time_s[1:], time_s[-1]) - np.append(time_s[0], time_s[:-1])
     away = np.minimum(np.abs(values - before), np.abs(values - after))
-    return np.flatnonzero((away > _LEAPS[name] + 3 * np.abs(after - before)) & (span_s < _LEAP_S))
+    return np.flatnonzero((away > _LEAPS[name][0] + 3 * np.abs(after - before)) & (span_s < _LEAPS[name][1]))
 
 
 def _blank_spikes(rows: Floats, has_values: list[bool], bad: Counter[str]) -> None:
-    for name, least in (_SPIKES | _LEAPS).items():
+    for name, least in (*_SPIKES.items(), *((name, leap[0]) for name, leap in _LEAPS.items())):
         if has_values[channel := RAW_CHANNELS.index(name)]:
             read = np.flatnonzero(np.isfinite(rows[channel]))
             if len(read) > 3 and np.ptp(values := rows[channel, read]) > least:
                 spikes = read[_spikes(name, rows[_TIME, read], values)]
                 rows[channel, spikes] = np.nan
                 bad[name] += len(spikes)
+
+
+def _blank_wild_fixes(rows: Floats, bad: Counter[str]) -> None:
+    """A few lone fixes that no vehicle could reach in the time. Nearer strays are left to the matcher."""
+    read = np.flatnonzero(np.isfinite(rows[_LAT]))
+    time_s, lat, lon = rows[: _LON + 1, read]
+    if len(read) < 4 or (step_m := steps_m(lat.copy(), lon.copy())).max() < _WILD_M:
+        return
+    is_jump = step_m > _WILD_M + _WILD_MPS * np.diff(time_s)
+    wild = np.flatnonzero(np.append(~is_jump[1], is_jump) & np.append(is_jump, ~is_jump[-2]))
+    if len(wild) <= max(1, 0.1 * len(read)):
+        is_lat = np.abs(lat[wild] - median(lat)) > np.abs(lon[wild] - median(lon))
+        bad.update(lat=int(is_lat.sum()), lon=int((~is_lat).sum()))
+        rows[_LAT : _LON + 1, read[wild]] = np.nan
 
 
 def _merge_instants(rows: Floats) -> Floats:
@@ -152,6 +168,7 @@ def clean_samples(rows: Floats, wrong: Floats, lenient: frozenset[str], bad: Cou
     rows = _merge_instants(rows)
     has_values = (rows == rows).any(axis=1).tolist()
     _blank_spikes(rows, has_values, bad)
+    _blank_wild_fixes(rows, bad)
     if has_values[_CURRENT]:
         _add_power(rows)
     return rows[: len(CHANNELS)]

@@ -10,6 +10,7 @@ from waylore.roads.geometry import METRES_PER_DEGREE
 
 SPACING_M = 25.0
 """Closer fixes say more about the receiver's noise than about the way."""
+TOP_SPEED_MPS = 70.0
 
 _LEAST_STRAY_M = 50.0
 _COLD_START_M = 1000.0
@@ -81,11 +82,12 @@ def fresh_fixes(lat: Floats, lon: Floats) -> Ints:
 
 
 def track_m(time_s: Floats, lat: Floats, lon: Floats) -> Floats:
-    """Per sample, the length of the track so far, without the receiver's jitter."""
+    """Per sample, the length of the track so far, without the receiver's jitter and its jumps."""
     if len(rows := fresh_fixes(lat, lon)) < 2:
         return np.zeros(len(time_s))
     rows = rows[spaced(lat[rows], lon[rows])]
-    along_m: Floats = np.interp(time_s, time_s[rows], np.append(0.0, steps_m(lat[rows], lon[rows]).cumsum()))
+    step_m = np.minimum(steps_m(lat[rows], lon[rows]), _COLD_START_M + TOP_SPEED_MPS * np.diff(time_s[rows]))
+    along_m: Floats = np.interp(time_s, time_s[rows], np.append(0.0, step_m.cumsum()))
     return along_m
 
 

@@ -138,7 +138,7 @@ def _require(layout: Layout, mapping: LogMapping, needs_energy: bool) -> None:
             "time",
             *(("lat", "lon") if {"lat", "lon"} & columns.keys() or not layout.has_battery else ()),
         ]
-    names = [mapping.column(name) if name in mapping.columns else layout.name(name) for name in needed]
+    names = [mapping.source(name).column or layout.name(name) for name in needed]
     try:
         layout.table.require(*dict.fromkeys(names))
     except InputError as error:

@@ -7,6 +7,7 @@ import numpy as np
 from waylore.arrays import Bools, Floats, Ints
 from waylore.energy.observation import DRIVING
 from waylore.telemetry.activity import Activity
+from waylore.telemetry.fixes import TOP_SPEED_MPS
 from waylore.telemetry.match import Match, MatchedParts
 from waylore.telemetry.matcher import SHORTEST_TRIP_M
 from waylore.telemetry.motion import BREAK_S, Motion
@@ -17,7 +18,6 @@ LONGEST_STEP_M = 2000.0
 """Between fixes that lie further apart, the roads are a guess and nothing is learned."""
 SLOWEST_LOGGER_S = 150.0
 """A logger that is always this slow leaves no gaps: its steps are all that there is to learn from."""
-TOP_SPEED_MPS = 70.0
 NO_METER = -1
 
 _SURE_STEP_M = 300.0

@@ -46,6 +46,16 @@ def _response(meter: Meter, time_s: Floats, gained_wh: Floats, is_seen: Bools) -
     return clear_sign(used.astype(np.float64), gained, sds=2)
 
 
+def _agree(meter: Meter, other: Meter) -> bool:
+    """Whether a gauge, whose sign is never in doubt, clearly moves with the other column."""
+    is_known = ~(meter.is_broken | other.is_broken)
+    totals_wh = [np.diff(each.used_wh)[is_known].sum() for each in (meter, other)]
+    is_clear = all(abs(wh) > 2 * each.rounding_wh for wh, each in zip(totals_wh, (meter, other), strict=True))
+    return bool(
+        (meter.wh_per_percent or other.wh_per_percent) and is_clear and totals_wh[0] * totals_wh[1] > 0
+    )
+
+
 def _logged_heights_m(trip: Trip) -> Floats | None:
     """A receiver's altitude, averaged over its jitter."""
     is_read = np.isfinite(trip.altitude_m) & (trip.altitude_m != 0)
@@ -61,9 +71,12 @@ def displacement_m(trip: Trip) -> float:
     return float(distance_m(trip.lat[first], trip.lon[first], trip.lat[last], trip.lon[last]))
 
 
-def sign_advice(column: str) -> str:
+def _sign_advice(column: str) -> str:
     name = "current or power" if column == "power" else column
-    return f"{name} seems to have the opposite sign. Map it with scale = -1."
+    return (
+        f"{name} may have the opposite sign. Only if that holds for all of this vehicle's trips, map it with "
+        "scale = -1."
+    )
 
 
 def check_energy(
@@ -108,15 +121,17 @@ def check_energy(
     if np.abs(steps_wh).sum() + 2 * meter.rounding_wh < least_wh and (meter.step_s < 60 or total_wh == 0):
         raise TripRejected(f"{reading} Is the sensor dead, or the unit wrong?", Cause.TOO_LITTLE)
 
+    if any(_agree(meter, other) for other in meters if other is not meter):
+        return
     # A real descent has a negative total too, so the total decides only where the response says nothing.
     climbed_wh = 0.0 if height_m is None else potential_wh(vehicle.mass_kg, height_m)
     response = _response(meter, trip.time_s, kinetic_wh + climbed_wh, is_seen)
     if response < 0:
         symptom = "The battery fills when the vehicle speeds up or climbs"
-        raise TripRejected(f"{symptom}, so {sign_advice(meter.column)}", Cause.WRONG_SIGN)
+        raise TripRejected(f"{symptom}, so {_sign_advice(meter.column)}", Cause.WRONG_SIGN)
     noise_wh = 1.5 * meter.rounding_wh + 0.5 * np.sqrt(meter.drift_wh2_per_s * duration_s)
     is_descent = height_m is not None and drop_m > 0.01 * length_m
     freed_wh = (potential_wh(vehicle.mass_kg, drop_m) - speed_gain_wh) * (heavier if is_descent else 1.0)
     if response == 0 and -total_wh > max(freed_wh, 0.0) + noise_wh:
         symptom = "The battery gains more than any descent on this trip explains"
-        raise TripRejected(f"{symptom}, so {sign_advice(meter.column)}", Cause.WRONG_SIGN)
+        raise TripRejected(f"{symptom}, so {_sign_advice(meter.column)}", Cause.WRONG_SIGN)

@@ -1,6 +1,7 @@
 """Reading a log as a stream of trips."""
 
 import contextlib
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,9 @@ from waylore.telemetry.verdicts import Verdict, judge_trips
 
 Source = str | PathLike[str] | Sequence[Mapping[str, object]]
 """A file, or rows in memory."""
+
+FUTURE_S = 86_400.0
+"""How far ahead a logger's clock, or a wrong time zone, may put a trip."""
 
 _JITTER_M = 150.0
 
@@ -90,6 +94,9 @@ class Log:
 
     def _tracks(self, complete: Callable[[Trip], Trip] | None) -> Iterator[Trip | RejectedTrip]:
         for piece in split_samples(self.layout.table.connection, list(self.layout.columns)):
+            if piece.role == Role.DRIVE and time.time() + FUTURE_S < piece.rows[0, 0] == piece.rows[0, -1]:
+                self._dropped["time"] += piece.rows.shape[1]  # A lone date in the future is a corrupt one.
+                continue
             role = Role.STOP if piece.role == Role.DRIVE and _stands_still(piece) else piece.role
             self.parked += role == Role.STOP
             item = self._trip(piece._replace(role=role))

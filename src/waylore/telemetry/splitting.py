@@ -20,6 +20,8 @@ MAX_TRIP_ROWS = 1_000_000
 BATTERY_PIECE_ROWS = 4096
 
 _BLOCK_ROWS = 2**15
+_CARRIED_S = 150.0
+_TOTALS = ((RAW_CHANNELS.index("energy_kwh"), 1), (RAW_CHANNELS.index("soc_percent"), -1))
 
 
 class Piece(NamedTuple):
@@ -84,6 +86,17 @@ class _Rows:
         return rows, wrong
 
 
+def _carry_to_edge(rows: Floats, edge: int, other_end: int) -> None:
+    """Give a drive the counter and the gauge that were read shortly before or after it, in a stop."""
+    stop = np.arange(edge, other_end, 1 if other_end > edge else -1)
+    for channel, sign in _TOTALS:
+        read = stop[np.isfinite(rows[channel, stop])][:2]
+        if len(read) and abs(rows[0, read[0]] - rows[0, edge]) <= _CARRIED_S:
+            earlier, later = rows[channel, [read.min(), read.max()]]
+            if sign * (later - earlier) >= 0:  # Otherwise it was charging.
+                rows[channel, edge] = rows[channel, read[0]]
+
+
 def _between_stops(source: _Rows, run: _Run) -> Iterator[Piece]:
     """Each drive shares its first and last instant with the stops around it."""
     first = run.first
@@ -96,6 +109,8 @@ def _between_stops(source: _Rows, run: _Run) -> Iterator[Piece]:
                 (Role.STOP, arrival, departure)
             ]
             resume = departure
+            _carry_to_edge(rows, arrival, departure)
+            _carry_to_edge(rows, departure, arrival)
         is_cut_short = stop < run.stop and resume > 0
         if not is_cut_short and (resume == 0 or resume + 2 < stop - first):
             cuts.append((Role.DRIVE, resume, len(time_s) - 1))

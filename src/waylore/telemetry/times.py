@@ -96,7 +96,8 @@ def _from_text(table: Table, text: str, time: TimeColumn, zone_name: str) -> str
     day = f"replace(regexp_extract({text}, '^(.*?)[ T,_]+{_CLOCK}', 1), ',', '')"
     clock = f"replace(regexp_extract({text}, '[ T_]({_CLOCK}.*)', 1), ',', '.')"
     clock = f"regexp_replace({clock}, ' +([-+])', '\\1')"
-    clock = f"coalesce(try_strptime({clock}, {_TWELVE_HOURS})::TIME::VARCHAR, {clock})"
+    hours, offset = (f"regexp_extract({clock}, '^([^-+]*)(.*)', {group})" for group in (1, 2))
+    clock = f"coalesce(try_strptime({hours}, {_TWELVE_HOURS})::TIME::VARCHAR || {offset}, {clock})"
     # A cast alone would take 01/02/25 for a day of the year 1, and a bare date for midnight.
     iso = f"CASE WHEN regexp_matches({text}, '^\\d{{4}}-\\d\\d-\\d\\d.{_CLOCK}') THEN {text} END"
     respelled = f"try_strptime({day}, {patterns})::DATE || ' ' || {clock}"

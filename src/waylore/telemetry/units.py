@@ -1,4 +1,4 @@
-"""The units of columns that a logger writes as its user has set it: told from the values."""
+"""The units and signs of columns that a logger writes as its user has set it: told from the values."""
 
 from waylore.roads.geometry import METRES_PER_DEGREE
 from waylore.telemetry.layout import Layout
@@ -51,8 +51,23 @@ def _temperature_unit(layout: Layout) -> str:
     return "F" if abs((usual - 32) / 1.8 - air_c) < abs(usual - air_c) else "C"
 
 
+def _has_reversed_current(layout: Layout) -> bool:
+    """A logger's sign depends on the car and its sensor list. The gauge falls as current is drawn."""
+    if not layout.logger or not {"current_a", "soc_percent"} <= layout.guessed:
+        return False
+    query = """
+        SELECT sum(sign(amps * fall) * abs(amps)) < -0.5 * sum(abs(amps)) AND count(*) >= 5 FROM (
+            SELECT avg(current_a) AS amps, arg_min(soc_percent, time) - arg_max(soc_percent, time) AS fall
+            FROM samples WHERE abs(current_a) < 1000 AND soc_percent BETWEEN 1 AND 100
+            GROUP BY vehicle, floor(time / 60))
+        WHERE fall <> 0"""
+    return bool(layout.table.connection.execute(query).fetchall()[0][0])
+
+
 def settle_units(layout: Layout) -> None:
     """Convert the columns of `samples` whose unit is `auto`. One whose unit stays unknown is emptied."""
+    if _has_reversed_current(layout):
+        layout.table.connection.execute("UPDATE samples SET current_a = -current_a")
     names = [name for name, source in layout.columns.items() if source.unit == AUTO]
     speed = _speed_unit(layout) if "speed_kph" in names else None
     units = {

@@ -15,6 +15,7 @@ from waylore.energy.physics import potential_wh
 from waylore.energy.vehicle import Vehicle
 from waylore.roads.geometry import METRES_PER_DEGREE
 from waylore.telemetry.fixes import track_m
+from waylore.telemetry.held_gauge import hold_gauge
 from waylore.telemetry.meter import USUAL_WH_PER_KG_M, meter_of
 from waylore.telemetry.motion import BREAK_S, motion_of
 from waylore.telemetry.plausibility import HEAVIEST_KG, LEAST_TIMES_PHYSICS, STEEPEST_DESCENT, clear_sign
@@ -209,6 +210,7 @@ def _judge_column(
 def _judge_vehicle(items: list[Item], vehicle: Vehicle) -> tuple[list[Item], list[Verdict]]:
     if verdict := _wrong_column(items):
         return items, [verdict]
+    hold_gauge(items)
     drives = {
         place: (
             item,
