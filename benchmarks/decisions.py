@@ -7,8 +7,9 @@ updates the belief. Peers get the easier graph, without turn restrictions or par
 """
 
 import sys
+from datetime import datetime, timedelta
 from functools import partial
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 from harness import CITIES, city, installed, print_table, random_trips, time_each, vector_instructions
@@ -21,6 +22,7 @@ from waylore.energy.physics import edge_energy_wh
 
 VAN = wl.Vehicle.preset("van")
 FLEET = 64
+START, TRIP_NUMBERS = datetime(2025, 1, 6), count()
 BASELINE = "NumPy + SciPy"
 
 
@@ -127,9 +129,23 @@ def play_as_fleet(router, true_wh, trips):
             router.observe(route, true_wh[route.edges])
 
 
+def play_with_conditions(router, true_wh, trips):
+    """As a fleet's trips come: each with its own van, temperature and departure."""
+    for (origin, destination), number in zip(trips, TRIP_NUMBERS, strict=False):
+        route = router.route(
+            origin,
+            destination,
+            vehicle_id=f"van-{number % 20}",
+            temperature_c=number * 7 % 30 - 5,
+            departure=START + timedelta(minutes=5 * number),
+        )
+        router.observe(route, true_wh[route.edges])
+
+
 OURS = {
     "waylore, one route, rectified": ("rectified", play_singly),
     "waylore, one route, pooled": ("pooled", play_singly),
+    "waylore, one route, pooled, with conditions": ("pooled", play_with_conditions),
     f"waylore, {FLEET} at a time, rectified": ("rectified", play_as_fleet),
     f"waylore, {FLEET} at a time, pooled": ("pooled", play_as_fleet),
 }

@@ -15,6 +15,8 @@ import osmium
 from fleets import map_path, new_fleet, osrm_request, teach, trip_maker
 from harness import print_table
 from osrm_peer import Osrm
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 import waylore as wl
@@ -54,11 +56,14 @@ def turns_round(network, route):
 
 
 def passes_aisle(network, route, aisles):
-    """An aisle may serve either end of a trip, but not lie between two through roads."""
-    through = np.flatnonzero(~network.access_only[route.edges])
-    return bool(
-        len(through) and np.isin(network.edge_id[route.edges[through[0] : through[-1]]], aisles).any()
-    )
+    """An aisle may lead to a trip's end, but not lie between two roads of the public network."""
+    is_public = ~network.access_only
+    ends = network.tail[is_public], network.head[is_public]
+    graph = csr_array((np.ones(len(ends[0])), ends), (network.n_nodes,) * 2)
+    part = connected_components(graph, connection="strong")[1]
+    edges = np.array(route.edges)
+    through = np.flatnonzero(is_public[edges] & (part[network.tail[edges]] == np.bincount(part).argmax()))
+    return bool(len(through) and np.isin(network.edge_id[edges[through[0] : through[-1]]], aisles).any())
 
 
 def answered(fleet, trips):
@@ -79,13 +84,14 @@ def acceptance(network, rows, aisles):
         [sum(map(figure, each)) for each in (routes, fastest)]
         for figure in (lambda route: route.energy_wh, lambda route: count_turns(route.geometry))
     )
+    on_aisles = [route for route in routes if np.isin(network.edge_id[route.edges], aisles).any()]
     return [
         f"{np.count_nonzero(seconds > least_s + np.maximum(least_s / 10, 60) + 1e-6)}",
         f"{1 - energy_wh[0] / energy_wh[1]:.1%}",
         f"{seconds.sum() / least_s.sum() - 1:.1%}",
         f"{turns[0] / turns[1]:.2f}",
         f"{np.mean([turns_round(network, route) for route in routes]):.1%}",
-        f"{sum(passes_aisle(network, route, aisles) for route in routes)}",
+        f"{sum(passes_aisle(network, route, aisles) for route in on_aisles)}",
     ]
 
 
