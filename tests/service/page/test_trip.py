@@ -206,8 +206,10 @@ COLOURED_PIXELS = """() => {
     let count = 0;
     for (const tile of document.querySelectorAll(".leaflet-tile-pane canvas")) {
         const data = tile.width ? tile.getContext("2d").getImageData(0, 0, tile.width, tile.height).data : [];
-        for (let i = 0; i < data.length; i += 4)
-            count += data[i + 3] > 200 && Math.max(data[i], data[i + 2]) > 128;
+        for (let i = 0; i < data.length; i += 4) {
+            const red = data[i], green = data[i + 1], blue = data[i + 2];
+            count += data[i + 3] > 200 && Math.max(red, green, blue) - Math.min(red, green, blue) > 60;
+        }
     }
     return count;
 }"""
@@ -224,6 +226,6 @@ def test_only_roads_that_were_driven_get_a_colour(browser, server, new_db):
         wait_for_roads(page)
         page.get_by_role("radio", name="Surprise").check()
         expect(page.locator("#legend")).to_have_text("No road has been driven yet.")
-        assert page.evaluate(COLOURED_PIXELS) < 1000
+        assert page.evaluate(COLOURED_PIXELS) == 0
         page.mouse.click(*pixel_of(page, MIDDLE), button="right")
         expect(page.locator("#road-facts")).to_contain_text("never")

@@ -7,6 +7,8 @@ import { assumedText, toldSteps } from "../sheet.js";
 import { follow, state, update } from "../state.js";
 import { isFastest } from "./trip.js";
 
+const NOTABLE_SPREAD_S = 120;
+
 const headline = (label, figure, unit, low, high) =>
   el(
     "div",
@@ -51,10 +53,8 @@ function account(route, isForAny) {
       isForAny && route.assumed.vehicle && "To be safe for any vehicle, this is for the most demanding: ",
       `${assumedText(route.assumed)}.`,
     ),
-    el(
-      "p.muted",
-      `It takes ${duration(route.duration_s)}, 90% within ${duration(route.low_s)} – ${duration(route.high_s)}.`,
-    ),
+    route.high_s - route.low_s >= NOTABLE_SPREAD_S &&
+      el("p.muted", `The time is 90% within ${duration(route.low_s)} – ${duration(route.high_s)}.`),
     route.explored &&
       el("p.note.warning", `Explores less known roads, for an expected ${number(route.extra_wh)} Wh more.`),
     comparison(route),
