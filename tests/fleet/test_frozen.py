@@ -1,16 +1,19 @@
 """Stores written by each released schema must open, whole, for ever.
 
-A file in `frozen/` never changes. For a new schema, add one that holds the same things.
+A file in `frozen/` never changes. For a new schema, `scripts/freeze_store.py` adds one with the same things.
 """
 
 import contextlib
 import gzip
 import math
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pytest
 import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 
 from tests.fleet.killer import kill_at_each_write
 from tests.fleet.stores import postgres_database, run_sql
@@ -21,10 +24,13 @@ from waylore.fleet.fleet import Fleet
 from waylore.fleet.store import schema, versions
 from waylore.fleet.store.address import parse_address
 from waylore.fleet.store.database import Database
+from waylore.fleet.traffic.entries import TrafficEntry
 from waylore.roads.build import build_network
 
-FROZEN = sorted(Path(__file__).with_name("frozen").glob("*.db.gz"))
+FOLDER = Path(__file__).with_name("frozen")
+FROZEN = sorted(FOLDER.glob("*.db.gz"))
 STATION = Station("yard", 50.005, 8.0001, 50, "Hof")
+CLOSURE = TrafficEntry(lat=50.002, lon=8, speed_kph=0, start=datetime(2190, 1, 1), end=datetime(2190, 1, 2))
 
 
 def street():
@@ -95,8 +101,13 @@ def test_the_present_schema_is_frozen_too():
     assert FROZEN[-1].name == f"{schema.VERSION}.db.gz"
 
 
-def test_a_released_store_opens_whole(frozen, tmp_path):
+def test_a_released_store_opens_whole(frozen, frozen_file, tmp_path):
     check_is_whole(frozen, tmp_path)
+    with Fleet(frozen) as fleet:
+        closures = [(each.name, each.speed_kph, each.start, len(each.edges)) for each in fleet.traffic()]
+    assert closures == [("Große Straße", 0, "2190-01-01T00:00:00+01:00", 2)] * (frozen_file.stem != "0001")
+    with contextlib.closing(Database(parse_address(frozen))) as database, database.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
 @pytest.mark.parametrize("frozen_file", FROZEN[:1], indirect=True, ids=["0001"])
