@@ -33,7 +33,7 @@ from waylore.routing.router import Router
 from waylore.telemetry.synthetic import simulate_trips, write_log
 
 VAN = Vehicle.preset("van")
-TRIPS, STATIONS, COPIES = 100, 200, 4
+TRIPS, STATIONS, COPIES = 40, 200, 10
 
 
 def create_store(name, folder, rng):
@@ -233,8 +233,8 @@ async def during_rounds(port, places, n_rounds, rng):
 
     health = b"GET /v1/health HTTP/1.1\r\nHost: localhost\r\n\r\n"
     routes, rounds = [trip() for _ in range(6000)], [trip(via=nearby(100), soc_percent=20) for _ in range(12)]
-    await send_all(port, routes[:100], 1)
-    planning = asyncio.ensure_future(send_all(port, rounds[: 3 * n_rounds], n_rounds))
+    await send_all(port, [*routes[:100], rounds[-1]], 1)
+    planning = asyncio.ensure_future(send_all(port, rounds[: 2 * n_rounds], n_rounds))
     (routes_ms, *_), (health_ms, *_), (rounds_ms, _, refused) = await asyncio.gather(
         send_all(port, routes[100:], 8, 20, planning.done),
         send_all(port, [health] * 3000, 4, 10, planning.done),
