@@ -130,3 +130,21 @@ def test_charging_reports_tell_the_battery(file_fleet):
         [wl.ChargingReport("market", time=datetime(2025, 1, d), **stop) for d in (1, 2, 3)]
     )
     assert file_fleet.vehicles()[0].usable_kwh == pytest.approx(0.93 * 40, rel=0.03)
+
+
+def test_vehicles_that_do_not_fit_their_type_are_reported_and_harm_no_other(logs, world, tmp_path):
+    strangers = world.vehicle("truck", "truck"), world.vehicle("weak", sensor=1 / 3)
+    with wl.Fleet.create(tmp_path / "mixed.db", "demo") as fleet:
+        assert fleet.learn(logs[0]).warnings == []
+        trip = {"departure": AFTER, "explore": False, "temperature_c": 0, "payload_kg": 0}
+        before = fleet.route(WEST, EAST, vehicle="worn", **trip)
+        truck, weak = fleet.learn(world.write_log(tmp_path / "new.parquet", strangers, WINTER, 20)).warnings
+        assert truck.startswith("Vehicle 'truck': It uses more than twice")
+        assert weak.startswith("Vehicle 'weak': Its logs show less than half")
+        assert [each.id for each in fleet.vehicles() if each.warning] == ["truck", "weak"]
+        energy_wh = {
+            n: fleet.route(WEST, EAST, vehicle=n, **trip).energy_wh for n in ("worn", "weak", "truck")
+        }
+    assert energy_wh["worn"] == pytest.approx(before.energy_wh, rel=0.05)
+    assert energy_wh["weak"] > 0.9 * before.energy_wh
+    assert energy_wh["truck"] > 2 * before.energy_wh

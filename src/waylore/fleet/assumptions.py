@@ -140,15 +140,15 @@ class Assumptions:
 
     def warning(self, vehicle_id: str) -> str | None:
         """Whether the vehicle's trips do not fit its type, and what to do about it."""
-        factor, _, is_too_low, is_too_high = self._factor_of(vehicle_id)
+        _, _, is_too_low, is_too_high = self._factor_of(vehicle_id)
         if is_too_low:
             return (
-                f"Its logs show {factor:.0%} of the energy that its type uses, too little for a real "
+                "Its logs show less than half the energy that its type uses, too little for a real "
                 "vehicle of that size. Plans do not count on it. Check the sensor, or set the right type."
             )
         if is_too_high:
             return (
-                f"It uses {factor:.1f} times the energy of its type, so it seems to be a heavier vehicle. "
+                "It uses more than twice the energy of its type, so it seems to be a heavier vehicle. "
                 "It is learned on its own. Set its type, so that plans know its battery and its size."
             )
         return None

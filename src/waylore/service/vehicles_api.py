@@ -50,7 +50,8 @@ class VehiclesQuery(Body):
 
     after: str | None = None
     """The `next_after` of the page before."""
-    limit: int = Field(limits.PAGE_ROWS, ge=1, le=limits.PAGE_ROWS)
+    limit: int | None = Field(None, ge=1, le=limits.PAGE_ROWS)
+    """Without it, all vehicles come at once."""
 
 
 class TripsQuery(Body):
@@ -85,6 +86,8 @@ def add_vehicle_paths(api: APIRouter, fleet: Fleet, lanes: Lanes) -> None:
         """The vehicles, with what has been learned of each."""
 
         def page() -> VehiclePage:
+            if query.limit is None:
+                return VehiclePage(fleet.vehicles(after=query.after))
             found = fleet.vehicles(after=query.after, limit=query.limit + 1)
             return VehiclePage(found[: query.limit], found[-2].id if len(found) > query.limit else None)
 
