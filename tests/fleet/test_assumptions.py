@@ -118,6 +118,18 @@ def test_predict_counts_stops_on_both_sides(taught, world, vans, tmp_path):
     assert np.mean((rows["used_low_percent"] <= fall) & (fall <= rows["used_high_percent"])) >= 0.8
 
 
+def test_a_new_vehicle_is_doubted_where_others_of_its_stated_size_have_far_less(world, vans, tmp_path):
+    with wl.Fleet.create(tmp_path / "small.db", "demo") as fleet:
+        fleet.learn(world.write_log(tmp_path / "log.parquet", vans[:1], WINTER, 10))
+        fleet.set_vehicle("new", type="van")
+        fleet.set_vehicle("stated", battery_kwh=20)
+        trip = {"departure": AFTER, "explore": False, "soc_percent": 80}
+        worn, new, stated = (fleet.route(WEST, EAST, vehicle=n, **trip) for n in ("worn", "new", "stated"))
+    assert new.assumed.battery_kwh == 50
+    assert new.arrival_low_percent < worn.arrival_soc_percent < new.arrival_soc_percent
+    assert stated.arrival_low_percent > worn.arrival_low_percent - 2.5
+
+
 def test_charging_reports_tell_the_battery(file_fleet):
     stop = {
         "vehicle": "old",

@@ -40,7 +40,10 @@ def test_a_new_store_accepts_a_long_trip_that_takes_half_the_battery(tmp_path):
         plan = fleet.route((48, 9), (49.035, 9), soc_percent=100, departure=departure)
         world = World(fleet.network, 0)
     assert plan.length_m == pytest.approx(115_000, rel=0.01)
-    assert 40 < world.drive_plan(world.vehicle("van"), plan, departure, 100).used_percent < 60
+    assert 35 < plan.arrival_soc_percent < 65
+    assert (
+        world.drive_plan(world.vehicle("van"), plan, departure, 100).lowest_percent > plan.arrival_low_percent
+    )
 
 
 def test_the_profile_of_a_descent_from_full_ends_at_the_headline(andorra_store):

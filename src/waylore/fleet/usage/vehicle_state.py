@@ -12,8 +12,8 @@ from waylore.fleet.usage.estimate import DAY_S, YEAR_DAYS, Estimate, any_of, upd
 from waylore.fleet.usage.history import History
 from waylore.fleet.usage.standing import NO_STOPS, StandingModel, StopSums
 
-_SIZE_SD, _MOST_SIZE_SD = 0.06, 0.3
-"""How far a battery that was never measured may be from its stated size."""
+_SIZE_SD, _MOST_WEAR_SD = 0.06, 0.3
+"""How far a battery that was never measured may be from its stated size, and how much of that wear explains."""
 _DAILY_SIZE_SD = 0.02
 """A battery's size varies this much with its temperature and load, however well its mean is known."""
 _YEARLY_FADE_SD, _MOST_FADE_SD = 0.03, 0.1
@@ -27,21 +27,30 @@ class Peers(NamedTuple):
     """What the vehicles of one type have shown, for those among them that have shown little."""
 
     payload_kg: Estimate
-    size_sd: float
+    sizes_kwh: Sequence[tuple[float, float]]
+    """Each battery that was measured: as stated, and as measured."""
     stops: StopSums
     histories: frozenset[History]
 
     @classmethod
     def of(cls, members: Sequence[tuple[Vehicle, History]], mass_kg: float) -> "Peers":
         loads = [history.payload_kg for _, history in members if history.payload_kg]
-        gaps = [h.gauge.log_kwh.mean - math.log(vehicle.battery_kwh) for vehicle, h in members if h.gauge]
-        size_sd = math.hypot(*gaps) / math.sqrt(max(len(gaps), 1))
         return cls(
             any_of(loads) if loads else Estimate(0.0, _PAYLOAD_SD_SHARE * mass_kg),
-            min(max(size_sd, _SIZE_SD), _MOST_SIZE_SD),
+            [(vehicle.battery_kwh, math.exp(h.gauge.log_kwh.mean)) for vehicle, h in members if h.gauge],
             StopSums.total(history.stops for _, history in members),
             frozenset(history for _, history in members),
         )
+
+    def size_sd(self, stated_kwh: float) -> float:
+        """For a battery that was never measured. Others of its stated size may show that size to be wrong."""
+
+        def spread(sizes_kwh: Sequence[tuple[float, float]]) -> float:
+            errors = [stated / measured - 1 for stated, measured in sizes_kwh]
+            return math.hypot(*errors) / math.sqrt(max(len(errors), 1))
+
+        alike = [sizes for sizes in self.sizes_kwh if sizes[0] == stated_kwh]
+        return max(_SIZE_SD, min(spread(self.sizes_kwh), _MOST_WEAR_SD), spread(alike))
 
     def stops_beside(self, history: History) -> StopSums:
         own = history.stops if history in self.histories else NO_STOPS
@@ -65,10 +74,11 @@ class VehicleState:
 
     @classmethod
     def of(cls, id: str | None, vehicle: Vehicle, history: History, peers: Peers) -> "VehicleState":
-        fit, size = history.gauge, Estimate(0.0, peers.size_sd)
-        if fit:
+        if fit := history.gauge:
             log_share, sd = fit.log_kwh.mean - math.log(vehicle.battery_kwh), fit.log_kwh.sd
             size = updated(Estimate(0.0, _SIZE_SD), Estimate(log_share, sd))
+        else:
+            size = Estimate(0.0, peers.size_sd(vehicle.battery_kwh))
         # Energies that were read off the gauge are in percent of the stated size, errors and wear included.
         metered = 1 - history.gauge_share
         planned_kwh = vehicle.battery_kwh * math.exp(metered * size.mean)
