@@ -127,7 +127,7 @@ def test_a_new_vehicle_is_doubted_where_others_of_its_stated_size_have_far_less(
         worn, new, stated = (fleet.route(WEST, EAST, vehicle=n, **trip) for n in ("worn", "new", "stated"))
     assert new.assumed.battery_kwh == 50
     assert new.arrival_low_percent < worn.arrival_soc_percent < new.arrival_soc_percent
-    assert stated.arrival_low_percent > worn.arrival_low_percent - 2.5
+    assert 80 - stated.arrival_low_percent < 2 * (80 - stated.arrival_soc_percent)
 
 
 def test_charging_reports_tell_the_battery(file_fleet):

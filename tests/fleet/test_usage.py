@@ -16,20 +16,28 @@ from waylore.fleet.usage.standing import NO_STOPS, StandingModel, StopSums
 from waylore.fleet.usage.weather import Climate, Weather
 
 VAN = Vehicle.preset("van")
-ALPINE = Climate(46.0, 500.0)
+ALPINE = Climate(46.0, 9.0, 500.0)
 
 
 def noon_s(year, month, day):
     return datetime(year, month, day, 12, tzinfo=UTC).timestamp()
 
 
-@pytest.mark.parametrize(
-    ("lat", "height_m", "january_c", "july_c"),
-    [(51.5, 20, 5, 19), (59.9, 20, -3, 17), (39.7, 1600, 0, 24), (1.3, 10, 27, 28), (-33.9, 30, 23, 13)],
-    ids=["London", "Oslo", "Denver", "Singapore", "Sydney"],
-)
-def test_the_climate_covers_real_towns(lat, height_m, january_c, july_c):
-    weather = Weather(Climate(lat, height_m))
+TOWNS = {
+    "London": (Climate(51.5, 0, 20), 5, 19),
+    "Oslo": (Climate(59.9, 11, 20), -3, 17),
+    "Denver": (Climate(39.7, -105, 1600), 0, 24),
+    "Chicago": (Climate(41.9, -88, 180), -4, 24),
+    "Beijing": (Climate(39.9, 116, 50), -3, 27),
+    "Singapore": (Climate(1.3, 104, 10), 27, 28),
+    "Sydney": (Climate(-33.9, 151, 30), 23, 13),
+}
+
+
+@pytest.mark.parametrize("town", TOWNS)
+def test_the_climate_covers_real_towns(town):
+    climate, january_c, july_c = TOWNS[town]
+    weather = Weather(climate)
     for month, true_c in ((1, january_c), (7, july_c)):
         guess = weather.temperature_c(noon_s(2025, month, 15) - 3 * 3600)
         assert abs(guess.mean - true_c) < 1.3 * guess.sd < 11

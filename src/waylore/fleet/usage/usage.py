@@ -25,7 +25,8 @@ class Usage:
     """Nothing here depends on the order of the trips. Reading is safe from many threads."""
 
     def __init__(self, network: Network) -> None:
-        self.weather = Weather(Climate(float(network.lat.mean()), float(network.elevation_m.mean())))
+        middle = (float(axis.mean()) for axis in (network.lat, network.lon, network.elevation_m))
+        self.weather = Weather(Climate(*middle))
         self._logged: dict[str, History] = {}
         # Reports are read again by every process, so they stay out of the snapshot.
         self._reported: dict[str, History] = {}

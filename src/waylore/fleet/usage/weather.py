@@ -24,15 +24,18 @@ _DAYS_USED, _DAYS_CACHED = 48, 4096
 
 
 class Climate(NamedTuple):
-    """Rough normals by latitude and height. They ignore seas and continents, hence the wide `sd_c`."""
+    """Rough normals by place and height. They know little of seas and continents, hence the wide `sd_c`."""
 
     lat: float
+    lon: float
     height_m: float
 
     def mean_c(self, day: Floats) -> Floats:
         """`day` counts from 1970."""
         yearly_c = 27 - 0.0065 * self.lat**2 - _LAPSE_C_PER_M * self.height_m
         swing_c = self.lat * (0.23 if self.lat > 0 else 0.15)
+        if self.lat > 0 and (self.lon > 30 or -115 < self.lon < -50):  # Far downwind of the western coasts.
+            swing_c += 0.1 * min(self.lat, 45)
         mean_c: Floats = yearly_c - swing_c * np.cos(2 * np.pi * (day - _COLDEST_DAY) / YEAR_DAYS)
         return mean_c
 
