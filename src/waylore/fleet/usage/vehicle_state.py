@@ -13,7 +13,7 @@ from waylore.fleet.usage.history import History
 from waylore.fleet.usage.standing import NO_STOPS, StandingModel, StopSums
 
 _SIZE_SD, _MOST_WEAR_SD = 0.06, 0.3
-"""How far a battery that was never measured may be from its stated size, and how much of that wear explains."""
+"""How far a battery that was never measured may be from its stated size: usually, and by wear at most."""
 _DAILY_SIZE_SD = 0.02
 """A battery's size varies this much with its temperature and load, however well its mean is known."""
 _YEARLY_FADE_SD, _MOST_FADE_SD = 0.03, 0.1
