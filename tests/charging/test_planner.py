@@ -270,14 +270,12 @@ def test_plans_in_the_town_are_unbroken_drives_through_their_stations():
 
 
 def test_negative_estimates_cannot_overrun_the_search():
-    class Muddled(Router):
-        def edge_estimates(self, **conditions):
-            known = super().edge_estimates(**conditions)
-            sign = np.where(np.arange(len(known.loss_wh)) // 2 == 1, -1.0, 1.0)
-            return known._replace(duration_s=sign * known.duration_s, loss_wh=sign * known.loss_wh)
-
     network = line(20, 0.01, 60)
-    planner = TripPlanner(Muddled(network, VAN, seed=0), [at_node(network, 2, 50)], seed=0)
+    router = Router(network, VAN, model="loss", seed=0)
+    for edge in (2, 3) * 50:
+        router.observe([edge], -50.0)
+    assert router.edge_estimates().loss_wh[2:4].max() < 0
+    planner = TripPlanner(router, [at_node(network, 2, 50)], seed=0)
     plan = planner.plan(0, 3, soc_percent=35)
     assert len(plan.stops) == 1
     assert plan.charge.reserve_probability >= 0.95

@@ -8,6 +8,7 @@ from waylore.charging.stations import Station
 from waylore.energy.vehicle import Vehicle
 from waylore.roads.build import Shapes, build_network
 from waylore.roads.geometry import point_at
+from waylore.routing.edge_model import EdgeMoments
 from waylore.routing.router import Router
 
 VAN = Vehicle.preset("van")
@@ -67,9 +68,12 @@ class SureRouter(Router):
         profile = super().profile(route)
         return profile._replace(sd_wh=0 * profile.sd_wh)
 
-    def edge_estimates(self, **conditions):
-        known = super().edge_estimates(**conditions)
-        return known._replace(sd_wh=0 * known.sd_wh, noise_sd_wh=0 * known.sd_wh)
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        moments = self._models.energy.moments
+        self._models.energy.moments = lambda *asked: EdgeMoments(
+            *np.multiply(moments(*asked), [[1], [0], [0]])
+        )
 
 
 def random_world(seed):

@@ -42,10 +42,11 @@ def local_edges(network: Network, access_only: Bools) -> Bools:
 class _Expansion:
     """Adds states and arcs where the way that a node was reached matters, and only there."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, no_reversing: Ints) -> None:
         self.network, self.local = network, local_edges(network, network.access_only)
         edges = network.forbidden_edges.tolist()
         self.forbidden = {tuple(edges[low:high]) for low, high in pairwise(network.forbidden_start.tolist())}
+        self.forbidden |= set(zip(no_reversing.tolist(), network.reverse[no_reversing].tolist(), strict=True))
         self.beginnings = {sequence[:end] for sequence in self.forbidden for end in range(1, len(sequence))}
         self.numbers: dict[_State, int] = {}
         self.added: list[_State] = []
@@ -77,7 +78,7 @@ class _Expansion:
         network, local = self.network, self.local
         n_nodes, tail, head = network.n_nodes, network.tail, network.head
         special = local.copy()
-        special[network.forbidden_edges[network.forbidden_start[:-1]]] = True
+        special[[sequence[0] for sequence in self.forbidden]] = True
         arc_head, after_edge = head.copy(), head.copy()
         for edge in np.flatnonzero(special).tolist():
             arc_head[edge] = self.drive(_THROUGH, (), edge)
@@ -121,9 +122,18 @@ class _Expansion:
         )
 
 
-def driving_graph(network: Network) -> Graph:
-    """A graph whose paths are the legal drives. Its items are the network's edges."""
-    return _Expansion(network).graph()
+def driving_graph(network: Network, may_reverse: Bools | None = None) -> Graph:
+    """A graph whose paths are the legal drives. Its items are the network's edges.
+
+    `may_reverse` marks the edges at whose end a vehicle may turn round. Only a restriction can make that pay,
+    so the graph forbids it on the other edges only where they lead away from one.
+    """
+    no_reversing, edges = np.zeros(network.n_edges, dtype=np.bool_), network.forbidden_edges
+    while may_reverse is not None and len(edges):
+        is_next = np.isin(network.tail, network.head[edges]) & (network.reverse >= 0)
+        edges = np.flatnonzero(is_next & ~may_reverse & ~no_reversing)
+        no_reversing[edges] = True
+    return _Expansion(network, np.flatnonzero(no_reversing)).graph()
 
 
 def connected_terminals(graph: Graph) -> Bools:

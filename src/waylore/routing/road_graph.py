@@ -45,7 +45,8 @@ class RoadGraph:
 
     def __init__(self, network: Network, turns: Turns) -> None:
         self.network, self.turns = network, turns
-        self.graph = driving_graph(network)
+        reverses = turns.before[turns.after == network.reverse[turns.before]]
+        self.graph = driving_graph(network, np.bincount(reverses, minlength=network.n_edges) > 0)
         self.access = Access(network)
         self.workspaces = _Workspaces()
         self.saved_order: Callable[[], Array | None] | None = None
