@@ -10,6 +10,7 @@ from scipy import stats
 import waylore as wl
 from tests.experiments.files import CHAIN, ROADS, write
 from waylore.experiments.report.wording import number
+from waylore.experiments.statistics import gaps_to_winner
 
 
 def report(folder, text):
@@ -115,3 +116,11 @@ def test_a_mean_that_a_few_runs_make_is_called_out(tmp_path):
     results, page = report(tmp_path, text.replace("20_000", "1000").replace("runs = 20", "runs = 3"))
     assert [(row["runs_stopped"], row["runs_right"]) for row in results.summary()] == [(0, 0), (0, 0), (3, 3)]
     assert "Median stop" in page
+
+
+@pytest.mark.parametrize("ahead", range(5))
+def test_the_sign_test_sees_past_one_huge_run(ahead):
+    differences = np.array([1e6, *[-1.0] * ahead, *[1.0] * (11 - ahead), 0.0])
+    _, gap = gaps_to_winner([np.full(13, 5.0), 5 + differences])
+    assert not gap.is_beyond_chance
+    assert gap.is_usually_behind == (stats.binomtest(ahead, 12).pvalue < 0.05)

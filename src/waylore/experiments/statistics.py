@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import bdtr, stdtr, stdtrit
 
 from waylore.arrays import Floats
 
@@ -29,12 +29,19 @@ class Gap(NamedTuple):
     p_value: float
     """Of the two-sided paired t-test. NaN for a single run, and for the winner."""
     runs_behind: int
+    runs_ahead: int
     n_runs: int
     is_winner: bool
 
     @property
     def is_beyond_chance(self) -> bool:
         return self.p_value < SIGNIFICANCE
+
+    @property
+    def is_usually_behind(self) -> bool:
+        """By the two-sided sign test, which a few huge runs cannot blunt."""
+        count = self.runs_behind + self.runs_ahead
+        return bool(count and 2 * bdtr(self.runs_ahead, count, 0.5) < SIGNIFICANCE)
 
 
 def gaps_to_winner(finals: Sequence[Floats]) -> list[Gap]:
@@ -51,4 +58,5 @@ def _gap(final: Floats, least: Floats, is_winner: bool) -> Gap:
     if count > 1 and not is_winner:
         error = float(differences.std(ddof=1)) / math.sqrt(count)
         p_value = float(2 * stdtr(count - 1, -abs(mean) / error)) if error else float(mean == 0)
-    return Gap(mean, float(margin(differences)), p_value, int((differences > 0).sum()), count, is_winner)
+    behind, ahead = int((differences > 0).sum()), int((differences < 0).sum())
+    return Gap(mean, float(margin(differences)), p_value, behind, ahead, count, is_winner)

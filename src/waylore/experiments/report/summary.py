@@ -108,6 +108,10 @@ def _lead(names: list[str], finals: list[Floats], gaps: list[Gap], words: Wordin
     said = f"“{names[place]}” has the least mean {words.regret.lower()}"
     if close := [f"“{name}”" for name, gap in rivals.items() if not gap.is_beyond_chance]:
         said += f", but its lead over {listed(close)} could be chance."
+        if usual := [
+            f"“{n}”" for n, gap in rivals.items() if gap.is_usually_behind and not gap.is_beyond_chance
+        ]:
+            said += f" Run by run, it does beat {listed(usual)} more often than chance would."
     else:
         p_value = max(gap.p_value for gap in rivals.values())
         said += f", and its lead is beyond chance (p {'< 0.001' if p_value < 0.001 else f'= {p_value:.3f}'})."
