@@ -110,7 +110,6 @@ def route_at_a_steady_rate(fleet, trips, is_done):
 
 
 def serving(folder):
-    sys.setswitchinterval(0.0003)  # As `waylore serve` does.
     network = city("heidelberg")
     nodes = np.random.default_rng(0).choice(
         wl.Router(network, wl.Vehicle.preset("van")).connected_nodes, (999, 2)

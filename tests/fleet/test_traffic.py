@@ -142,7 +142,7 @@ def test_entries_follow_their_road_to_a_new_map_and_outlast_one_that_lacks_it(ro
 
 def test_traffic_relearns_nothing(file_fleet, log, monkeypatch):
     file_fleet.learn(log(*town_trips()[:2]))
-    monkeypatch.setattr(replay, "_learn", None)
+    monkeypatch.setattr(replay, "learn_entries", None)
     file_fleet.add_traffic([closure(edge_id=file_fleet.network.edge_id[0])])
     assert file_fleet.status().edges_driven > 0
 
