@@ -166,6 +166,9 @@ class ChargingSearch:
             options.append(self._needed(found))
             if options[-1] is not None:
                 break
+        # Each stretch may be safe enough alone, while together they are not.
+        if self._stations and (plan := self._first_safe(self._search.safest)):
+            return plan
         if least := min(filter(None, options), default=None):
             raise shortfall(constraints, least[0] - constraints.start_wh, least[1], self._nearest_charger())
         raise shortfall(constraints, self._missing_wh(), None, self._nearest_charger())

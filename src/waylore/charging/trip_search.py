@@ -30,6 +30,7 @@ _NO_SOURCE = 1e9
 """The cost of a Wh at an origin that has none to give."""
 # In the search for the least starting charge, these only break ties.
 _TIE_PER_WH, _TIE_PER_STOP = 1e-4, 0.2
+_STEEPNESS = 8
 
 
 def _part_variance(known: EdgeMoments, shares: Floats) -> Floats:
@@ -139,6 +140,16 @@ class TripSearch:
         """The trip that needs the least starting charge."""
         arcs, self.least_start_wh = self._find(*self._from_any_charge, None, scores)
         return self._itinerary(arcs)
+
+    def safest(self, scores: Scores) -> Itinerary | None:
+        """The trip that stops often, so that few of its stretches need a nearly full battery."""
+        (arc_cost, bounds, sources), constraints = self._from_any_charge, self._constraints
+        clocks = np.tile(
+            constraints.full_wh * np.linspace(0, 1, CELLS + 1) ** _STEEPNESS, (len(sources.wait), 1)
+        )
+        clocks[0] = 0.0
+        steep = sources._replace(clocks=clocks, pace=np.append(_NO_SOURCE, sources.pace[1:]))
+        return self._itinerary(self._find(arc_cost, bounds, steep, constraints.start_wh, scores)[0])
 
     def would_do(self, extra_wh: float, scores: Scores) -> bool:
         """Whether some trip would be safe with this much more in a battery that is that much larger."""
