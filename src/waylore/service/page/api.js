@@ -2,7 +2,7 @@
 
 import { askForToken, token } from "./token.js";
 
-const TIMEOUT_S = 30;
+export const TIMEOUT_S = 30;
 const PASSING_STATUSES = [408, 429, 502, 503, 504];
 
 /** `body` is the service's error. A fault that `isPassing` may go away by itself. */

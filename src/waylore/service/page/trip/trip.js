@@ -1,7 +1,7 @@
 // The trip being planned: its stops and options, what is wrong with them, and the questions that they make.
 
 import { keepAnswered } from "../answers.js";
-import { call } from "../api.js";
+import { TIMEOUT_S, call } from "../api.js";
 import { byId } from "../dom.js";
 import { Fields, flawOf } from "../fields.js";
 import { state, update } from "../state.js";
@@ -13,6 +13,7 @@ export const VISIT_FIELDS = {
 export const tripFields = new Fields("trip", byId("trip-fields"));
 
 const CONDITIONS = ["vehicle", "payload_kg", "temperature_c", "departure"];
+const VISIT_S = 2; // Of waiting for a plan.
 const NOW_LASTS_MS = 5 * 60_000;
 let lastId = 0;
 
@@ -101,7 +102,12 @@ export const isFastest = (route) => Math.abs(route.fastest.length_m - route.leng
 export function planTrips() {
   // A trip that leaves "now" grows old even if the store does not change.
   const version = (s) => `${s.session.version} ${s.trip.departure || Math.floor(Date.now() / NOW_LASTS_MS)}`;
-  const post = (path, more) => (question, options) => call(path, { ...options, json: { ...question, ...more } });
+  const post = (path, more) => (question, options) =>
+    call(path, {
+      ...options,
+      json: { ...question, ...more },
+      timeoutS: TIMEOUT_S + VISIT_S * (question.via?.length ?? 0),
+    });
   keepAnswered("plan", routeQuestion, post("routes", { profile: true, steps: true }), { version });
   keepAnswered("fastest", fastestQuestion, post("routes"), { version });
   keepAnswered("reach", reachQuestion, post("reach"), { version, keepsOld: false });
