@@ -40,7 +40,7 @@ def waylore(source, *arguments):
         return json.load(output), time.perf_counter() - start_s, sum(processor_s.values()), peak_bytes / 1e6
 
 
-def learn(source, log, folder, *options):
+def learn(source, log, folder):
     """A few trips go first, so that compiling is not timed."""
     roads, store = (
         data_folder() / "telemetry" / "ann-arbor-roads.geojson.gz",
@@ -49,19 +49,19 @@ def learn(source, log, folder, *options):
     duckdb.execute(f"COPY (FROM '{log}' LIMIT 2000) TO '{store}/few.parquet'")
     for name, path in (("few.db", store / "few.parquet"), ("all.db", log)):
         waylore(source, "init", store / name, roads, "--flat", "--vehicle", "car")
-        figures = waylore(source, "learn", store / name, path, *options)
+        figures = waylore(source, "learn", store / name, path)
     return figures
 
 
 def main(release):
     positions, rows = data_folder() / "telemetry" / "ved-positions.parquet", []
     with tempfile.TemporaryDirectory() as folder:
-        runs = {"All cores": (None, positions), "One worker": (None, positions, "--workers", 1)}
+        runs = {"Today": (None, positions)}
         if release:
             duckdb.execute(f"COPY (SELECT *, 6.0 AS power_kw FROM '{positions}') TO '{folder}/power.parquet'")
             runs["Release 0.1"] = (str(Path(release, "src")), f"{folder}/power.parquet")
-        for name, (source, log, *options) in runs.items():
-            result, wall_s, processor_s, peak_mb = learn(source, log, folder, *options)
+        for name, (source, log) in runs.items():
+            result, wall_s, processor_s, peak_mb = learn(source, log, folder)
             rows.append(
                 [name, f"{result['learned']:,}", f"{wall_s:.1f}", f"{processor_s:.1f}", f"{peak_mb:.0f}"]
             )

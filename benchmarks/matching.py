@@ -48,7 +48,7 @@ def accuracy():
 
 
 def race(matcher, osrm, every_s, noise_sd_m):
-    trips = [trip for _, trip in tracks(matcher.network, every_s, noise_sd_m, seed=5)][:20]
+    trips = [trip for _, trip in itertools.islice(tracks(matcher.network, every_s, noise_sd_m, seed=5), 20)]
     requests = [
         {
             "coordinates": np.column_stack([trip.lon, trip.lat]).tolist(),

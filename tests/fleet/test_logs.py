@@ -12,16 +12,12 @@ from waylore.fleet.fleet import Fleet
 from waylore.telemetry.motion import running_integral
 
 
-def without(trip, *names):
-    return replace(trip, **{name: np.full(len(trip), np.nan) for name in names})
-
-
 def positions(trip):
-    return without(trip, "power_kw", "temperature_c", "payload_kg", "speed_kph")
+    return trip.without("power_kw", "temperature_c", "payload_kg", "speed_kph")
 
 
 def battery(trip):
-    return replace(without(trip, "lat", "lon"), label="")
+    return replace(trip.without("lat", "lon"), label="")
 
 
 def energies_wh(fleet):
@@ -90,7 +86,7 @@ def test_a_dead_sensor_gets_one_verdict_and_teaches_only_times(file_fleet, log, 
 
 def as_counter(trip, factor):
     return replace(
-        without(trip, "power_kw"),
+        trip.without("power_kw"),
         energy_kwh=9e3 + factor * running_integral(trip.time_s, trip.power_kw) / 3600,
     )
 
@@ -99,7 +95,7 @@ def as_counter(trip, factor):
     ("spoil", "advice"),
     [
         (lambda t: replace(t, power_kw=-t.power_kw), "scale = -1"),
-        (lambda t: without(replace(t, power_kw=-t.power_kw), "speed_kph"), "scale = -1"),
+        (lambda t: replace(t, power_kw=-t.power_kw).without("speed_kph"), "scale = -1"),
         (lambda t: replace(t, power_kw=1000 * t.power_kw), "watts"),
         (lambda t: as_counter(t, 1000), "Wh"),
         (lambda t: as_counter(t, -1)[::20], "scale = -1"),
@@ -223,9 +219,30 @@ def test_charge_that_is_logged_on_change_is_not_biased(tmp_path, log, logs_each_
         gauge = np.where(
             np.diff(exact.round(), prepend=np.nan if logs_each_start else shown) != 0, exact.round(), np.nan
         )
-        trips.append(replace(without(trip, "power_kw"), time_s=trip.time_s + 4000 * n, soc_percent=gauge))
+        trips.append(replace(trip.without("power_kw"), time_s=trip.time_s + 4000 * n, soc_percent=gauge))
         percent, shown = exact[-1], exact[-1].round()
     with Fleet.create(tmp_path / "flat.db", grid(), flat=True) as fleet:
         result = fleet.learn(log(*trips))
         assert result.time_only_km < 0.05 * result.energy_km
         assert sum(filter(None, energies_wh(fleet))) / result.energy_km == pytest.approx(250, rel=0.05)
+
+
+@pytest.mark.parametrize("column", ["energy_kwh", "soc_percent"])
+def test_a_stuck_counter_or_gauge_teaches_no_energy(tmp_path, log, column):
+    trip = replace(surging(6000).without("power_kw"), **{column: np.full(601, 80.0)})
+    with Fleet.create(tmp_path / "flat.db", grid(), flat=True) as fleet:
+        result = fleet.learn(
+            log(*(replace(trip, label=str(n), time_s=trip.time_s + 4000 * n) for n in range(8)))
+        )
+    assert (result.learned, result.energy_km, [verdict.trips for verdict in result.verdicts]) == (8, 0, [8])
+
+
+@pytest.mark.parametrize("place_of_positions", [0, 1])
+def test_battery_samples_that_trickle_in_are_all_learned_once(tmp_path, log, place_of_positions):
+    trip = surging(6000)
+    uploads = [log(battery(trip[first : first + 200])) for first in (200, 0, 400)]
+    uploads.insert(place_of_positions, log(positions(trip)))
+    with Fleet.create(tmp_path / "flat.db", grid(), flat=True) as fleet:
+        assert sum(fleet.learn(each).energy_km for each in uploads) == pytest.approx(6, rel=0.05)
+        again = fleet.learn(uploads)
+        assert (counts(again), again.energy_km, len(fleet.trips())) == ((0, 1, 0), 0, 1)

@@ -1,10 +1,11 @@
 """Battery samples that come without positions. They wait in the store, and join the drives of their time."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from waylore.arrays import Floats
+from waylore.arrays import Floats, Ints
 from waylore.fleet.novelty import touches
 from waylore.fleet.overlap import Clash, new_parts
 from waylore.fleet.state import State
@@ -18,11 +19,17 @@ from waylore.fleet.store.trips import (
 )
 from waylore.telemetry.joining import joined
 from waylore.telemetry.motion import BREAK_S
-from waylore.telemetry.trip import Role, Trip
+from waylore.telemetry.trip import CHANNELS, Role, Trip
+
+_SHORTEST_GAIN_S = 20.0
 
 
 def _signals(trip: Trip) -> bytes:
     return np.isfinite(trip.samples).any(axis=1).tobytes()
+
+
+def _read_rows(trip: Trip) -> Ints:
+    return np.flatnonzero(np.isfinite([trip.power_kw, trip.energy_kwh, trip.soc_percent]).any(axis=0))
 
 
 class BatteryLogs:
@@ -82,30 +89,36 @@ class BatteryLogs:
         return sorted({*self._spans, *self._arrived})
 
     def completed_drives(self, vehicle: str) -> Iterator[Trip]:
-        """Stored drives without energy, joined with the samples that this run or another has brought."""
+        """What stored drives gain from the samples that this run, or another meanwhile, has brought."""
         with self._database.reading() as connection:
             spans = battery_spans(connection, vehicle, self._state.revision)
             spans = np.vstack([spans, *(span[:2] for span in self._arrived.get(vehicle, ()))])
-            bare = (
-                drive_spans(connection, vehicle, spans.min(), spans.max())[1].tolist() if len(spans) else []
-            )
+            drives = drive_spans(connection, vehicle, spans.min(), spans.max()).tolist() if len(spans) else []
         self._spans.pop(vehicle, None)
-        for start_s, end_s in bare:
+        for start_s, end_s in drives:
             if touches(spans, start_s, end_s) and (vehicle, start_s) not in self._joined:
                 with self._database.reading() as connection:
                     found = overlapping_trips(connection, vehicle, start_s, end_s).values()
                 for trip in found:
-                    is_bare = trip.role == Role.DRIVE and trip.start_s == start_s and not trip.has_energy
-                    if is_bare and (whole := self.complete(trip)).has_energy:
-                        yield whole
+                    if trip.role in (Role.DRIVE, Role.ENERGY_ONLY) and trip.start_s == start_s:
+                        yield from self._gains(trip)
+
+    def _gains(self, trip: Trip) -> Iterator[Trip]:
+        if not len(read := _read_rows(trip)):
+            if (whole := self.complete(trip)).has_energy:
+                yield whole
+            return
+        for end in (trip[: read[0] + 1], trip[read[-1] :]):
+            if end.end_s - end.start_s > _SHORTEST_GAIN_S:
+                end = self.complete(end.without(*CHANNELS[3:]))
+                if len(read := _read_rows(end)) > 1:
+                    yield replace(end[read[0] : read[-1] + 1], role=Role.MORE_ENERGY)
 
     def count_waiting(self) -> int:
         """How many of the samples that arrived have met no drive."""
         count = 0
         for vehicle, pieces in self._arrived.items():
             with self._database.reading() as connection:
-                drives = drive_spans(connection, vehicle, min(pieces)[0], max(piece[1] for piece in pieces))[
-                    0
-                ]
+                drives = drive_spans(connection, vehicle, min(pieces)[0], max(piece[1] for piece in pieces))
             count += sum(n_samples for *span, n_samples in pieces if not touches(drives, *span))
         return count

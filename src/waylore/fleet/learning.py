@@ -171,7 +171,7 @@ class Intake:
         self._account.learned += len(taught)
         self._account.vehicles.update(taught)
         for part, matched in added:
-            is_late = part.role == Role.ENERGY_ONLY  # The rest of it was counted with its positions.
+            is_late = part.role in (Role.ENERGY_ONLY, Role.MORE_ENERGY)  # The rest was counted before.
             self._account.add_distances(
                 Distances(matched.distances.energy_m) if is_late else matched.distances
             )
@@ -214,7 +214,7 @@ class Intake:
         self._reject(file, trip, reason, Cause.CLASH)
 
     def _reject(self, file: str, trip: Trip, reason: str, cause: Cause) -> None:
-        if trip.role != Role.STOP:
+        if trip.role not in (Role.STOP, Role.MORE_ENERGY):
             self._account.reject(file, RejectedTrip(trip.vehicle, trip.label, reason, cause, trip.length_m))
 
 

@@ -73,9 +73,10 @@ class StoredTrips:
     def novelty(self, arrival: Arrival) -> Novelty:
         trip, (_, *elsewhere) = arrival.trip, arrival.places()
         stored, own = self._meanwhile(trip.vehicle, trip.start_s, trip.end_s)
+        own = [each for each in own if (each.role == Role.MORE_ENERGY) == (trip.role == Role.MORE_ENERGY)]
         twins = [
             twin
-            for name, shift_s in elsewhere
+            for name, shift_s in (() if trip.role == Role.MORE_ENERGY else elsewhere)
             for other in self._meanwhile(name, trip.start_s + shift_s, trip.end_s + shift_s)[1]
             if is_same_driving(trip, twin := replace(other, time_s=other.time_s - shift_s))
         ]

@@ -14,7 +14,7 @@ from waylore.telemetry.context import departure_of, mean_of, payload_of, with_pa
 from waylore.telemetry.matcher import Matcher
 from waylore.telemetry.motion import Motion, motion_of
 from waylore.telemetry.passage import Passage, passage_of
-from waylore.telemetry.plausibility import check_energy
+from waylore.telemetry.plausibility import check_energy, check_standing
 from waylore.telemetry.summaries import match_trip
 from waylore.telemetry.totals import driven_lengths_m, energy_stretches, energy_totals, time_totals
 from waylore.telemetry.trip import Cause, Role, Trip, TripRejected
@@ -77,7 +77,9 @@ def observation_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: st
         raise TripRejected("These battery samples wait for their positions.", Cause.GAP)
     loaded = with_payload(vehicle, payload_of(trip))
     if trip.role == Role.STOP:
-        return _standing(trip, vehicle, time_zone, activity_of(trip, loaded))()
+        activity = activity_of(trip, loaded)
+        check_standing(trip, activity.meters)
+        return _standing(trip, vehicle, time_zone, activity)()
     match = match_trip(trip, matcher)
     activity = activity_of(trip, loaded)
     motion = motion_of(trip, needs_speeds=bool(activity.meters))
@@ -89,7 +91,7 @@ def observation_of(trip: Trip, matcher: Matcher, vehicle: Vehicle, time_zone: st
     is_measured = np.isfinite(energies.energy_wh)[stretch]
     if not match.is_path_known and not is_measured.any():
         raise TripRejected("Its distance fits no route between its ends, and it has no energy.", Cause.GAP)
-    if not match.is_path_known or trip.role == Role.ENERGY_ONLY:
+    if not match.is_path_known or trip.role in (Role.ENERGY_ONLY, Role.MORE_ENERGY):
         times.duration_s[:] = np.nan
     elapsed_s = passage.enter_s - trip.start_s
     return _standing(trip, vehicle, time_zone, activity)(

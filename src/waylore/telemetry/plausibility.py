@@ -66,7 +66,7 @@ def _logged_heights_m(trip: Trip) -> Floats | None:
     return heights_m
 
 
-def displacement_m(trip: Trip) -> float:
+def _displacement_m(trip: Trip) -> float:
     first, last = np.flatnonzero(np.isfinite(trip.lat))[[0, -1]]
     return float(distance_m(trip.lat[first], trip.lon[first], trip.lat[last], trip.lon[last]))
 
@@ -77,6 +77,13 @@ def _sign_advice(column: str) -> str:
         f"{name} may have the opposite sign. Only if that holds for all of this vehicle's trips, map it with "
         "scale = -1."
     )
+
+
+def check_standing(trip: Trip, meters: list[Meter]) -> None:
+    """Refuse a stop that draws more than any heater, as one does whose watts are read as kW."""
+    for meter in meters:
+        if meter.used_wh[-1] - 2 * meter.rounding_wh > _MOST_HEATING_W * (trip.end_s - trip.start_s) / 3600:
+            raise TripRejected(f"Its {meter.column} is too much for a vehicle that stands.", Cause.TOO_MUCH)
 
 
 def check_energy(
@@ -101,7 +108,9 @@ def check_energy(
     steps_wh = np.diff(meter.used_wh)[is_seen]
     total_wh, speed_gain_wh = steps_wh.sum(), np.diff(kinetic_wh)[is_seen].sum()
     rise_m = 0.0 if height_m is None else float(np.diff(height_m)[is_seen].sum())
-    drop_m = -rise_m if mapped else max(-rise_m, STEEPEST_DESCENT * displacement_m(trip) * (height_m is None))
+    drop_m = (
+        -rise_m if mapped else max(-rise_m, STEEPEST_DESCENT * _displacement_m(trip) * (height_m is None))
+    )
 
     rises_m = np.array([0.0, rise_m + speed_gain_wh / potential_wh(vehicle.mass_kg, 1.0)])
     speeds_kph = np.full(2, 3.6 * length_m / duration_s)

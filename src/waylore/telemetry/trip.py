@@ -74,6 +74,8 @@ class Role(IntEnum):
     """Battery samples whose positions have not arrived."""
     ENERGY_ONLY = 3
     """A drive whose times were learned before its battery samples arrived."""
+    MORE_ENERGY = 4
+    """The start or the end of a stored drive, whose battery samples came later than the rest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +151,11 @@ class Trip:
 
     def __getitem__(self, rows: slice | Array) -> Self:
         return self.with_samples([getattr(self, name)[rows] for name in CHANNELS])
+
+    def without(self, *channels: str) -> Self:
+        return self.with_samples(
+            [np.full(len(self), np.nan) if n in channels else getattr(self, n) for n in CHANNELS]
+        )
 
     def between(self, start_s: float, end_s: float) -> Self:
         """The samples from `start_s` to `end_s`, both included."""

@@ -19,7 +19,7 @@ from waylore.telemetry.held_gauge import hold_gauge
 from waylore.telemetry.meter import USUAL_WH_PER_KG_M, meter_of
 from waylore.telemetry.motion import BREAK_S, motion_of
 from waylore.telemetry.plausibility import HEAVIEST_KG, LEAST_TIMES_PHYSICS, STEEPEST_DESCENT, clear_sign
-from waylore.telemetry.trip import CHANNELS, ENERGY_CHANNELS, Cause, RejectedTrip, Role, Trip, TripRejected
+from waylore.telemetry.trip import ENERGY_CHANNELS, Cause, RejectedTrip, Role, Trip, TripRejected
 
 Item = Trip | RejectedTrip
 
@@ -30,6 +30,7 @@ _LEAST_TRIPS = 3
 _LEAST_M = 300.0
 _DEAD_MEDIAN = 2 * LEAST_TIMES_PHYSICS
 """Above the bound for one trip, so that this bound never picks among a vehicle's ordinary trips."""
+_MOST_MISSED_STEPS = 10
 _MOST_WH_PER_M = 1.5 * USUAL_WH_PER_KG_M * HEAVIEST_KG
 _ANY_VEHICLE = Vehicle(mass_kg=500, frontal_area_m2=1.5, drag_coefficient=0.4, battery_kwh=10)
 
@@ -97,6 +98,9 @@ def _has_opposite_sign(
     """Whether the battery fills over all these drives, and descents cannot be the cause."""
     if (gain_wh := -sum(each.net_wh + each.rounding_wh for each in readings)) <= 0:
         return False
+    gauges = [trip.soc_percent[np.isfinite(trip.soc_percent)] for trip in trips]
+    if column == "power_kw" and sum(gauge[-1] - gauge[0] for gauge in gauges if len(gauge)) > 0:
+        return False
     if column == "power_kw":
         power_kw, gain = (np.concatenate(each) for each in zip(*map(_speeding_up, trips), strict=True))
         if len(gain) > 2 and power_kw.std() > 1e-6 and gain.std() > 1e-6:
@@ -112,28 +116,29 @@ def _dead_places(readings: Sequence[_Reading], column: str, vehicle: Vehicle) ->
     """The drives over which the column is dead: all, those of the time when it was, or none."""
     usual_wh = USUAL_WH_PER_KG_M * vehicle.mass_kg * np.array([each.length_m for each in readings])
     moved_wh, rounding_wh = np.array([(each.moved_wh, each.rounding_wh) for each in readings]).T
-    # A coarse column may stand still for a short trip, but not for all of them.
-    if moved_wh.sum() + 2 * rounding_wh.max() * np.sqrt(len(readings)) < _DEAD_MEDIAN * usual_wh.sum() and (
-        len(readings) >= _LEAST_TRIPS or not moved_wh.any()
+    if (
+        len(readings) >= _LEAST_TRIPS
+        and moved_wh.sum() + 2 * rounding_wh.max() < _DEAD_MEDIAN * usual_wh.sum()
     ):
         return [each.place for each in readings]
-    rounding_wh *= column != "power_kw"
     shares = (moved_wh + 2 * rounding_wh) / usual_wh
-    if len(dead := np.flatnonzero(shares < LEAST_TIMES_PHYSICS)) < _LEAST_TRIPS:
-        return [each.place for each, share in zip(readings, shares, strict=True) if share == 0]
-    between = np.arange(dead[0], dead[-1] + 1)
-    return [readings[int(i)].place for i in (between if np.median(shares[between]) < _DEAD_MEDIAN else dead)]
-
-
-def _rejected(item: Item, cause: Cause, reason: str) -> RejectedTrip:
-    return RejectedTrip(item.vehicle, item.label, reason, cause, item.length_m)
+    is_dead = shares < LEAST_TIMES_PHYSICS
+    if len(low := np.flatnonzero(is_dead)) < _LEAST_TRIPS:
+        is_dead[:] = False
+    elif np.median(shares[low[0] : low[-1] + 1]) < _DEAD_MEDIAN:
+        is_dead[low[0] : low[-1] + 1] = True
+    # A coarse column may stand still for a short trip, but not for many in a row.
+    spell = np.cumsum(moved_wh > 0)
+    still_wh = np.bincount(spell, usual_wh * (moved_wh == 0))[spell]
+    is_dead |= (moved_wh == 0) & (still_wh > _MOST_MISSED_STEPS * rounding_wh)
+    return [each.place for each in itertools.compress(readings, is_dead)]
 
 
 def _refuse(items: list[Item], cause: Cause, reason: str, spared: Sequence[int] = ()) -> Verdict:
     """Reject the drives, and drop the stops. Nothing is stored, so the corrected file can be learned."""
     vehicle, kept = items[0].vehicle, {place: items[place] for place in spared}
     items[:] = [
-        kept[place] if place in kept else _rejected(item, cause, reason)
+        kept[place] if place in kept else RejectedTrip(vehicle, item.label, reason, cause, item.length_m)
         for place, item in enumerate(items)
         if isinstance(item, RejectedTrip) or item.role != Role.STOP
     ]
@@ -185,19 +190,17 @@ def _judge_column(
         return _refuse(items, Cause.WRONG_SIGN, reason, spared)
     if not (dead := _dead_places(readings, column, vehicle)):
         return None
-    is_throughout = len(dead) == len(readings)
+    is_throughout, dead_places = len(dead) == len(readings), set(dead)
     for place, item in enumerate(items):
         is_short = place not in drives or drives[place][1][-1] < _LEAST_M
-        is_dead = is_throughout or place in dead or (is_short and dead[0] < place < dead[-1])
+        is_dead = is_throughout or place in dead_places or (is_short and dead[0] < place < dead[-1])
         if is_dead and isinstance(item, Trip):
-            samples = item.samples
-            samples[CHANNELS.index(column)] = np.nan
-            items[place] = item.with_samples(samples)
+            items[place] = item.without(column)
     if not is_throughout and all(
         isinstance(trip := items[place], Trip) and trip.has_energy for place in dead
     ):
         return None  # Another column stands in for it.
-    shown = [each for each in readings if each.place in dead]
+    shown = [each for each in readings if each.place in dead_places]
     wh_per_km = 1000 * sum(each.net_wh for each in shown) / sum(each.length_m for each in shown)
     reason = (
         f"This vehicle's {column} shows {wh_per_km:,.0f} Wh/km, next to nothing for its type, so that "

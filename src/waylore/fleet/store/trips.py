@@ -15,7 +15,13 @@ from waylore.telemetry.trip import Cause, Role, Trip
 BATTERY_KIND = "battery"
 TIMES_KIND = "times"
 """A drive whose battery samples came later. It still teaches its times, and the joined trip is listed."""
-_KINDS = {Role.DRIVE: "trip", Role.ENERGY_ONLY: "trip", Role.STOP: "stop", Role.WAITING: BATTERY_KIND}
+_KINDS = {
+    Role.DRIVE: "trip",
+    Role.ENERGY_ONLY: "trip",
+    Role.MORE_ENERGY: "energy",
+    Role.STOP: "stop",
+    Role.WAITING: BATTERY_KIND,
+}
 
 
 class Distances(NamedTuple):
@@ -73,13 +79,10 @@ def battery_spans(connection: sa.Connection, vehicle: str, after_id: int = -1) -
     return _spans(connection.execute(query.where(trips.c.id > after_id) if after_id >= 0 else query))
 
 
-def drive_spans(
-    connection: sa.Connection, vehicle: str, start_s: float, end_s: float
-) -> tuple[Floats, Floats]:
-    """Those of the listed trips, and of the ones among them that teach no energy."""
-    query = _SPANS.add_columns(observations.c.energy_wh).select_from(trips.outerjoin(observations))
-    rows = connection.execute(query.where(IS_DRIVE), _period(vehicle, start_s, end_s)).all()
-    return _spans(row[:2] for row in rows), _spans(sorted(row[:2] for row in rows if row[2] is None))
+def drive_spans(connection: sa.Connection, vehicle: str, start_s: float, end_s: float) -> Floats:
+    """Those of the listed trips."""
+    query = _SPANS.where(IS_DRIVE).order_by(trips.c.start_s)
+    return _spans(connection.execute(query, _period(vehicle, start_s, end_s)))
 
 
 def overlapping_trips(
