@@ -45,7 +45,10 @@ class Legs(NamedTuple):
 
 
 @kernel
-def _joined(legs: Legs, groups: Ints, edge_m: Floats) -> MatchedParts:
+def _joined(
+    legs: Legs, groups: Ints, edge_m: Floats
+) -> tuple[Ints, Floats, Floats, Floats, Floats, Ints, Ints]:
+    """The columns of `MatchedParts`. A kernel returns a plain tuple several times as fast."""
     edges, first_step, piece = np.empty((3, len(legs.step)), dtype=np.int64)
     from_m, to_m, begin_m = np.empty((3, len(legs.step)))
     run = np.zeros(len(groups), dtype=np.int64)
@@ -66,8 +69,14 @@ def _joined(legs: Legs, groups: Ints, edge_m: Floats) -> MatchedParts:
     whole_m = edge_m[edges[:count]]
     starts = from_m[:count] / whole_m
     shares = np.minimum(to_m[:count] / whole_m, 1.0) - starts
-    return MatchedParts(
-        edges[:count], starts, shares, begin_m[:count], shares * whole_m, first_step[:count], piece[:count]
+    return (
+        edges[:count],
+        starts,
+        shares,
+        begin_m[:count],
+        shares * whole_m,
+        first_step[:count],
+        piece[:count],
     )
 
 
@@ -136,4 +145,4 @@ class Match(NamedTuple):
         `groups` gives each step a number. Steps with 0 are left out, and a new number begins a new piece.
         """
         groups = self.on_road.astype(np.int64) if groups is None else groups
-        return _joined(self.legs, groups, self.network.length_m)
+        return MatchedParts(*_joined(self.legs, groups, self.network.length_m))

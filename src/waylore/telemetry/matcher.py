@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from waylore.arrays import Floats, Ints
+from waylore.arrays import Bools, Floats, Ints
 from waylore.checks import numbers
 from waylore.errors import InputError
-from waylore.kernels.compiled import kernel
+from waylore.kernels.compiled import kernel, lean_kernel
 from waylore.roads.geometry import distance_m
 from waylore.roads.network import Network
 from waylore.roads.segment_index import index_segments
@@ -24,8 +24,13 @@ _CHANCE_MATCH_M = 300.0
 
 
 @kernel
-def _legs(trellis: Trellis, last: int, links: Ints, edge_m: Floats, straight_m: Floats) -> Legs:
-    """The likeliest way, less the fixes that are still near a road when the track leaves the roads."""
+def _legs(
+    trellis: Trellis, last: int, links: Ints, edge_m: Floats, straight_m: Floats
+) -> tuple[Ints, Ints, Floats, Floats, Bools, Floats, Floats]:
+    """The likeliest way, less the fixes that are still near a road when the track leaves the roads.
+
+    It returns the columns of `Legs`, and then `on_road`, `road_m` and `driven_m` of `Match`.
+    """
     states, step, edge = trace_back(trellis, last, links)
     from_m, to_m = np.zeros(len(step)), edge_m[edge]
     road_m, has_legs = np.zeros(len(straight_m)), np.zeros(len(straight_m), dtype=np.bool_)
@@ -43,8 +48,34 @@ def _legs(trellis: Trellis, last: int, links: Ints, edge_m: Floats, straight_m: 
         has_legs[fix] &= has_legs[fix - 1] or not lags[fix]
     for fix in range(len(lags) - 2, -1, -1):
         has_legs[fix] &= has_legs[fix + 1] or not lags[fix]
-    kept = has_legs[step]
-    return Legs(step[kept], edge[kept], from_m[kept], to_m[kept])
+    count = 0
+    for leg, fix in enumerate(step):
+        if has_legs[fix]:
+            step[count], edge[count], from_m[count], to_m[count] = fix, edge[leg], from_m[leg], to_m[leg]
+            count += 1
+        else:
+            road_m[fix] = 0.0
+    driven_m = driven_steps_m(straight_m, road_m, has_legs)
+    return step[:count], edge[:count], from_m[:count], to_m[:count], has_legs, road_m, driven_m
+
+
+@kernel
+def _used_fixes(lat: Floats, lon: Floats, rows: Ints) -> tuple[Ints, Floats, Floats, Floats, float, int]:
+    """Their rows and positions, the steps between them, the sum of those, and how many are jumps."""
+    rows = rows[spaced(lat[rows], lon[rows])] if len(rows) > 1 else rows
+    lat, lon = lat[rows], lon[rows]
+    straight_m, track_m, jumps = steps_m(lat, lon), 0.0, 0
+    for step_m in straight_m:
+        track_m, jumps = track_m + step_m, jumps + (step_m > JUMP_M)
+    return rows, lat, lon, straight_m, track_m, jumps
+
+
+@lean_kernel
+def _is_on_earth(lat: Floats, lon: Floats) -> bool:
+    is_on_earth = True
+    for row in range(len(lat)):
+        is_on_earth &= not (abs(lat[row]) > 90 or abs(lon[row]) > 180)
+    return is_on_earth
 
 
 class Matcher:
@@ -66,30 +97,19 @@ class Matcher:
         lats, lons = numbers(lat, "lat"), numbers(lon, "lon")
         if lats.ndim != 1 or lats.shape != lons.shape:
             raise InputError(f"lat and lon must be lists of one length, not {lats.shape} and {lons.shape}.")
-        if (np.abs(lats) > 90).any() or (np.abs(lons) > 180).any():
+        if not _is_on_earth(lats, lons):
             raise InputError("lat must lie within 90 degrees of 0, and lon within 180.")
-        rows = fresh_fixes(lats, lons)
-        if len(rows) > 1:
-            rows = rows[spaced(lats[rows], lons[rows])]
-        lats, lons = lats[rows], lons[rows]
-        straight_m = steps_m(lats, lons)
-        if straight_m.sum() < SHORTEST_TRIP_M:
+        rows, lats, lons, straight_m, track_m, jumps = _used_fixes(lats, lons, fresh_fixes(lats, lons))
+        if track_m < SHORTEST_TRIP_M:
             raise TripRejected(f"It moves less than {SHORTEST_TRIP_M:g} m.", Cause.NO_MOVEMENT)
-        if (jumps := (straight_m > JUMP_M).sum()) > MAX_JUMPS:
+        if jumps > MAX_JUMPS:
             raise TripRejected(f"Its position jumps by over {JUMP_M / 1000:g} km {jumps:,} times.")
-        match = self._decoded(rows, lats, lons, straight_m)
-        matched_m = match.road_m.sum()
-        if matched_m < min(_CHANCE_MATCH_M, match.length_m / 4):
+        decoded = decode(self.index, self.graph, self.labels, lats, lons, straight_m, track_m)
+        found = _legs(*decoded, self.network.length_m, straight_m)
+        match = Match(self.network, rows, Legs(*found[:4]), straight_m, *found[4:])
+        if (matched_m := match.road_m.sum()) < _CHANCE_MATCH_M and matched_m < match.length_m / 4:
             raise self.why_unmatched(lats, lons)
         return match
-
-    def _decoded(self, rows: Ints, lat: Floats, lon: Floats, straight_m: Floats) -> Match:
-        trellis, last, links = decode(self.index, self.graph, self.labels, lat, lon, straight_m)
-        legs = _legs(trellis, last, links, self.network.length_m, straight_m)
-        on_road = np.bincount(legs.step, minlength=len(straight_m)) > 0
-        road_m = np.bincount(legs.step, legs.to_m - legs.from_m, len(straight_m)).astype(np.float64)
-        driven_m = driven_steps_m(straight_m, road_m, on_road)
-        return Match(self.network, rows, legs, straight_m, on_road, road_m, driven_m)
 
     def why_unmatched(self, lat: Floats, lon: Floats) -> TripRejected:
         south, west, north, east = self.index.boxes[1]

@@ -25,6 +25,10 @@ _OFF_ROAD_COST = 0.5 * (35.0 / _NOISE_SD_M) ** 2
 _SWITCH_COST = 4.0
 _OFF_ROAD_DETOUR = 1.3
 _BEAM = 12.0
+_SLACK_M = 150.0
+"""However far apart the fixes are, a way that is this much longer than the best is not searched for."""
+_NEAR_M, _CLOSE_M = 32.0, 12.0
+"""A fix that has a road this close is not on one beyond the near ones."""
 
 
 class Trellis(NamedTuple):
@@ -45,6 +49,17 @@ def trellis_for(n_fixes: int) -> Trellis:
 @inlined
 def _scale_m(step_m: float) -> float:
     return min(6.0 + 0.1 * step_m, 300.0)
+
+
+@inlined
+def _candidates(
+    index: SegmentIndex, lat: float, lon: float, edges: Ints, shares: Floats, away_m: Floats
+) -> int:
+    count = edges_near(index, lat, lon, _NEAR_M, edges, shares, away_m)
+    for state in range(count):
+        if away_m[state] < _CLOSE_M:
+            return count
+    return edges_near(index, lat, lon, RADIUS_M, edges, shares, away_m)
 
 
 @inlined
@@ -100,7 +115,7 @@ def _decode(
             off_road = min(costs[best] + _SWITCH_COST, costs[_OFF]) + straight
             entering = costs[_OFF] + _SWITCH_COST + straight
         edges, places_m = trellis.edge[fix], trellis.place_m[fix]
-        count = edges_near(index, lat[fix], lon[fix], RADIUS_M, edges[:_OFF], places_m[:_OFF], away_m)
+        count = _candidates(index, lat[fix], lon[fix], edges[:_OFF], places_m[:_OFF], away_m)
         costs[_OFF], trellis.first_link[fix, _OFF] = off_road + _OFF_ROAD_COST, -1
 
         # First what staying on an edge costs, since that bounds the search for the other moves.
@@ -125,8 +140,8 @@ def _decode(
                 max(farthest_m, away_m[state]),
             )
             finals_m[state] = places_m[state] + costs[state] * scale_m
-        goal = Goal(lat[fix], lon[fix], farthest_m, _BEAM * scale_m)
-        limit_m = least_m + goal.slack_m if count and step_m < LONGEST_BRIDGE_M else 0.0
+        goal = Goal(lat[fix], lon[fix], farthest_m, min(_BEAM * scale_m, _SLACK_M))
+        limit_m = least_m + _BEAM * scale_m if count and step_m < LONGEST_BRIDGE_M else 0.0
         spread(
             graph,
             work,
@@ -152,7 +167,7 @@ def _decode(
             if costs[state] < costs[best]:
                 best = state
             link, trellis.before[fix, state] = -1, _OFF
-            while edge >= 0 or start >= 0:
+            while (edge >= 0 or start >= 0) and costs[state] <= costs[best] + _BEAM:
                 if n_links == len(links):
                     return -1
                 links[n_links], links[n_links + 1] = edge if edge >= 0 else start_edges[start], link
@@ -167,12 +182,18 @@ def _decode(
 
 
 def decode(
-    index: SegmentIndex, graph: MatchGraph, work: MatchLabels, lat: Floats, lon: Floats, steps_m: Floats
+    index: SegmentIndex,
+    graph: MatchGraph,
+    work: MatchLabels,
+    lat: Floats,
+    lon: Floats,
+    steps_m: Floats,
+    track_m: float,
 ) -> tuple[Trellis, int, Ints]:
     """The trellis, its best last state, and the links as pairs of (edge, next link or -1)."""
     trellis, n_links = (
         trellis_for(len(lat)),
-        2 * (64 * len(lat) + int(steps_m.clip(max=LONGEST_BRIDGE_M).sum()) // 4),
+        2 * (64 * len(lat) + min(int(track_m) // 4, 2**20)),
     )
     whole, real = np.empty((3, 2 * CANDIDATES), dtype=np.int64), np.empty((6, 2 * CANDIDATES))
     while True:
