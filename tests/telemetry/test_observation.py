@@ -191,7 +191,8 @@ def test_a_router_learns_from_it():
     router, observation = Router(GRID, VAN), observe(steady(power_kw=12.0))
     for _ in range(20):
         router.observe(observation.edges, **observation.keywords)
-    assert router.predict(observation.edges).energy_wh == pytest.approx(12 * 200 / 3.6, rel=0.1)
+    route = router.predict(observation.edges, vehicle_id="van-1")
+    assert route.energy_wh == pytest.approx(12 * 200 / 3.6, rel=0.1)
 
 
 @given(st.integers(0, 2**32))
