@@ -136,6 +136,7 @@ def timed_plan(fleet, day, seconds):
 
 def ample(name, folder, arguments):
     fleet, _, _ = learned_fleet(name, folder)
+    timed_plan(fleet, random_day(fleet, 0, 10, [100]), 0.1)  # Loads the compiled code.
     for seed in arguments.seeds:
         day = random_day(fleet, seed, 120, [100] * 8)
         duration_s = matrix_of(fleet, day).duration_s
@@ -143,13 +144,11 @@ def ample(name, folder, arguments):
         tours = pyvrp_tours(day, duration_s, duration_s, None, arguments.seconds, counts_hours=False)
         theirs = sum(along(duration_s, jobs) for _, jobs in tours.values())
         ours = sum(along(duration_s, each.jobs) for each in plan.rounds)
-        driven = sum(each.driving_s for each in plan.rounds)
         yield {
             "seed": seed,
             "seconds": f"{took_s:.1f}",
             "jobs served": 120 - len(plan.unassigned),
             "driving on the matrix, to PyVRP's": f"{ours / theirs:.3f}",
-            "driving as planned, to PyVRP's on the matrix": f"{driven / theirs:.3f}",
             "hours": f"{sum(each.duration_s for each in plan.rounds) / 3600:.1f}",
         }
 

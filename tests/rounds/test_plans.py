@@ -211,3 +211,15 @@ def test_the_example_is_written_for_the_office_and_the_drivers(fleet, waylore, t
     for each in plan["rounds"]:
         gpx = ElementTree.parse(tmp_path / "gpx" / f"round-{each['vehicle']}.gpx")
         assert [name.text for name in gpx.findall("{*}wpt/{*}name")] == each["jobs"]
+
+
+def test_slow_charging_and_the_waits_that_it_shortens_agree(fleet):
+    fleet.set_stations([wl.Station("yard", *MIDDLE, 3.7)])
+    jobs = [
+        wl.Job("first", *WEST, earliest=hours(0), latest=hours(2)),
+        wl.Job("second", *EAST, earliest=hours(3), latest=hours(6)),
+    ]
+    shifts = [shift(soc_percent=12, length_h=8)]
+    plan = fleet.plan(jobs, shifts, **QUICK)
+    assert_sound(plan, jobs, shifts)
+    assert plan.rounds[0].stops

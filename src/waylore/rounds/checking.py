@@ -11,7 +11,7 @@ from waylore.rounds.estimates import Estimates
 from waylore.rounds.times import RoundTimes, round_times
 from waylore.routing.journey import Stranded
 
-_MOST_PASSES = 4
+_MOST_PASSES, _MOST_MOVES = 10, 2
 _SAME_DEPARTURE_S, _SAME_CHARGING_S = 120.0, 0.5
 
 
@@ -70,18 +70,22 @@ def _drive(model: FullModel, estimates: Estimates, tour: Tour) -> CheckedTour:
     day, legs_s = estimates.day, estimates.legs_s(tour)
     for leg in np.flatnonzero(legs_s == np.inf):
         raise Stranded(int(leg))
-    charging_s = np.zeros(len(tour.places) - len(day.jobs_of(tour)))
+    charging_s, last = np.zeros(len(tour.places) - len(day.jobs_of(tour))), None
     assumed = round_times(day, tour, legs_s, charging_s)
-    for to_go in reversed(range(_MOST_PASSES)):
+    for done in range(_MOST_PASSES):
         trial = model.drive(tour, estimates.objective, assumed)
         times = round_times(day, tour, trial.legs_s, trial.charging_s, assumed.departure_s)
         best = round_times(day, tour, trial.legs_s, trial.charging_s)
         moves = abs(best.departure_s - times.departure_s) > _SAME_DEPARTURE_S * (times.slack_s.min() >= 0)
-        if to_go > 1 and moves:
-            assumed = best
-        elif trial.plan and abs(trial.charging_s - charging_s).sum() > _SAME_CHARGING_S:
-            assumed = times
+        if done < _MOST_MOVES and moves:
+            assumed, charging_s, last = best, trial.charging_s, None
+        elif trial.plan is None or abs(trial.charging_s - charging_s).sum() <= _SAME_CHARGING_S:
+            return CheckedTour(tour, trial, times)
         else:
-            break
-        charging_s = trial.charging_s
-    return CheckedTour(tour, trial, times)
+            # Waiting takes power, and charging for it shortens the wait. Secant steps damp the swing.
+            now = np.array([charging_s.sum(), trial.charging_s.sum()])
+            given_s, found_s = now - (now if last is None else last)
+            slope = min(found_s / given_s, 0.0) if given_s else 0.0
+            charging_s, last = charging_s + (trial.charging_s - charging_s) / (1 - slope), now
+            assumed = round_times(day, tour, trial.legs_s, charging_s, assumed.departure_s)
+    return CheckedTour(tour, trial._replace(plan=None), times)
