@@ -2,7 +2,7 @@
 
     WAYLORE_DATA=... OSRM_PYTHON=... python benchmarks/osrm_api.py [MAP ...]
 
-Each has one worker. They take turns on fresh random places, and the first turn only warms up. The figure is
+Each has one worker and four clients. They take turns on fresh random places, and the first turn only warms up. The figure is
 the server's CPU time, which other work on the machine disturbs least.
 """
 
@@ -15,7 +15,7 @@ import numpy as np
 from harness import print_table
 from service import create_store, osrm_serving, send_all, serving
 
-TURNS = 4
+TURNS = 3
 # The service, the number of places, the options, and the number of requests in a turn.
 KINDS = {
     "Route": ("route", 2, "", 400),
@@ -33,7 +33,7 @@ def request(service, places, options):
 
 def cpu_ms(server, port, requests):
     before_s = sum(server.cpu_times()[:2])
-    refused = asyncio.run(send_all(port, requests, 1))[2]
+    refused = asyncio.run(send_all(port, requests, 4))[2]
     assert refused < 0.05 * len(requests)
     return 1000 * (sum(server.cpu_times()[:2]) - before_s) / len(requests)
 
