@@ -2,8 +2,8 @@
 
     WAYLORE_DATA=... OSRM_PYTHON=... python benchmarks/osrm_api.py [MAP ...]
 
-Each has one worker and four clients. They take turns on fresh random places, and the first turn only warms up. The figure is
-the server's CPU time, which other work on the machine disturbs least.
+Each has one worker and four clients. They take turns on fresh random places, and the first turn only warms
+up. The figure is the server's CPU time, which other work on the machine disturbs least.
 """
 
 import asyncio
