@@ -285,3 +285,17 @@ def test_bounds_take_negative_costs_as_zero():
     reached = np.array([0.0, np.inf])
     spread(np.array([0, 1, 2]), np.arange(2), np.array([1, 0]), np.full(2, -1.0), reached)
     assert reached.tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_narrow_corridor_still_finds_a_plan_for_places_given_twice(monkeypatch, seed):
+    network, rng = read_network("demo"), np.random.default_rng(seed)
+    stations = [on_edge(network, edge, 0.5, 50) for edge in rng.choice(network.n_edges, 30, replace=False)]
+    planner = planner_on(network, stations, dataclasses.replace(VAN, battery_kwh=5))
+    first, second, third = rng.choice(planner.router.connected_nodes, 3, replace=False)
+    trip = {"via": [first, second, second, third], "soc_percent": 22, "round_trip": True, "explore": False}
+    whole = planner.plan(first, **trip)
+    monkeypatch.setattr("waylore.charging.corridor.MAX_VERTEX_LEGS", 100)
+    narrow = planner.plan(first, **trip)
+    assert narrow.charge.reserve_probability >= 0.95
+    assert narrow.duration_s <= 1.25 * whole.duration_s

@@ -9,6 +9,7 @@ from waylore.arrays import Bools, Floats
 from waylore.charging.corridor import Corridor
 from waylore.charging.itinerary import Itinerary
 from waylore.routing.costing import Costing
+from waylore.routing.route import Route
 from waylore.routing.turn_graph import ends_of
 from waylore.search.ends import BACKWARD, FORWARD, Spot
 
@@ -33,10 +34,16 @@ def widening(
     )
     graph, links, (loss_wh, edge_s) = costing.roads.turn_graph, costing.roads.turn_links, costing.per_edge()
     turn_s = np.where(open_turns, edge_s[links.after] + costing.costs.turn_s[graph.kind], np.inf)
-    is_driven = np.zeros(len(edge_s), dtype=np.bool_)
-    is_driven[plain.drives[0].edges] = True
-    corridor = Corridor(links, turn_s, is_driven[graph.edge], len(plain.legs))
+
+    def along(route: Route) -> Corridor:
+        on_route = np.bincount(route.edges, minlength=len(edge_s))[graph.edge] > 0
+        return Corridor(links, turn_s, on_route, len(plain.legs))
+
+    corridor = along(plain.drives[0])
     station, vertices, _ = map(np.append, *(ends_of(graph, side, stations) for side in (FORWARD, BACKWARD)))
     is_open, costs = open_edges[graph.edge], (costing, loss_wh, edge_s)
     yield TripRoads(*costs, is_open & corridor.near(vertices, stop_s[station]), open_turns, corridor.is_whole)
-    yield TripRoads(*costs, is_open & corridor.wide(vertices), open_turns, True)
+    wide, driven = corridor.wide(vertices), [leg for leg in plain.legs if len(leg.edges)]
+    if len(driven) > 1:  # A station near the start may have been joined to a late part of the round.
+        wide |= along(driven[0]).wide(vertices)
+    yield TripRoads(*costs, is_open & wide, open_turns, True)

@@ -38,9 +38,10 @@ def _part_variance(known: EdgeMoments, shares: Floats) -> Floats:
     return shares * (shares * known.mean_variance + known.noise_variance)
 
 
-def _reverses(before: Route, after: Route) -> bool:
+def _drives_on(before: Route, after: Route) -> bool:
+    """Whether the vehicle leaves a place in the direction in which it drove there."""
     reverse = before.tracer.network.reverse
-    return bool(len(before.edges) and len(after.edges) and reverse[before.edges[-1]] == after.edges[0])
+    return bool(len(before.edges) and len(after.edges) and reverse[before.edges[-1]] != after.edges[0])
 
 
 class TripSearch:
@@ -56,7 +57,7 @@ class TripSearch:
         self.station_places = sites.places_from(journey.places[0])
         (costing, loss_wh, edge_s, is_open, open_turns, _), models = roads, roads.costing.models
         conditions, costs = costing.conditions, costing.costs
-        keeps = [False, *(not _reverses(*pair) for pair in pairwise(plain.legs)), False]
+        keeps = [False, *(_drives_on(*pair) for pair in pairwise(plain.legs)), False]
         keeps += [False] * len(queue_s)
         facing = journey.facing if journey.facing in drive.edges[:1] else -1
         halts = Halts([*journey.places, *self.station_places], np.array(keeps), facing)
