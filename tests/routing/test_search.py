@@ -209,3 +209,17 @@ def test_a_round_does_not_reverse_in_the_street_at_its_stops():
         for before, after in pairwise(legs)
         if len(after.edges) * len(before.edges)
     )
+
+
+def test_a_jam_costs_more_with_the_heater_on():
+    router = wl.Router(grid_town(3), VAN, seed=0)
+
+    def energies_wh():
+        return np.array(
+            [router.predict([0], departure=MORNING, temperature_c=each).energy_wh for each in (19, -10)]
+        )
+
+    usual_wh = energies_wh()
+    router.set_traffic(Traffic([0], [1.0], [NOW_S], [NOW_S + 3600]))
+    mild_wh, frost_wh = energies_wh() - usual_wh
+    assert frost_wh > 2 * mild_wh > 0

@@ -15,7 +15,6 @@ from waylore.charging.station_beliefs import StationBeliefs, StationEstimate
 from waylore.charging.stations import Station, map_stations
 from waylore.checks import number_between, unknown_name
 from waylore.draws import AT_MEAN, SAMPLE, Draw
-from waylore.energy.context import climate_power_w_at
 from waylore.energy.vehicle import Vehicle
 from waylore.kernels.keyed_random import key_source
 from waylore.options import options_of
@@ -160,9 +159,7 @@ class TripPlanner:
 
 
 def _usual_standing(conditions: Conditions) -> StandingPower:
-    climate_w = 0.0 if conditions.temperature_c is None else climate_power_w_at(conditions.temperature_c)
-    power_w = conditions.vehicle.auxiliary_w + climate_w
-    return StandingPower(power_w, STANDING_SD_SHARE * power_w)
+    return StandingPower(conditions.standing_w, STANDING_SD_SHARE * conditions.standing_w)
 
 
 def _journey(router: Router, costing: Costing, request: RouteRequest) -> tuple[Journey, list[Waypoint]]:

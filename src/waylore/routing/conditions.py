@@ -4,13 +4,15 @@ from datetime import datetime
 from typing import NamedTuple, TypedDict
 
 from waylore.checks import number_between, unknown_name
+from waylore.energy.context import climate_power_w_at
 from waylore.energy.vehicle import Vehicle
 from waylore.errors import InputError
+from waylore.options import options_of
+from waylore.routing.request import MAX_LOAD_KG, TripOptions
 
 _RANGES = {
-    "payload_kg": (0, 200_000),
-    "temperature_c": (-70, 70),
-    "payload_sd_kg": (0, 200_000),
+    **{name: option.between for name, option in options_of(TripOptions).items() if option.between},
+    "payload_sd_kg": (0, MAX_LOAD_KG),
     "temperature_sd_c": (0, 50),
 }
 
@@ -41,9 +43,11 @@ class Conditions(NamedTuple):
     def mass_kg(self) -> float:
         return self.vehicle.mass_kg + self.payload_kg
 
-    def is_like(self, other: "Conditions") -> bool:
-        """Equal, and at the same local time: one instant has different hours in two zones."""
-        return self == other and str(self.departure) == str(other.departure)
+    @property
+    def standing_w(self) -> float:
+        """What the vehicle draws while it stands, as far as its data sheet and the weather tell."""
+        climate_w = 0.0 if self.temperature_c is None else climate_power_w_at(self.temperature_c)
+        return self.vehicle.auxiliary_w + climate_w
 
     def keywords(self) -> ConditionKeywords:
         return ConditionKeywords(**self._asdict())  # type: ignore[typeddict-item, no-any-return, unused-ignore]

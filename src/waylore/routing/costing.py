@@ -121,7 +121,7 @@ class Costing:
                 self.roads.network.length_m,
                 self._timetable,
                 clock_at(conditions.departure),
-                Pace(physics.top_speed_kph, drag_wh, physics.auxiliary_w / 3600),
+                Pace(physics.top_speed_kph, drag_wh, conditions.standing_w / 3600),
             )
         return self._costs
 
