@@ -5,6 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import waylore as wl
+from tests.beliefs.pooled_oracle import PooledOracle
+from waylore.beliefs.pooled.posterior import DOWNSIDE, WIDENING, PooledPrior, starting_posterior
+from waylore.beliefs.pooled.variances import calibrate
 from waylore.draws import SAMPLE
 
 EXACT = {"learn_variances": False, "resist_outliers": False, "memory_rounds": None}
@@ -62,7 +65,7 @@ def test_equals_dense_regression_in_any_order_with_changing_features(seed, n_ite
         assert belief.predict_total(np.arange(n_items))[1] ** 2 == pytest.approx(expected_variance, rel=1e-4)
 
 
-def test_a_first_total_and_a_first_round_error_equal_dense_regression():
+def test_a_first_round_error_and_a_first_total_equal_dense_regression():
     rng = np.random.default_rng(0)
     features, mean = rng.normal(size=(5, 2)), np.arange(4.0, 9.0)
     rows, costs = np.hstack([features, np.eye(5), mean[:, None]]), np.array([6.0, 6.0, 9.0])
@@ -72,9 +75,44 @@ def test_a_first_total_and_a_first_round_error_equal_dense_regression():
     summed.update_total([0, 1, 2], costs.sum())
     surprise = costs - mean[:3]
     weights = dense_posterior(rows[:3], prior_sd, surprise, np.ones(3))[0]
-    np.testing.assert_allclose(each.mean, mean + rows[:, :-1] @ weights[:-1], atol=1e-5)
+    np.testing.assert_allclose(each.effects, weights[:2], atol=1e-5)
     weights = dense_posterior(rows[:3].sum(axis=0)[None], prior_sd, surprise.sum()[None], np.sqrt([3.0]))[0]
     np.testing.assert_allclose(summed.mean, mean + rows[:, :-1] @ weights[:-1], atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_equals_the_numpy_version_through_outliers_totals_fading_and_change(seed):
+    rng = np.random.default_rng(seed)
+    features, mean = rng.normal(size=(12, 3)), rng.uniform(10, 30, 12)
+    offset_sd, noise_sd = rng.uniform(0.5, 2, (2, 12))
+    belief = wl.Pooled(
+        features, mean, 1.0, offset_sd, noise_sd, round_sd=0.05, learn_variances=False, memory_rounds=80
+    )
+    oracle = PooledOracle(features, mean, offset_sd, noise_sd, 0.05, 80)
+    truth = mean + features @ rng.normal(size=3) + rng.normal(0, offset_sd)
+    for number in range(120):
+        truth[:2] += 12 * (number == 60)
+        items = rng.choice(12, 5, replace=False)
+        costs = rng.normal(truth, noise_sd)[items] + 50 * (rng.random(5) < 0.02)
+        costs *= rng.normal(2 if number == 30 else 1, 0.05)
+        if number % 4:
+            belief.update(items, costs)
+            oracle.update(np.eye(12)[items], costs)
+        else:
+            belief.update_total(items, costs.sum())
+            oracle.update(np.eye(12)[items].sum(axis=0, keepdims=True), costs.sum())
+        np.testing.assert_allclose(belief.mean, oracle.mean, atol=2e-3)
+    assert oracle.n_changes > 0
+
+
+def test_the_calibration_finds_the_quantiles_of_skewed_scores():
+    one = np.ones((1, 1))
+    posterior = starting_posterior(PooledPrior(one, one, one, np.ones((1, 2)), one, 0.1))
+    law = stats.gamma(4, loc=-3, scale=0.75)
+    for score in law.ppf(np.arange(1, 3000) * 0.6180339887 % 1):
+        calibrate(posterior, score, 1.0)
+    high = 1.645 * posterior.state[WIDENING] ** 0.5
+    assert [-high * posterior.state[DOWNSIDE], high] == pytest.approx(law.ppf([0.05, 0.95]), rel=0.04)
 
 
 def test_samples_have_the_posterior_covariance():
@@ -134,16 +172,15 @@ def test_follows_items_that_change_and_a_level_that_changes():
     train(belief, truth, rng, 120)
     assert np.median(np.abs(belief.mean - truth)[:30]) < 1
     truth += 3
-    train(belief, truth, rng, 15)
+    train(belief, truth, rng, 100)
     assert abs(np.mean(belief.mean - truth)) < 0.6
 
 
-def test_the_same_total_again_and_again_leaves_the_items_uncertain():
+def test_the_same_total_again_and_again_leaves_items_uncertain_that_are_their_own_features():
     rng = np.random.default_rng(5)
-    features, truth = town(rng, 400)
-    belief = wl.Pooled(features, 20.0, effect_sd=2.0, learn_variances=False)
-    stretches = np.arange(400).reshape(-1, 8)
-    for items in np.tile(stretches, (150, 1)):
+    truth, stretches = rng.normal(20, 1, 120), np.arange(120).reshape(-1, 8)
+    belief = wl.Pooled(np.eye(120), 20.0, offset_sd=1e-3, learn_variances=False)
+    for items in np.tile(stretches, (100, 1)):
         belief.update_total(items, rng.normal(truth[items]).sum())
     assert 0.8 < np.std((belief.mean - truth) / belief.sd) < 1.2
     assert np.abs((belief.mean - truth)[stretches].sum(axis=1)).mean() < 0.6

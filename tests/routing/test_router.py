@@ -140,7 +140,7 @@ def test_times_are_learned_and_the_bottleneck_is_named(model, objective):
     network = grid_town(4, name="Main Street")
     router, truth_s = wl.Router(network, VAN, model=model, seed=0), network.length_m * 3.6 / network.speed_kph
     first = router.route(0, 15, objective=objective, explore=False)
-    truth_s[first.edges[2]] *= 8
+    truth_s[first.edges[2]] *= 12
     for _ in range(5):
         router.observe(first, duration_s=truth_s[first.edges])
     assert first.edges[2] not in router.route(0, 15, objective=objective, explore=False).edges

@@ -117,6 +117,7 @@ def road_features(network: Network, turns: Turns) -> RoadFeatures:
         Feature("slower road ahead", slowing * (stop + 1), 0.6, 0.1, 0.5),
         Feature("junctions close ahead", crowded * stop, 0.3, 0.1, 0.25),
     ]
+    features = [each._replace(values=each.values.astype(np.float32)) for each in features]  # Kept for long.
     return RoadFeatures(features, length * speed_squared, stop, signal, turning * (1 - turning))
 
 
@@ -134,5 +135,5 @@ def turn_features() -> list[Feature]:
         Feature("slowing to turn", slowing, 0.7, 0.4, 0.15, for_turns=-0.7),
         Feature("crossing traffic", crossing * (1 - signal), 0.1, 0.35, 0.08, for_turns=-0.1),
         Feature("crossing traffic at a signal", crossing * signal, 0.1, 0.6, 0.12, for_turns=-0.1),
-        Feature("turning round", (manoeuvre == U_TURN).astype(np.float64), 2.5, 5.5, 0.1),
+        Feature("turning round", (manoeuvre == U_TURN).astype(np.float64), 4.0, 9.0, 0.1),
     ]

@@ -24,7 +24,7 @@ from waylore.routing.route import LEAST_TIME_SHARE
 from waylore.routing.tracing import Tracer
 from waylore.routing.trip_counts import TripCounts
 
-SNAPSHOT_VERSION = 3
+SNAPSHOT_VERSION = 4
 """Raise this whenever a model's state changes its meaning: stores then relearn from their trips."""
 _FACTS_OF_A_MAP = (
     *("tail", "head", "reverse", "length_m", "speed_kph", "road_class", "signals", "ferry", "roundabout"),

@@ -12,9 +12,11 @@ from waylore.beliefs.pooled.posterior import (
     FACTOR,
     FIRST_EFFECT,
     FIRST_MIXED,
+    GROUP_VARIANCE,
     KNOWN,
     N_SLOPES,
     OFFSET,
+    RESOLVED_VARIANCE,
     SETTINGS,
     SLOPES,
     UNIT,
@@ -32,7 +34,7 @@ from waylore.energy.context import (
 from waylore.energy.features import UNIT_S
 from waylore.energy.vehicle import GRAVITY_MPS2
 from waylore.kernels.compiled import inlined, lean_kernel
-from waylore.routing.pooled_misfits import LOW_OF_PRIOR, excess_masses
+from waylore.routing.pooled_misfits import LOW_OF_PRIOR, MISFIT_SD, excess_masses
 from waylore.routing.pooled_priors import COLD, HOURS, PAYLOAD, SECOND_EFFECTS
 from waylore.routing.pooled_state import (
     DAY,
@@ -168,9 +170,12 @@ def fill_for_reading(road: RoadState, trip: Floats, context: Floats, weights: Ar
     set_terms(road, trip, settings)
     fill_context(road, trip, context)
     # A reserve must not rest on a sensor that reads too low.
-    factor, _, is_too_low, _ = describe_vehicle(road, int(trip[GROUP]))
+    factor, _, is_too_low, is_too_high = describe_vehicle(road, int(trip[GROUP]))
     group = NEW_VEHICLE if road.is_energy and (is_too_low or factor < LOW_OF_PRIOR) else int(trip[GROUP])
     set_group(road.posterior, road.options, group, factor_sd(road, group), date_of(road, trip[DAY]), context)
+    if math.isnan(trip[DAY]):
+        settings[RESOLVED_VARIANCE] = 0.0
+    settings[GROUP_VARIANCE] += is_too_high * MISFIT_SD**2
     if road.is_energy:
         _add_doubts(road, trip, context)
     set_scaled(weights[0][:width], 1.0, effects)

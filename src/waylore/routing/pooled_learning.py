@@ -50,7 +50,7 @@ from waylore.routing.pooled_table import off_limit_cost
 MEMORY_TRIPS = 100_000
 """Trips count for age only where they have no date."""
 WEATHER_SPAN, USAGE_SPAN = 14 / MEMORY_DAYS, 60 / MEMORY_DAYS
-_WEIGHT_WITHOUT_HEIGHTS = 0.1
+_WEIGHT_WITHOUT_HEIGHTS = 0.03
 """Where the map hides the hills, one cheap trip may just have been a descent."""
 _EXCESS_SD = 0.3
 """The relative error of a misfit's estimated excess mass."""

@@ -15,8 +15,10 @@ _RATIO, _PHYSICS, _LIFT, _LIFT_SQUARED, _LIFT_RATIO = range(5)
 LOW_OF_PRIOR, LOW_OF_PHYSICS = 0.5, 0.8
 """No real vehicle takes half of what is usual and also less than steady driving does."""
 HIGH_OF_PRIOR, HIGH_EXCESS = 2.0, 1.0
-_PRIOR_UNITS = 15.0
-"""Every vehicle starts with about a kilometre of usual driving to its name."""
+MISFIT_SD = 0.2
+"""Relative. Another type's physics, scaled up, fits some roads better than others."""
+_PRIOR_UNITS = 5.0
+"""Every vehicle starts with a few hundred metres of usual driving to its name."""
 _LEAST_LIFT_VARIANCE = 0.05
 _MOST_RATIO = 20.0
 
@@ -37,17 +39,21 @@ def _mean(sums: Floats, column: int, usual: float) -> float:
 
 
 @inlined
-def excess_masses(sums: Floats) -> float:
-    """Zero unless the vehicle is at least twice as heavy as its type."""
+def _slope(sums: Floats) -> float:
     lift = _mean(sums, _LIFT, 0.0)
     covariance = _mean(sums, _LIFT_RATIO, 0.0) - lift * _mean(sums, _RATIO, 1.0)
-    excess = covariance / (_mean(sums, _LIFT_SQUARED, 0.0) - lift**2 + _LEAST_LIFT_VARIANCE)
-    return excess if excess > HIGH_EXCESS else 0.0
+    return covariance / (_mean(sums, _LIFT_SQUARED, 0.0) - lift**2 + _LEAST_LIFT_VARIANCE)
+
+
+@inlined
+def excess_masses(sums: Floats) -> float:
+    """Zero unless the vehicle is at least twice as heavy as its type."""
+    return _slope(sums) if _slope(sums) > HIGH_EXCESS else 0.0
 
 
 @inlined
 def level_over_prior(sums: Floats) -> float:
-    return _mean(sums, _RATIO, 1.0) - excess_masses(sums) * _mean(sums, _LIFT, 0.0)
+    return _mean(sums, _RATIO, 1.0) - _slope(sums) * _mean(sums, _LIFT, 0.0)
 
 
 @inlined

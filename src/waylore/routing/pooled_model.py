@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from waylore.arrays import Array, Floats, Ints
+from waylore.beliefs.pooled.groups import make_groups
 from waylore.beliefs.pooled.linear import BLOCK
 from waylore.beliefs.pooled.posterior import (
     DOWNSIDE,
@@ -71,7 +72,7 @@ class PooledModel:
         posterior = starting_posterior(road_prior(self._quantity, network, vehicle, self._ground.features))
         usual = np.zeros((CALENDAR + 1, 2 * BLOCK))
         usual[CALENDAR, 0] = np.nan
-        groups = np.zeros((2 * (NEW_VEHICLE + 1), *posterior.groups.shape[1:]))
+        groups = make_groups(posterior, 2 * (NEW_VEHICLE + 1))
         return self._state_of(posterior._replace(groups=groups), usual, np.zeros((len(groups), 2 * BLOCK)))
 
     def _state_of(self, posterior: Posterior, usual: Floats, usage: Floats) -> RoadState:

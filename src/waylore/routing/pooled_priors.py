@@ -36,6 +36,10 @@ MEMORY_DAYS = 365.0
 """A trip weighs 1/e of one that is this much newer."""
 PHYSICS_SD, PATTERN_SD, TURNS_SD = 0.12, 0.35, 0.6
 """Relative deviations: of a town from the physics, of its usual stops, and of its costs of turning."""
+HIDDEN_HILLS_SCALE = 4.0
+"""On a map without heights, the offsets hold the slopes too."""
+MOST_OFFSET_SCALE = 10.0
+"""On real roads a few long waits would otherwise persuade the model to trust every single sample."""
 
 # The effects, in order: those of the trip's conditions, of the turns, of the physics, and of the roads.
 COLD, PAYLOAD, HOURS = range(3)
@@ -54,7 +58,7 @@ class Quantity(NamedTuple):
 def _options(n_conditions: int, slope_share: float, shares: tuple[float, float, float]) -> LearningOptions:
     spans = 21 / MEMORY_DAYS, 0.3 / MEMORY_DAYS
     limits = OUTLIER_SCORE, ROUND_OUTLIER_SCORE, CHANGE_LIMIT
-    return LearningOptions(True, *limits, slope_share, spans, shares, n_conditions)
+    return LearningOptions(True, *limits, slope_share, spans, shares, n_conditions, True, MOST_OFFSET_SCALE)
 
 
 ENERGY = Quantity(
@@ -97,9 +101,11 @@ def road_prior(quantity: Quantity, network: Network, vehicle: Vehicle, roads: Ro
     offset_shapes = np.column_stack([along, at_end]) * (on_road | (not quantity.is_energy))[:, None] + 1e-6
     noise = [np.full(len(size), 0.05), 0.1 * roads.drag, 0.003 * size**2, red, 0.8 * turning]
     covariance = _effects_covariance(quantity, roads.features)
-    constraints = _constraints(quantity, len(covariance))
     return PooledPrior(
-        basis, features, covariance, offset_shapes, np.column_stack(noise), quantity.trip_sd, constraints
+        *(basis, features, covariance, offset_shapes, np.column_stack(noise), quantity.trip_sd),
+        constraints=_constraints(quantity, len(covariance)),
+        most_round_sd=2 * quantity.trip_sd,
+        first_offset_scale=HIDDEN_HILLS_SCALE if quantity.is_energy and not network.has_heights else 1.0,
     )
 
 

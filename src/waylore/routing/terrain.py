@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.beliefs.pooled.posterior import EVIDENCE, N_OFFSET_SHAPES, OFFSET, SHIFT, Posterior
+from waylore.beliefs.pooled.posterior import EVIDENCE, LAST_MISS, N_OFFSET_SHAPES, OFFSET, SHIFT, Posterior
 from waylore.roads.geometry import METRES_PER_DEGREE
 from waylore.roads.network import Network
 
@@ -31,7 +31,8 @@ class Terrain:
         """Fit the hills anew, given each edge's share of the former ones, and move the offsets' priors."""
         tails = posterior.rows[:, posterior.effects.shape[1] :]
         unlearned = 1 / (1 + np.maximum(tails[:, EVIDENCE], 0.0, dtype=np.float64))
-        seen = np.flatnonzero(unlearned < 0.98)
+        # A total over many edges moves them all alike, and would draw hills that are not there.
+        seen = np.flatnonzero((unlearned < 0.98) & (posterior.items[:, LAST_MISS] != 0))
         evidence, variance = hills.copy(), np.full(len(hills), np.inf)
         evidence[seen] += posterior.items[seen, SHIFT] / (1 - unlearned[seen])
         prior = tails[seen, :N_OFFSET_SHAPES] @ posterior.state[:N_OFFSET_SHAPES]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
 from waylore.beliefs.base import CompiledBelief
+from waylore.beliefs.pooled.groups import ALL_GROUPS, make_groups, set_group
 from waylore.beliefs.pooled.linear import dot
 from waylore.beliefs.pooled.posterior import (
     BASIS,
@@ -27,7 +28,7 @@ from waylore.beliefs.pooled.posterior import (
     blank_context,
     starting_posterior,
 )
-from waylore.beliefs.pooled.predict import add_part, spell_out, total_variances
+from waylore.beliefs.pooled.predict import add_part, scale_of, spell_out, total_variances
 from waylore.beliefs.pooled.samples import RoundSamples, make_workspace
 from waylore.beliefs.pooled.table import PooledTable
 from waylore.beliefs.pooled.update import learn_round
@@ -39,6 +40,9 @@ from waylore.kernels.compiled import compiled_methods, kernel
 MAX_FEATURES = 500
 MAX_SIZE = 1e15
 """Rows are kept in single precision, where the squares of larger numbers would overflow."""
+# All rounds are of one group, whose passing error follows a change in the level of all costs.
+_GROUP, _GROUP_SD = ALL_GROUPS + 1, 1e-4
+_SLOW_ROUNDS, _FAST_ROUNDS, _SPAN_SHARES = 300, 10, (0.05, 0.3, 0.0)
 
 
 def _matrix(values: ArrayLike, name: str, n_rows: int | None = None) -> Floats:
@@ -56,10 +60,11 @@ def _learn(
 ) -> None:
     none, no_links = np.empty(0), np.empty(0, np.int64)
     rows = table.posterior.rows
-    samples = RoundSamples(items, none, stretch, values, none, no_links, rows, date, 0, True, True)
-    learn_round(
-        table.posterior, options, table.context, samples, 0.0, make_workspace(table.posterior, len(values))
-    )
+    samples = RoundSamples(items, none, stretch, values, none, no_links, rows, date, _GROUP, True, True)
+    posterior = table.posterior
+    learn_round(posterior, options, table.context, samples, _GROUP_SD, make_workspace(posterior, len(values)))
+    if len(posterior.groups):
+        set_group(posterior, options, _GROUP, _GROUP_SD, date, table.context)
 
 
 @kernel
@@ -70,7 +75,8 @@ def _predict_total(posterior: Posterior, context: Floats, items: Ints) -> tuple[
     spell_out(context, summed, head)
     mean = dot(head, posterior.effects[0])
     of_mean, of_round = total_variances(posterior, context, summed, head)
-    return mean, math.sqrt(posterior.state[WIDENING] * (own + of_mean + of_round))
+    sd = math.sqrt(posterior.state[WIDENING] * (own + of_mean + of_round))
+    return scale_of(context) * mean, scale_of(context) * sd
 
 
 @compiled_methods
@@ -151,8 +157,13 @@ class Pooled(CompiledBelief):
             OUTLIER_SCORE if resist_outliers else math.inf,
             ROUND_OUTLIER_SCORE if resist_outliers else math.inf,
             CHANGE_LIMIT if memory < math.inf else math.inf,
+            spans=(_SLOW_ROUNDS / memory, _FAST_ROUNDS / memory),
+            span_shares=_SPAN_SHARES,
         )
-        self._posterior = posterior = starting_posterior(prior)
+        posterior = starting_posterior(prior)
+        if prior.round_sd and learn_variances and memory < math.inf:
+            posterior = posterior._replace(groups=make_groups(posterior, _GROUP + 1))
+        self._posterior = posterior
         self._context = np.zeros(varying.shape[1])
         context, terms = blank_context(posterior, varying.shape[1]), np.arange(varying.shape[1])
         basis = posterior.effects.shape[1] + BASIS

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from waylore.arrays import Floats
 from waylore.beliefs.pooled.linear import add_scaled, dot, set_scaled
 from waylore.beliefs.pooled.posterior import (
@@ -20,10 +22,14 @@ from waylore.beliefs.pooled.posterior import (
 from waylore.kernels.compiled import inlined, lean_kernel
 
 ALL_GROUPS = 0
-"""Holds the passing errors that all groups share."""
+"""Holds the usual error of all groups, and the passing one that they share."""
 DEGREES_OF_FREEDOM = 4.0
 MOST_LOG_FACTOR = 3.0
 WEIGHT, _DATE = range(-2, 0)
+
+
+def make_groups(posterior: Posterior, count: int) -> Floats:
+    return np.zeros((count, *posterior.groups.shape[1:]))
 
 
 @inlined
@@ -92,8 +98,11 @@ def set_group(
     settings[GROUP_VARIANCE] = variance = heavy_tailed_variance(prior_sd, error, weight)
     set_to_mean(context[GROUP_LEVEL][: posterior.effects.shape[1]], variance * weight, own[LASTING])
     lasting, (slow_span, fast_span), shares = variance * weight * error, options.spans, options.span_shares
-    slow, of_slow = _passing_error(posterior, own[SLOW], shares[0], slow_span, date, lasting)
-    common, of_common = _passing_error(posterior, everyone[FAST], shares[2], fast_span, date, 0.0)
+    if not weight:  # How a level is split between the effects and the known groups depends on who came first.
+        usual = everyone[LASTING]
+        lasting = mean_error(posterior, usual) * usual[WEIGHT] / (usual[WEIGHT] + 1 / prior_sd**2)
+    slow, _ = _passing_error(posterior, own[SLOW], shares[0], slow_span, date, lasting)
+    common, _ = _passing_error(posterior, everyone[FAST], shares[2], fast_span, date, 0.0)
     fast, of_fast = _passing_error(posterior, own[FAST], shares[1], fast_span, date, lasting + slow + common)
     settings[FACTOR] = math.exp(bounded(lasting + slow + common + fast))
-    settings[RESOLVED_VARIANCE] = of_slow + of_common + of_fast
+    settings[RESOLVED_VARIANCE] = of_fast  # The other two are nearly always known, and so calibrated.

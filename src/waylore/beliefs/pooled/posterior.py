@@ -25,7 +25,8 @@ OFFSET_SHAPES, EVIDENCE, SEEN_AT, SLOPES, BASIS = 0, 2, 3, 4, 6
 # Columns of `Posterior.items`.
 N_NOISE_SHAPES = 5
 NOISE_SHAPES = 0
-SAMPLES, NOISE_COUNT, NOISE_SUM, DRIFT, LAST_SURPRISE, SHIFT, LAST_ROUND, SLOPE_EVIDENCE = range(5, 13)
+SAMPLES, NOISE_COUNT, NOISE_SUM, LAST_MISS = range(5, 9)
+DRIFT, LAST_SURPRISE, SHIFT, LAST_ROUND, SLOPE_EVIDENCE = range(9, 14)
 
 # Entries of `Posterior.state`. Dates count in memories: evidence fades by the factor e in one.
 OFFSET_SCALES = 0
@@ -60,6 +61,7 @@ class LearningOptions(NamedTuple):
     n_between: int = 0
     """The first so many effects are learned from the rounds' levels alone, not from contrasts within one."""
     learns_item_noise: bool = True
+    most_offset_scale: float = np.inf
 
 
 class PooledPrior(NamedTuple):
@@ -76,6 +78,9 @@ class PooledPrior(NamedTuple):
     """The relative error that all samples of one round share."""
     constraints: Floats | None = None
     """Rows of a constant and a coefficient for each effect, whose sums no estimate may make negative."""
+    most_round_sd: float = np.inf
+    first_offset_scale: float = 1.0
+    """Where the learned weight of the offsets' first term starts."""
 
 
 class Posterior(NamedTuple):
@@ -122,11 +127,13 @@ def starting_posterior(prior: PooledPrior) -> Posterior:
     state = np.ones(EFFECTS_STOP + 1)
     state[[CLOCK, N_ROUNDS, ROUND_VARIANCE, EFFECTS_STOP]] = 0, 0, prior.round_sd**2, stop
 
-    equations = np.zeros((N_SHAPES + 2, N_SHAPES + 1))
-    equations[:N_SHAPES] = SCALE_PRIOR_SAMPLES / 2 * np.column_stack([np.eye(N_SHAPES), np.ones(N_SHAPES)])
-    equations[-1, :N_SHAPES] = 1.0
+    equations, scales = np.zeros((N_SHAPES + 2, N_SHAPES + 1)), np.ones(N_SHAPES)
+    state[OFFSET_SCALES] = scales[N_NOISE_SHAPES] = prior.first_offset_scale
+    equations[:N_SHAPES] = SCALE_PRIOR_SAMPLES / 2 * np.column_stack([np.diag(scales**-2), 1 / scales])
+    equations[-1, :N_SHAPES] = scales
     log_ratio = np.linspace(-3.2, 1.9, 20)
-    candidates = np.stack([(prior.round_sd * np.exp(log_ratio)) ** 2, -np.abs(log_ratio) / 1.5])
+    round_sd = np.minimum(prior.round_sd * np.exp(log_ratio), prior.most_round_sd)
+    candidates = np.stack([round_sd**2, -np.abs(log_ratio) / 1.5])
     groups = np.zeros((0, N_SPANS, head + BLOCK))
     given = np.empty((0, stop)) if prior.constraints is None else prior.constraints
     constraints, scores = np.pad(given, ((0, 0), (0, head - stop))), np.zeros(N_SCORE_BINS)

@@ -73,13 +73,20 @@ from waylore.beliefs.pooled.samples import (
     list_totals,
     share_of,
 )
-from waylore.beliefs.pooled.variances import add_surprise, calibrate, refit_round_variance, refit_scales
+from waylore.beliefs.pooled.variances import (
+    MOST_SCORE,
+    add_surprise,
+    calibrate,
+    note_item_noise,
+    refit_round_variance,
+    refit_scales,
+)
 from waylore.kernels.branchless import unsigned
 from waylore.kernels.compiled import inlined, lean_kernel
 
-MOST_SCORE = 4.0
-"""Past this many deviations a sample says no more about noise or change."""
 DRIFT_MEMORY, JUMP_SHARE = 0.85, 0.35
+MOST_USUAL_LOG_FACTOR = 0.5
+"""A group further out says nothing about the others."""
 
 
 class _Frame(NamedTuple):
@@ -91,6 +98,11 @@ class _Frame(NamedTuple):
     level_variance: float
     """Of the group's log factor before this round."""
     round_variance: float
+
+
+@inlined
+def _clipped(score: float) -> float:
+    return min(max(score, -MOST_SCORE), MOST_SCORE)
 
 
 @inlined
@@ -157,19 +169,19 @@ def learn_round(
     for total in range(count):
         facts, x = work.facts[total], work.heads[total]
         add_scaled(x, -facts[EXPOSED], error)
-        for column in range(FIRST_EFFECT, FIRST_EFFECT + options.n_between):
+        for column in range(FIRST_EFFECT, FIRST_EFFECT + options.n_between):  # Held at their estimates.
             x[OFFSET] += x[column] * posterior.effects[0, column]
             x[column] = 0.0
         set_scaled(x, math.sqrt(recency / (distrust * _variance(facts))), x)
     set_scaled(innovation, 1.0, error)
     add_scaled(innovation, -1.0, level)
     if len(posterior.groups) and weight:
-        _teach_groups(posterior, options, samples, error, innovation, weight, frame.level_variance)
+        _teach_groups(posterior, options, samples, error, innovation, weight, frame)
     set_scaled(innovation, math.sqrt(recency / (1 / weight + frame.level_variance)), innovation)
     add_gram(posterior.evidence, work.heads[: count + 1])
     estimate_effects(posterior, error, level, work.directions)
     if options.learns_variances and samples.is_typical:
-        refit_scales(posterior)
+        refit_scales(posterior, options.most_offset_scale)
 
 
 @inlined
@@ -287,34 +299,26 @@ def _teach_items(
         plain, own_miss = facts[UNSURE] + facts[NOISE] + facts[EXTRA], miss - exposure * round_error
         # Taking out the round's error also took out this share of the sample's own.
         trust = max(1 - leverage * exposure**2 / _variance(facts), 1e-6)
-        score = own_miss / math.sqrt(plain * trust) if trust > 0.05 else 0.0
-        score = min(max(score, -MOST_SCORE), MOST_SCORE)
+        score = _clipped(own_miss / math.sqrt(plain * trust)) if trust > 0.05 else 0.0
         if options.learns_variances and samples.is_typical:
             weight, shapes = recency * trust / distrust, step[:BLOCK]
-            add_surprise(
-                posterior,
-                samples,
-                begin,
-                end,
-                score**2,
-                plain,
-                facts[NOISE],
-                weight,
-                shapes,
-                options.learns_item_noise,
-            )
+            add_surprise(posterior, samples, begin, end, score**2, plain, facts[NOISE], weight, shapes)
         set_scaled(step, -exposure, level)
         add_scaled(step, 1.0, x)
-        variance = distrust * (_variance(facts) + exposure**2 * frame.round_variance)
+        shared, surprise = exposure**2 * frame.round_variance, miss + exposure * level_mean
+        variance = distrust * (_variance(facts) + shared)
         for part in range(begin, end):
             item, share = unsigned(samples.items[part]), share_of(samples, part)
-            surprise = miss + exposure * level_mean
             is_newest = _step_item(posterior, item, share, step, surprise, variance, samples.date)
             if options.slope_share:
                 _step_slopes(posterior, options, context, item, share, surprise, variance / recency)
             if is_newest and share > 0:
-                _watch_for_change(posterior, options, item, score, own_miss / math.sqrt(end - begin))
+                _watch_for_change(posterior, options, item, surprise, plain + shared, end - begin)
             posterior.items[item, LAST_ROUND] = stamp
+        is_alone = end == begin + 1 and share_of(samples, begin) > 0.999
+        if is_alone and options.learns_variances and options.learns_item_noise and samples.is_typical:
+            left = own_miss - facts[UNSURE] / variance * surprise
+            note_item_noise(posterior, samples.items[begin], own_miss, left, recency * trust / distrust)
     return has_repeats
 
 
@@ -356,14 +360,14 @@ def _step_slopes(
 
 @inlined
 def _watch_for_change(
-    posterior: Posterior, options: LearningOptions, item: int, score: float, surprise: float
+    posterior: Posterior, options: LearningOptions, item: int, surprise: float, variance: float, n_parts: int
 ) -> None:
     """A control chart on the item's scores. Past its limit, the offset's variance grows by the jump's."""
     facts, tail = posterior.items[item], posterior.rows[item][posterior.effects.shape[1] :]
-    facts[DRIFT] = DRIFT_MEMORY * facts[DRIFT] + score
+    facts[DRIFT] = DRIFT_MEMORY * facts[DRIFT] + _clipped(surprise / math.sqrt(variance))
     if abs(facts[DRIFT]) > options.change_limit:
         # Two surprises must agree on its size, or an outlier that tips the sum would pass for the change.
-        jump = JUMP_SHARE * min(surprise**2, 4 * facts[LAST_SURPRISE] ** 2)
+        jump = JUMP_SHARE * min(surprise**2, 4 * facts[LAST_SURPRISE] ** 2) / n_parts
         share = 1 / (1 + tail[EVIDENCE]) + jump / prior_variance(tail, posterior.state)
         facts[DRIFT], tail[EVIDENCE] = 0.0, max(1 / share, 1e-3) - 1
     facts[LAST_SURPRISE] = surprise
@@ -377,12 +381,13 @@ def _teach_groups(
     error: Floats,
     innovation: Floats,
     weight: float,
-    level_variance: float,
+    frame: _Frame,
 ) -> None:
     own, (slow_span, fast_span) = posterior.groups[samples.group], options.spans
     add_dated(own[LASTING], error, weight, samples.date, 1.0)
     add_dated(own[SLOW], error, weight, samples.date, slow_span)
     add_dated(own[FAST], error, weight, samples.date, fast_span)
-    if samples.is_typical:
-        diluted = 1 / (1 / weight + level_variance)
+    if samples.is_typical and abs(frame.log_factor) < MOST_USUAL_LOG_FACTOR:
+        add_dated(posterior.groups[ALL_GROUPS, LASTING], error, weight, samples.date, 1.0)
+        diluted = 1 / (1 / weight + frame.level_variance)
         add_dated(posterior.groups[ALL_GROUPS, FAST], innovation, diluted, samples.date, fast_span)

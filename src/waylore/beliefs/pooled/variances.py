@@ -7,6 +7,7 @@ from waylore.beliefs.pooled.linear import add_scaled, set_scaled
 from waylore.beliefs.pooled.posterior import (
     DOWNSIDE,
     EVIDENCE,
+    LAST_MISS,
     N_NOISE_SHAPES,
     N_OFFSET_SHAPES,
     N_SCORE_BINS,
@@ -21,11 +22,13 @@ from waylore.beliefs.pooled.posterior import (
     WIDENING,
     Posterior,
 )
-from waylore.beliefs.pooled.predict import prior_variance, usual_noise
+from waylore.beliefs.pooled.predict import noise_variance, prior_variance, usual_noise
 from waylore.beliefs.pooled.samples import RoundSamples, share_of
 from waylore.kernels.branchless import unsigned
 from waylore.kernels.compiled import inlined, lean_kernel
 
+MOST_SCORE = 4.0
+"""Past this many deviations a sample says no more about noise or change."""
 LEAST_SCALE = 1e-3
 LEAST_OFFSET_SCALE = 0.4
 """A scale near zero would freeze items at the shared prediction."""
@@ -47,10 +50,9 @@ def add_surprise(
     noise: float,
     weight: float,
     shapes: Floats,
-    learns_item_noise: bool,
 ) -> None:
-    """One equation of the regression of squared surprises on the shapes, and a step for the item's noise."""
-    shapes[:] = usual = unseen = 0.0
+    """One equation of the regression of squared surprises on the shapes."""
+    shapes[:] = usual = whole = unseen = 0.0
     for part in range(begin, end):
         item, share = unsigned(samples.items[part]), share_of(samples, part)
         tail = posterior.rows[item][posterior.effects.shape[1] :]
@@ -60,33 +62,63 @@ def add_surprise(
         for shape in range(N_OFFSET_SHAPES):
             shapes[N_NOISE_SHAPES + shape] += unseen_share * tail[OFFSET_SHAPES + shape]
         unseen += unseen_share * prior_variance(tail, posterior.state)
-        usual += share * usual_noise(posterior, item)
+        usual, whole = usual + share * usual_noise(posterior, item), whole + share**2
     shapes[N_SHAPES] = (squared_score - 1) * variance + noise + unseen
-    if end == begin + 1 and learns_item_noise:  # One step of expectation maximisation.
-        expected = noise * (1 + noise / variance * (squared_score - 1))
-        posterior.items[samples.items[begin], NOISE_COUNT] += weight
-        posterior.items[samples.items[begin], NOISE_SUM] += weight * expected / usual
+    # A part of an item, such as a trip's first or last edge, may hold more than its share: idling, say.
+    weight *= whole / (end - begin)
     precision = weight**2 / (2 * (variance - noise + usual) ** 2)
     for shape in range(N_SHAPES):
         add_scaled(posterior.equations[shape], precision * shapes[shape], shapes)
 
 
+@inlined
+def note_item_noise(posterior: Posterior, item: int, miss: float, left: float, weight: float) -> None:
+    """By von Neumann's successive differences, which a wrong mean cannot inflate. `left` is the miss now."""
+    facts, tail = posterior.items[item], posterior.rows[item][posterior.effects.shape[1] :]
+    if facts[LAST_MISS]:
+        noise = noise_variance(posterior, item)
+        variance = min((miss - facts[LAST_MISS]) ** 2 / 2, MOST_SCORE**2 * noise)
+        facts[NOISE_COUNT] += weight
+        facts[NOISE_SUM] += weight * variance / usual_noise(posterior, item)
+        if tail[EVIDENCE] > 0:  # The earlier samples had this noise too, and weigh no more than later ones.
+            tail[EVIDENCE] *= noise / noise_variance(posterior, item)
+    facts[LAST_MISS] = left
+
+
+@inlined
+def _information(equations: Floats) -> float:
+    total = 0.0
+    for row in range(N_SHAPES):
+        for column in range(N_SHAPES):
+            total += equations[-1, row] * equations[row, column] * equations[-1, column]
+    return total
+
+
 @lean_kernel
-def refit_scales(posterior: Posterior) -> None:
-    """A few sweeps of coordinate descent, which keep the scales positive. Then the equations fade."""
-    equations, scales = posterior.equations, posterior.equations[-1]
+def refit_scales(posterior: Posterior, most_offset_scale: float) -> None:
+    """A few sweeps of coordinate descent, which keep each scale above its own standard error."""
+    equations, scales, before = (
+        posterior.equations,
+        posterior.equations[-1],
+        _information(posterior.equations),
+    )
     for _ in range(3):
         for row in range(N_SHAPES):
             miss = equations[row, N_SHAPES]
             for column in range(N_SHAPES):
                 miss -= equations[row, column] * scales[column]
-            scales[row] = max(scales[row] + miss / equations[row, row], LEAST_SCALE)
+            least = max(min(equations[row, row] ** -0.5, scales[row]), LEAST_SCALE)
+            scales[row] = max(scales[row] + miss / equations[row, row], least)
+    # Surprises that met too small a variance were given too much weight.
+    kept = KEPT_PER_ROUND * min(before / _information(equations), 1.0)
     for row in range(N_SHAPES):
-        set_scaled(equations[row], KEPT_PER_ROUND, equations[row])
-        equations[row, row] += (1 - KEPT_PER_ROUND) * SCALE_PRIOR_SAMPLES / 2
-        equations[row, N_SHAPES] += (1 - KEPT_PER_ROUND) * SCALE_PRIOR_SAMPLES / 2 * scales[row]
+        set_scaled(equations[row], kept, equations[row])
+        anchor = (1 - KEPT_PER_ROUND) * SCALE_PRIOR_SAMPLES / 2 / scales[row] ** 2
+        equations[row, row] += anchor
+        equations[row, N_SHAPES] += anchor * scales[row]
     for shape in range(N_OFFSET_SHAPES):
-        posterior.state[OFFSET_SCALES + shape] = max(scales[N_NOISE_SHAPES + shape], LEAST_OFFSET_SCALE)
+        scale = max(scales[N_NOISE_SHAPES + shape], LEAST_OFFSET_SCALE)
+        posterior.state[OFFSET_SCALES + shape] = min(scale, most_offset_scale)
 
 
 @lean_kernel
@@ -109,9 +141,9 @@ def refit_round_variance(posterior: Posterior, error: float, other_variance: flo
 
 
 @inlined
-def _tail_start(counts: Floats, share: float, above: float, below: float) -> float:
-    """The score beyond which this share lies. `above` and `below` are 1 for the tails that count."""
-    middle, left = N_SCORE_BINS // 2, share
+def _tail_start(counts: Floats, n_beyond: float, above: float, below: float) -> float:
+    """The score beyond which so many lie. `above` and `below` are 1 for the tails that count."""
+    middle, left = N_SCORE_BINS // 2, max(n_beyond - 0.5, 0.0)  # The next score may be the largest.
     for step in range(middle - 1, -1, -1):
         count = above * counts[middle + step] + below * counts[middle - 1 - step]
         if count > left:
