@@ -70,7 +70,8 @@ ENERGY = Quantity(
 )
 TRAVEL_TIME = Quantity(
     is_energy=False,
-    conditions_sd=(0.05, 0.05, *[0.15] * N_HOUR_TERMS, *[0.4] * N_HOUR_TERMS),
+    # Only the two peaks are free to be large: hours that no trip has seen must not swing to fit the others.
+    conditions_sd=(0.05, 0.05, 0.1, 0.1, 0.03, 0.05, 0.05, 0.25, 0.25, 0.08, 0.15, 0.15),
     trip_sd=0.1,
     vehicle_sd=0.07,
     options=_options(SECOND_EFFECTS + N_HOUR_TERMS, 0.5, (0.1, 0.1, 0.1)),
