@@ -117,6 +117,9 @@ def _merge_instants(rows: Floats) -> Floats:
     if is_first.all():
         return rows
     first = np.flatnonzero(is_first)
+    # The mean of two products is not the product of the means.
+    is_shared = ~(is_first & np.append(is_first[1:], True)) & np.isnan(rows[_POWER]) & (rows[_VOLTAGE] > 0)
+    rows[_POWER, is_shared] = rows[_CURRENT, is_shared] * rows[_VOLTAGE, is_shared] / 1000
     low, high = np.fmin.reduceat(rows, first, axis=1), np.fmax.reduceat(rows, first, axis=1)
     differs = high > low
     clashes = differs.any(axis=0)
