@@ -118,6 +118,15 @@ def test_predict_counts_stops_on_both_sides(taught, world, vans, tmp_path):
     assert np.mean((rows["used_low_percent"] <= fall) & (fall <= rows["used_high_percent"])) >= 0.8
 
 
+def test_a_fleet_of_trucks_that_was_left_as_vans_plans_for_its_trucks(world, tmp_path):
+    with wl.Fleet.create(tmp_path / "trucks.db", "demo") as fleet:
+        fleet.learn(world.write_log(tmp_path / "log.parquet", [world.vehicle("truck", "truck")], WINTER, 10))
+        trip = {"departure": AFTER, "explore": False, "soc_percent": 80}
+        named, unnamed = (fleet.route(WEST, EAST, vehicle=name, **trip) for name in ("truck", None))
+        assert fleet.vehicles()[0].warning
+    assert unnamed.arrival_low_percent == pytest.approx(named.arrival_low_percent)
+
+
 def test_a_new_vehicle_is_doubted_where_others_of_its_stated_size_have_far_less(world, vans, tmp_path):
     with wl.Fleet.create(tmp_path / "small.db", "demo") as fleet:
         fleet.learn(world.write_log(tmp_path / "log.parquet", vans[:1], WINTER, 10))

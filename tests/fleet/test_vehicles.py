@@ -35,7 +35,7 @@ def test_a_table_sets_many_vehicles(file_fleet, tmp_path):
     table = tmp_path / "vehicles.csv"
     table.write_text(
         "Our vehicles\nVehicle;Type;Battery_kWh;height_m;plate\n"
-        "7;Truck;;;A\n\nb;;37,5;;B\nc;box.toml;;;C\nd;van;;2,9;D\ne;;;;E\n"
+        "7;Truck;;;A\n\nb;;37,5;;B\nc;box.toml;;;C\nd;van;;2,9;D\ne;;;;E\nTotal;;37,5;2,9;\n"
     )
     assert file_fleet.set_vehicles(table).unused_columns == ["plate"]
     expected = {

@@ -182,12 +182,18 @@ class Assumptions:
 
     def _for_any(self, is_load_given: bool) -> VehicleState:
         if (state := self._weakest.get(is_load_given)) is None:
-            names = self._by_type.get(self._default.physics, [])
-            fleet = [(self.vehicle(name), self.energy_factor(name)) for name in names]
-            fleet += [
-                (self.vehicle(name), _UNTRUSTED_FACTOR)
-                for name, vehicle in self._vehicles.items()
-                if vehicle.physics == self._default.physics and self._factor_of(name).is_too_low
+            names = sorted(
+                name for name, each in self._vehicles.items() if each.physics == self._default.physics
+            )
+            factors = {name: self._factor_of(name) for name in names}
+            # A truck among vans is left out, but a fleet of nothing else is what the request must mean.
+            names = [name for name in names if not factors[name].is_too_high] or names
+            fleet = [
+                (
+                    self.vehicle(name),
+                    _UNTRUSTED_FACTOR if factors[name].is_too_low else Estimate(*factors[name][:2]),
+                )
+                for name in names
             ]
             state = self._weakest[is_load_given] = weakest(fleet, is_load_given) if fleet else self._typical
         return state

@@ -42,6 +42,8 @@ def read_vehicle_table(path: PathLike) -> tuple[list[VehicleChange], list[str]]:
             table.require("type", "battery_kwh")
         changes: dict[str, VehicleChange] = {}
         for row, (name, type_name) in enumerate(zip(ids, types, strict=True)):
+            if row == len(ids) - 1 and changes and name.casefold() in ("total", "totals", "sum"):
+                break
             if name in changes:
                 raise table.bad_cell(id_column, row, "An earlier row has that vehicle; keep one of them")
             figures = {key: values[row] for key, values in columns.items() if not math.isnan(values[row])}
