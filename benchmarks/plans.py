@@ -27,7 +27,7 @@ import waylore as wl
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.fleet.world import World
 
-MORNING = datetime(2025, 3, 4, 8)
+MIDNIGHT, MORNING = datetime(2025, 3, 4), datetime(2025, 3, 4, 8)
 SHIFT_S, WINDOW_S, STOP_S, CAPACITY_KG, TEMPERATURE_C, RESERVE_PERCENT = 9 * 3600, 4 * 3600, 300, 600, 5, 10
 DRIVES = 5
 
@@ -82,7 +82,7 @@ def learned_fleet(name, folder, days=40):
         world.vehicle(f"van-{i}", battery_kwh=kwh, payload_kg=(0, 600)) for i, kwh in enumerate(sizes_kwh)
     ]
     if not db.exists():
-        log = world.write_log(db.with_suffix(".parquet"), vans, MORNING - timedelta(days + 1), days)
+        log = world.write_log(db.with_suffix(".parquet"), vans, MIDNIGHT - timedelta(days), days)
         with wl.Fleet.create(db, network, flat=True, vehicle="van", chargers=[]) as fleet:
             fleet.learn(log, workers=1)
     return wl.Fleet(db), world, vans
@@ -227,11 +227,12 @@ def scarce(name, folder, arguments):
     )
     wh_per_m = sum(matrix.energy_wh.sum() for matrix in matrices) / sum(m.length_m.sum() for m in matrices)
     _, _, kept, drives = np.sum(ours, axis=0)
-    for margin in np.arange(arguments.first_margin, 4, 0.1):
-        scores = list(rival(lambda matrix, rate=margin * wh_per_m: rate * matrix.length_m))
-        yield summary(f"PyVRP, {1000 * wh_per_m:.0f} Wh/km times {margin:.1f}", scores)
-        if np.divide(*np.sum(scores, axis=0)[2:]) >= kept / drives:
-            return
+    tenths, is_safe = 15, {}
+    while tenths not in is_safe:  # Down while the rival is as safe, and up while it is not.
+        scores = list(rival(lambda matrix, rate=tenths / 10 * wh_per_m: rate * matrix.length_m))
+        yield summary(f"PyVRP, {1000 * wh_per_m:.0f} Wh/km times {tenths / 10}", scores)
+        is_safe[tenths] = np.divide(*np.sum(scores, axis=0)[2:]) >= kept / drives
+        tenths += -1 if is_safe[tenths] else 1
 
 
 def charging(name, folder, arguments):
@@ -281,9 +282,6 @@ def main():
     parser.add_argument("--cities", nargs="+", default=["heidelberg", "porto"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[21, 22, 23], help="One for each day.")
     parser.add_argument("--seconds", type=float, default=10)
-    parser.add_argument(
-        "--first-margin", type=float, default=1.5, help="For the flat Wh/km. It rises by 0.1."
-    )
     parser.add_argument("--keep", help="A folder in which the learned stores stay for the next run.")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
