@@ -25,7 +25,8 @@ def taught_db(tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     with Fleet.create(folder / "town.db", "demo", chargers=STATIONS) as fleet:
         fleet.learn(write(folder, town_trips()), workers=1)
-        fleet.set_vehicle("tiny", battery_kwh=1.5)
+        # Of another type, or a plan for any van would be one for this.
+        fleet.set_vehicle("tiny", type="car", battery_kwh=1.2)
     return folder / "town.db"
 
 

@@ -65,12 +65,12 @@ def test_a_wrong_street_stays_an_error_when_the_slider_moves(browser, server):
 
 
 def test_a_battery_changed_by_the_command_line_gives_a_new_plan(browser, server, taught_db, waylore):
-    waylore("vehicles", taught_db, "swapped", "--battery-kwh", 50)
+    waylore("vehicles", taught_db, "swapped", "--type", "car", "--battery-kwh", 50)
     with opened(browser, link(server, WEST, EAST, vehicle="swapped", soc_percent=50)) as page:
         expect(page.locator("#verdict")).to_contain_text(f"Over 99.9% {ASSURANCE}, with no charging")
-        waylore("vehicles", taught_db, "swapped", "--battery-kwh", 1.5)
+        waylore("vehicles", taught_db, "swapped", "--battery-kwh", 1.2)
         expect(page.locator("#verdict")).to_contain_text("if it charges at")
-        expect(page.locator("#assumed")).to_contain_text("swapped with 1.5 kWh")
+        expect(page.locator("#assumed")).to_contain_text("swapped with 1.2 kWh")
 
 
 def test_a_charge_target_is_rounded_up_here_and_in_the_command_line(browser, server, taught_db, waylore):
