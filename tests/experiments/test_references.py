@@ -37,6 +37,10 @@ def test_bayes_ucb_counts_the_doubt_about_pooled_effects():
 
     pooled, gaussian = regret(wl.Pooled(np.eye(10), 0, 1, 1e-3, 1)), regret(wl.Gaussian(np.zeros(10), 1, 1))
     assert pooled == pytest.approx(gaussian, rel=0.15)
+    plain = wl.Pooled(
+        np.eye(10), 0, 1, 1e-3, 1, learn_variances=False, resist_outliers=False, memory_rounds=None
+    )
+    assert regret(plain) == pytest.approx(gaussian, rel=0.02)
 
 
 @pytest.mark.parametrize("policy", ["ucb-solution", "ucb-item", "greedy"])
