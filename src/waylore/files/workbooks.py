@@ -1,4 +1,8 @@
-"""The sheets of a workbook (.xlsx, .xls or .ods) as one table, read by calamine."""
+"""The sheets of an .xlsx workbook as one table, read by calamine.
+
+It could read .xls and .ods too, but their size cannot be bounded beforehand, and it aborts the process when
+memory runs out.
+"""
 
 import itertools
 import re
@@ -46,8 +50,8 @@ def _check_size(path: Path, label: str, max_bytes: int) -> None:
         if n_bytes > max_bytes:
             raise too_large
         names = archive.namelist()
-        if not {"xl/workbook.xml", "content.xml"} & set(names):
-            raise InputError(f"{label} is a ZIP archive, but no .xlsx or .ods workbook. Unpack it.")
+        if "xl/workbook.xml" not in names or {"content.xml", "xl/workbook.bin"} & set(names):
+            raise InputError(f"{label} is an archive, but no .xlsx workbook. Unpack it, or save it as .xlsx.")
         for name in names:
             if name.lower().endswith("sharedstrings.xml"):
                 text_bytes = [len(text) for text in re.split(rb"</(?:\w+:)?si>", archive.read(name))]
