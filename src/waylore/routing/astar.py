@@ -57,6 +57,7 @@ class LegQuery(NamedTuple):
     per_s: float
     is_rough: bool
     """Whether to overrate what is left. That takes far less work, and may just miss the best."""
+    limit: float
     stamp: int
     mass_kg: float
     may_reverse: bool
@@ -236,7 +237,7 @@ def search_leg(
         is_long_draw = span_s > _HORIZON * _LONG_S and not draws.amount.kind == draws.time.kind == MEAN
         factors = fit_bound(bound, space.witnesses, per_amount, per_s, draws, query.is_rough or is_long_draw)
 
-    n_labels, limit, is_full = n_starts, np.inf, False
+    n_labels, limit, is_full = n_starts, query.limit, False
     while size and space.keys[0] < limit and not is_full:
         label = signed(space.queue[0])
         size = pop(space.keys, space.queue, size)
@@ -255,7 +256,7 @@ def search_leg(
             if ends[end] == vertex and leaves[end] >= enter - SAME_FRACTION:
                 amount, seconds = _drive(costs, mass_kg, edge, max(leaves[end] - enter, 0.0), at_s, whole)
                 total = weight + per_amount * amount + per_s * seconds
-                if seconds < np.inf and total < arrivals[end, WEIGHT]:
+                if seconds < np.inf and total < min(arrivals[end, WEIGHT], query.limit):
                     arrivals[end, WEIGHT], arrivals[end, ELAPSED_S] = total, at_s + seconds
                     arrivals[end, AMOUNT], arrivals[end, STOP] = so_far + amount, label
                     # Facing the other way saves at most this edge there and back, and turning round.

@@ -76,8 +76,13 @@ def parts_of(edges: Ints, enter: float, leave: float) -> Parts:
     return edges, entries, fractions
 
 
-def cheapest_legs(costing: Costing, weighting: Weighting, journey: Journey, is_rough: bool = False) -> Legs:
-    """Each stop is left in the direction of arrival, and reached from the side that suits the trip."""
+def cheapest_legs(
+    costing: Costing, weighting: Weighting, journey: Journey, is_rough: bool = False, limit: float = np.inf
+) -> Legs:
+    """Each stop is left in the direction of arrival, and reached from the side that suits the trip.
+
+    Ways that weigh more than `limit` count as none.
+    """
     arrivals, n_legs = np.zeros((1, STOP + 1)), len(journey.stop_s)
     arrivals[0, EDGE] = journey.facing
     found: list[tuple[list[list[float]], Ints] | None] = []
@@ -95,10 +100,11 @@ def cheapest_legs(costing: Costing, weighting: Weighting, journey: Journey, is_r
             costing.conditions.vehicle.mass_kg + payload_kg,
             clearance.between(origin, destination),
         )
-        mix = weighting.per_amount, weighting.per_s, is_rough, weighting.stamp
+        mix = weighting.per_amount, weighting.per_s, is_rough, limit, weighting.stamp
         query = LegQuery((*origin,), (*destination,), *mix, float(mass_kg), leg > 0, leg + 1 < n_legs)
         reached = _search(costing, weighting, usable, query, arrivals)
-        if not len(reached) and arrivals[0, EDGE] != ANY_EDGE:  # Only reversing in the street is left.
+        if not len(reached) and arrivals[0, EDGE] != ANY_EDGE and limit == np.inf:
+            # Only reversing in the street is left.
             came_from = int(arrivals[:, WEIGHT].argmin())
             arrivals[came_from, EDGE] = ANY_EDGE
             reached = _search(costing, weighting, usable, query, arrivals[came_from : came_from + 1])

@@ -19,7 +19,7 @@ from waylore.routing.route import Route
 from waylore.search.ends import Spot
 
 _MOST_PRICES = 24
-_TIE = 1e-9
+_TIE, _NEARLY_THERE = 1e-9, 0.005
 
 
 @lean_kernel
@@ -104,7 +104,7 @@ class RouteSearch:
         else:
             weighting = costing.weighting(draw)
         with contextlib.suppress(Stranded):
-            return cheapest_legs(costing, weighting, journey)
+            return cheapest_legs(costing, weighting, journey, is_rough=self._objective == "balanced")
         return self.fastest()  # A slower way may have run into a closure that the fastest gets ahead of.
 
     def explored(self, legs: Legs, draw: Draw, max_extra_percent: float | None) -> list[Route]:
@@ -137,19 +137,26 @@ class RouteSearch:
         costing, quick, slow, price = self.costing, self.fastest(), None, 0.0
         longest_s, is_rough = costing.longest_s(quick.driving_s), costing.has_bound(costing.by_price(0.0))
         for _ in range(_MOST_PRICES):
+            known = quick.amount + price * quick.driving_s
+            # With reversing at stops, a round's weight is more than its sums tell.
+            limit = known if slow and not is_rough and len(quick.parts) == 1 else math.inf
             try:
-                legs = cheapest_legs(costing, costing.by_price(price), self.journey, is_rough)
-            except Stranded:  # A slower way ran into a closure, so time must count for more.
+                legs = cheapest_legs(costing, costing.by_price(price), self.journey, is_rough, limit)
+            except Stranded:
+                if limit < math.inf:
+                    break
+                # A slower way ran into a closure, so time must count for more.
                 slow, price = Legs([], 2 * longest_s, 0.0), 2 * price + quick.amount / longest_s
                 continue
-            gain = quick.amount - legs.amount + price * (quick.driving_s - legs.driving_s)
-            if is_new := gain > _TIE * quick.amount:
+            gain = known - legs.amount - price * legs.driving_s
+            if is_new := gain > _TIE * known:
                 if legs.driving_s > longest_s:
                     slow = legs
                 else:
                     quick, self.price_wh_per_s = legs, price
             if is_new and slow is not None:
                 price = max(quick.amount - slow.amount, 0.0) / (slow.driving_s - quick.driving_s)
+                is_rough &= gain > _NEARLY_THERE * known
             elif is_rough:
                 is_rough = False
             else:
