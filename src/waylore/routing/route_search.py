@@ -104,7 +104,7 @@ class RouteSearch:
         else:
             weighting = costing.weighting(draw)
         with contextlib.suppress(Stranded):
-            return cheapest_legs(costing, weighting, journey, is_rough=self._objective == "balanced")
+            return cheapest_legs(costing, weighting, journey)
         return self.fastest()  # A slower way may have run into a closure that the fastest gets ahead of.
 
     def explored(self, legs: Legs, draw: Draw, max_extra_percent: float | None) -> list[Route]:
