@@ -419,3 +419,12 @@ def fuzz(folder, seeds):
 
 def test_damaged_logs_give_trips_or_an_input_error(tmp_path):
     assert fuzz(tmp_path, range(32)) > 5
+
+
+def test_other_kinds_of_workbook_are_refused_with_the_remedy(opened):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr("content.xml", "<office:document-content/>")
+    for content in (data.getvalue(), b"\xd0\xcf\x11\xe0" + bytes(600)):
+        with pytest.raises(InputError, match=r"ave it as \.xlsx"):
+            opened(content)

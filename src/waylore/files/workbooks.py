@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 from waylore.errors import InputError
 from waylore.files.csv_layout import MAX_TITLE_LINES, column_key, header_merit
 
-WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_XLS_MARK = b"\xd0\xcf\x11\xe0"
+WORKBOOK_MARKS = (b"PK\x03\x04", _XLS_MARK)
 MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_CELLS = 20_000_000
 """In the rectangles that the sheets span, empty cells included: calamine holds them all."""
@@ -78,11 +79,11 @@ def _read_sheets(path: Path, label: str, max_bytes: int) -> list[list[list[Any]]
     from python_calamine import CalamineWorkbook
 
     try:
-        if zipfile.is_zipfile(path):
-            _check_size(path, label, max_bytes)
-        elif path.stat().st_size > max_bytes:
-            raise InputError(f"{label} holds over {max_bytes / 2**20:,.0f} MiB. Save it as CSV.")
         with path.open("rb") as file:
+            if file.read(4) == _XLS_MARK:
+                raise InputError(f"{label} is in the old .xls format, or has a password. Save it as .xlsx.")
+            _check_size(path, label, max_bytes)
+            file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
             return [
                 book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names

@@ -16,15 +16,7 @@ from waylore.telemetry.reading import LogOptions, open_log
 from waylore.telemetry.trip import RejectedTrip, Role, Trip
 
 _TEXT_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson")
-LOG_ENDINGS = (
-    *_TEXT_ENDINGS,
-    *(f"{each}.gz" for each in _TEXT_ENDINGS),
-    ".parquet",
-    ".gpx",
-    ".xlsx",
-    ".xls",
-    ".ods",
-)
+LOG_ENDINGS = (*_TEXT_ENDINGS, *(f"{each}.gz" for each in _TEXT_ENDINGS), ".parquet", ".gpx", ".xlsx")
 
 
 def log_options(

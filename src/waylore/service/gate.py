@@ -20,7 +20,7 @@ JSON_TYPE = "application/json"
 LOG_TYPES = (
     "text/csv", "text/tab-separated-values", "application/gzip", "application/x-gzip",
     "application/vnd.apache.parquet", "application/octet-stream", "application/x-ndjson", "application/jsonl",
-    "application/gpx+xml", "application/vnd.ms-excel", "application/vnd.oasis.opendocument.spreadsheet",
+    "application/gpx+xml", "application/vnd.ms-excel",
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 )  # fmt: skip
 """None is a type that a foreign page may post without asking first. The content decides how it is read."""
