@@ -1,5 +1,6 @@
 """What a request leaves out, estimated from the fleet's own trips."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -22,6 +23,8 @@ from waylore.telemetry.trip import DEFAULT_VEHICLE
 _MOST_PEERS = 100
 """A sample of this size says enough of a type, and keeps a large fleet's first answer quick."""
 _UNTRUSTED_FACTOR = Estimate(1.0, 0.1)
+_WRONG_MASS_SD = 0.2
+"""Of the charge used by a vehicle that is far heavier than its type: its climbs are reckoned too light."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,8 @@ class Assumptions:
             elif is_too_high:
                 peers = Peers.of([(vehicle, history)], vehicle.mass_kg)
             state = VehicleState.of(vehicle_id, vehicle, history, peers)
+            if is_too_high:
+                state = replace(state, size_sd=math.hypot(state.size_sd, _WRONG_MASS_SD))
             if vehicle_id in self._vehicles:
                 self._states[vehicle_id] = state
         return state
