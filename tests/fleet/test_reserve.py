@@ -9,7 +9,7 @@ import pytest
 
 import waylore as wl
 from tests.andorra import read_andorra
-from tests.fleet.reserve_trials import TRIALS, day_one, run_trial, unseen_winter
+from tests.fleet.reserve_trials import TRIALS, bare_logs, day_one, run_trial, unseen_winter
 from tests.fleet.town import EAST, MIDDLE, MORNING, WEST
 from tests.fleet.world import World
 
@@ -27,7 +27,8 @@ def test_the_least_accepted_charge_keeps_the_reserve_and_is_not_lavish(trial, an
     outcomes = run_trial(trial, andorra_store, tmp_path, seed=TRIALS.index(trial), n_rounds=12)
     assert outcomes.claimed.min() >= 0.95
     assert outcomes.is_kept.sum() >= 10
-    most = 2.2 if trial in (unseen_winter, day_one) else 1.5
+    knows_no_weather = trial in (unseen_winter, bare_logs, day_one)
+    most = 2.2 if knows_no_weather else 1.5
     assert outcomes.asked_percent.sum() <= most * outcomes.used_percent.sum()
 
 
