@@ -115,7 +115,7 @@ def test_the_chart_ends_at_the_headline_after_a_descent_from_full(browser, publi
 
 @pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_four_stops_are_named_beside_the_assurance_with_the_options_open(browser, server, device):
-    places = (WEST, EAST, WEST, EAST, MIDDLE)
+    places = (WEST, EAST, WEST, EAST, WEST, EAST, MIDDLE)
     with opened(browser, link(server, *places, vehicle="tiny", soc_percent=50), device) as page:
         page.click("#options summary")
         expect_assured(page)
