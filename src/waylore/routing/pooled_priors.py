@@ -55,26 +55,36 @@ class Quantity(NamedTuple):
     options: LearningOptions
 
 
-def _options(n_conditions: int, slope_share: float, shares: tuple[float, float, float]) -> LearningOptions:
-    spans = 21 / MEMORY_DAYS, 0.3 / MEMORY_DAYS
-    limits = OUTLIER_SCORE, ROUND_OUTLIER_SCORE, CHANGE_LIMIT
-    return LearningOptions(True, *limits, slope_share, spans, shares, n_conditions, True, MOST_OFFSET_SCALE)
-
-
+_OPTIONS = LearningOptions(
+    learns_variances=True,
+    outlier_score=OUTLIER_SCORE,
+    round_outlier_score=ROUND_OUTLIER_SCORE,
+    change_limit=CHANGE_LIMIT,
+    spans=(21 / MEMORY_DAYS, 0.3 / MEMORY_DAYS),
+    most_offset_scale=MOST_OFFSET_SCALE,
+)
 ENERGY = Quantity(
     is_energy=True,
     conditions_sd=(0.06, 0.2, *[0.04] * N_HOUR_TERMS, *[500.0] * N_WEATHER_TERMS),
     trip_sd=0.08,
     vehicle_sd=0.12,
-    options=_options(SECOND_EFFECTS + N_WEATHER_TERMS, 0.0, (0.15, 0.25, 0.1)),
+    options=_OPTIONS._replace(span_shares=(0.15, 0.25, 0.1), n_between=SECOND_EFFECTS + N_WEATHER_TERMS),
 )
 TRAVEL_TIME = Quantity(
     is_energy=False,
     # Only the two peaks are free to be large: hours that no trip has seen must not swing to fit the others.
     conditions_sd=(0.05, 0.05, 0.1, 0.1, 0.03, 0.05, 0.05, 0.25, 0.25, 0.08, 0.15, 0.15),
     trip_sd=0.1,
-    vehicle_sd=0.07,
-    options=_options(SECOND_EFFECTS + N_HOUR_TERMS, 0.5, (0.1, 0.1, 0.1)),
+    vehicle_sd=0.05,
+    # A long wait is neither a fault nor a change, and must count in full.
+    options=_OPTIONS._replace(
+        outlier_score=15.0,
+        change_limit=14.0,
+        learns_item_noise=False,
+        slope_share=0.25,
+        span_shares=(0.1, 0.1, 0.1),
+        n_between=SECOND_EFFECTS + N_HOUR_TERMS,
+    ),
 )
 
 
