@@ -30,13 +30,15 @@ def test_undriven_roads_and_a_new_vehicle_gain_from_other_trips():
     router, rng, truck = wl.Router(TOWN, VAN, seed=0), np.random.default_rng(0), wl.Vehicle.preset("truck")
     for route in routes(router, 25):
         router.observe(route, rng.normal(true_energy_wh()[route.edges], 2))
-    # This town has none of the usual stops, which the prior expects to weigh more on a truck.
-    for vehicle, gain in ((VAN, 3), (truck, 2)):
+    for vehicle in (VAN, truck):
         estimates, truth_wh = router.edge_estimates(vehicle=vehicle), true_energy_wh(vehicle)
         unseen = estimates.samples == 0
         assert unseen.mean() > 0.5
-        physics_error = np.abs(estimates.physics_wh - truth_wh)[unseen].sum()
-        assert np.abs(estimates.energy_wh - truth_wh)[unseen].sum() < physics_error / gain
+        untrained_wh = wl.Router(TOWN, VAN).edge_estimates(vehicle=vehicle).energy_wh
+        before, after = (np.abs(wh - truth_wh)[unseen].sum() for wh in (untrained_wh, estimates.energy_wh))
+        assert after < before / 2
+        if vehicle is VAN:
+            assert after < np.abs(estimates.physics_wh - truth_wh)[unseen].sum() / 3
 
 
 def test_learns_temperature_payload_hour_and_each_vehicles_thirst():
