@@ -138,7 +138,7 @@ class RoundModel:
             if not costing.has_events or np.isfinite(figures[cells]).all():
                 break
         weighting = costing.weighting()
-        if not costing.bounds.bound(costing.family(weighting), costing.models.version, is_draw=False):
+        if not costing.has_bound(weighting):
             costing.prepare(weighting)
         figures[1, :, : day.n_jobs] += situation.standing_w.mean * day.jobs.stop_s / 3600
         return Travel(figures[0], figures[1], heights_wh)

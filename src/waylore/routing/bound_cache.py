@@ -43,10 +43,10 @@ class BoundCache:
         twin._entries = {family: replace(entry) for family, entry in self._entries.items()}
         return twin
 
-    def bound(self, family: Hashable, version: int, is_draw: bool) -> LowerBound | None:
-        """A bound from before the last update may hide a road that has become cheap, so only draws use it."""
+    def bound(self, family: Hashable, version: int, may_be_stale: bool) -> LowerBound | None:
+        """A bound from before the last update may hide a road that has become cheap."""
         entry = self._entries.get(family)
-        return entry.bound if entry and (is_draw or entry.version == version) else None
+        return entry.bound if entry and (may_be_stale or entry.version == version) else None
 
     def has_earned_new(
         self, family: Hashable, version: int, n_labels: int, tightness: float | None, is_draw: bool

@@ -168,8 +168,8 @@ class Costing:
         self._empty = self._empty or self.clearance_with(0.0)
         return weighting.amount_name, self.conditions.vehicle.physics, self._empty
 
-    def has_bound(self, weighting: Weighting) -> bool:
-        return self.bounds.bound(self.family(weighting), self.models.version, weighting.is_draw) is not None
+    def has_bound(self, weighting: Weighting, may_be_stale: bool = False) -> bool:
+        return self.bounds.bound(self.family(weighting), self.models.version, may_be_stale) is not None
 
     def prepare(self, weighting: Weighting) -> None:
         """Build the lower bound for searches like this one."""

@@ -133,7 +133,7 @@ def _search(costing: Costing, weighting: Weighting, usable: Bools, query: LegQue
     family = costing.family(weighting) if weighting.amount_name else None
     graph, space, count, tightness = roads.turn_graph, roads.space, OUT_OF_ROOM, None
     kind, arguments = weighting.costs.kind, (weighting.costs, weighting.draws, usable, query, before)
-    if family and (bound := costing.bounds.bound(family, version, is_draw)):
+    if family and (bound := costing.bounds.bound(family, version, is_draw or query.is_rough)):
         last_bound, last_destination = roads.workspaces.aimed_at
         is_aimed = last_bound is bound and last_destination == query.destination
         roads.workspaces.aimed_at, steered = (bound, query.destination), (bound, roads.potentials)

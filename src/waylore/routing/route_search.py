@@ -135,7 +135,8 @@ class RouteSearch:
         Rough searches come near it, and an exact one has the last word.
         """
         costing, quick, slow, price = self.costing, self.fastest(), None, 0.0
-        longest_s, is_rough = costing.longest_s(quick.driving_s), costing.has_bound(costing.by_price(0.0))
+        longest_s = costing.longest_s(quick.driving_s)
+        is_rough = costing.has_bound(costing.by_price(0.0), may_be_stale=True)
         for _ in range(_MOST_PRICES):
             known = quick.amount + price * quick.driving_s
             # With reversing at stops, a round's weight is more than its sums tell.
