@@ -17,7 +17,7 @@ def on_the_map(schema):
     """The schema, narrowed to requests that mostly succeed."""
     parts = schema["components"]["schemas"]
     for name, low, high in (("lat", WEST[0], EAST[0]), ("lon", WEST[1], EAST[1])):
-        parts["Place"]["properties"][name] |= {"minimum": low, "maximum": high}
+        parts["PointBody"]["properties"][name] |= {"minimum": low, "maximum": high}
     ranges = {"confidence": (0.5, 0.9999), "temperature_c": (-70, 70), "payload_kg": (0, 200_000)}
     for name, field in parts["RouteBody"]["properties"].items():
         if name in ranges or name.endswith("_percent"):
