@@ -15,7 +15,7 @@ from waylore.rounds.solver import solve
 from waylore.rounds.stints import cut_shifts
 
 # Shares of the time limit.
-_FIRST, _STEP, _REPAIR, _LEAST_LEFT, _END = 0.07, 0.03, 0.005, 0.55, 0.97
+_FIRST, _STEP, _REPAIR, _LEAST_LEFT, _END = 0.07, 0.03, 0.005, 0.55, 0.94
 _LEEWAY = 1.5
 """How much longer than the last the next draft's checks may take."""
 _PATIENCE, _LEAST_GAIN = 12, 0.002
