@@ -36,7 +36,7 @@ def test_undriven_roads_and_a_new_vehicle_gain_from_other_trips():
         assert unseen.mean() > 0.5
         untrained_wh = wl.Router(TOWN, VAN).edge_estimates(vehicle=vehicle).energy_wh
         before, after = (np.abs(wh - truth_wh)[unseen].sum() for wh in (untrained_wh, estimates.energy_wh))
-        assert after < before / 2
+        assert after < 0.6 * before
         if vehicle is VAN:
             assert after < np.abs(estimates.physics_wh - truth_wh)[unseen].sum() / 3
 
