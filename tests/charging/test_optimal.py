@@ -7,7 +7,7 @@ from tests.charging.brute_force import LEVELS, all_routes, all_trips, drive, lea
 from tests.charging.worlds import SureRouter, random_world
 from waylore.charging.constraints import BatteryConstraints, NotEnoughCharge
 from waylore.charging.curve import PLUG_IN_S, charge_clocks, clock_s
-from waylore.charging.itinerary import Itinerary, StandingPower, StationVisit, Task
+from waylore.charging.itinerary import Itinerary, StandingPower, StationVisit, TripTask
 from waylore.charging.planner import TripPlanner
 from waylore.charging.schedule import schedule
 from waylore.charging.station_beliefs import PRIOR_QUEUE_S
@@ -56,7 +56,9 @@ def least_uncertain_time_s(router, stations, trip):
     """Every itinerary, each with the planner's own rule for its risk and its levels."""
     request = RouteRequest(0, 3, **trip)
     constraints = BatteryConstraints.of(request, router.vehicle.battery_kwh)
-    task = Task(router, router.costing(router.conditions({}), request), StandingPower(0.0, 0.0), constraints)
+    task = TripTask(
+        router, router.costing(router.conditions({}), request), StandingPower(0.0, 0.0), constraints
+    )
     best_s = np.inf
     for order, legs in all_trips(router, stations, 0, 3):
         clocks = charge_clocks(router.vehicle, np.array([stations[index].power_kw for index in order]))

@@ -59,18 +59,18 @@ def test_same_decisions_as_means_move_and_costs_go_unseen(changes, feedback, mon
 
 
 def assert_same_decisions(problem, belief, policy, truth, feedback, monkeypatch):
-    stints, run = [], CompiledLoop.run
+    chunks, run = [], CompiledLoop.run
 
     def simulate():
         parts = PROBLEMS[problem](), BELIEFS[belief](), policy, truth
         return wl.simulate(*parts, horizon=300, seed=1, **feedback)
 
-    monkeypatch.setattr(CompiledLoop, "run", lambda *arguments: stints.append(run(*arguments)))
-    monkeypatch.setattr("waylore.experiments.compiled_loop._CELLS_PER_STINT", 1)
+    monkeypatch.setattr(CompiledLoop, "run", lambda *arguments: chunks.append(run(*arguments)))
+    monkeypatch.setattr("waylore.experiments.compiled_loop._CELLS_PER_CHUNK", 1)
     compiled = simulate()
     monkeypatch.setattr(CompiledLoop, "fits", lambda *_: False)
     plain = simulate()
-    assert stints
+    assert chunks
     assert compiled.tries.tolist() == plain.tries.tolist()
     assert compiled.detours.tolist() == plain.detours.tolist()
     assert compiled.regret == pytest.approx(plain.regret)

@@ -10,8 +10,8 @@ import waylore as wl
 from waylore.experiments.environments import Environment
 from waylore.experiments.graphs import chain_graph, social_graph
 from waylore.experiments.rounds import Play, checkpoints, play
+from waylore.experiments.schedule import Schedule
 from waylore.experiments.simulation import simulate
-from waylore.experiments.timetable import Schedule
 
 
 def two_roads(means=(1.0, 2.0), prior=(2.0, 1.0), sd=1.0):

@@ -12,7 +12,7 @@ from waylore.errors import InputError
 from waylore.kernels.compiled import default_method
 
 
-class Posterior(Protocol):
+class PosteriorTable(Protocol):
     """A belief as a compiled loop reads and updates it: a named tuple with `compiled_methods`."""
 
     def read_costs(self, draw: Draw, costs: Floats) -> None:
@@ -68,7 +68,7 @@ class Belief(ABC):
         """The items of which nothing can be said before a first sample. A learner tries those first."""
         return None
 
-    def compiled_for(self, kind: int) -> Posterior | None:
+    def compiled_for(self, kind: int) -> PosteriorTable | None:
         """The belief for compiled loops, sharing its state, if it can give draws of this kind there."""
         return None
 

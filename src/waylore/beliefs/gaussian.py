@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from waylore.arrays import Floats, Ints
-from waylore.beliefs.base import CompiledBelief, Posterior
+from waylore.beliefs.base import CompiledBelief, PosteriorTable
 from waylore.beliefs.joint import Coupled
 from waylore.checks import finite_vector, indices, per_item, positive
 from waylore.draws import MEAN, SAMPLE, CostTable, Draw, FixedCosts, all_costs, score
@@ -22,7 +22,7 @@ CENTRE, SD, NOISE_SD, FLOOR = range(4)
 _EXCESS_SERIES = (0.891484644, -0.139674947, -0.0207789746, 0.000894494647, 0.00118036283, -0.000128398022)
 
 
-class GaussianRows(CostTable, Posterior, Protocol):
+class GaussianRows(CostTable, PosteriorTable, Protocol):
     @property
     def rows(self) -> Floats: ...
 
@@ -193,7 +193,7 @@ class Gaussian(CompiledBelief):
         rows[self._coupled.items, SD] = 0.0
         return FixedCosts(all_costs(cast(Any, self.compiled)._replace(rows=rows), draw))
 
-    def compiled_for(self, kind: int) -> Posterior | None:
+    def compiled_for(self, kind: int) -> PosteriorTable | None:
         return None if self._coupled else self.compiled
 
     @property

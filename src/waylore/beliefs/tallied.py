@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from waylore.arrays import Bools, Floats, Ints
-from waylore.beliefs.base import Belief, Posterior
+from waylore.beliefs.base import Belief, PosteriorTable
 from waylore.checks import finite_vector, indices, numbers, whole_number, whole_numbers
 from waylore.draws import QUANTILE, Draw
 from waylore.errors import InputError
@@ -63,10 +63,10 @@ class TalliedBelief(Belief):
         return self.evidence()[0]
 
     @abstractmethod
-    def _compiled(self) -> Posterior:
+    def _compiled(self) -> PosteriorTable:
         """With scratch of its own, so that threads may read at once."""
 
-    def compiled_for(self, kind: int) -> Posterior | None:
+    def compiled_for(self, kind: int) -> PosteriorTable | None:
         return None if kind == QUANTILE else self._compiled()  # Their quantiles come from SciPy.
 
     def unknown(self) -> Bools | None:

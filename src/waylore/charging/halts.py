@@ -14,7 +14,7 @@ from waylore.search.ends import BACKWARD, FORWARD, Spot
 from waylore.search.graph import group_by
 
 
-class Arcs(NamedTuple):
+class TripArcs(NamedTuple):
     """Each makes a turn of some kind, and then drives its edge from `start` to `end`."""
 
     tail: Ints
@@ -33,7 +33,7 @@ class Halts(NamedTuple):
     """The edge on which it leaves the first place, or `ANY_EDGE`."""
 
 
-def trip_arcs(roads: RoadGraph, is_open: Bools, open_turns: Bools, halts: Halts) -> tuple[Arcs, Ints]:
+def trip_arcs(roads: RoadGraph, is_open: Bools, open_turns: Bools, halts: Halts) -> tuple[TripArcs, Ints]:
     """The arcs, and each vertex's place or -1. The open vertices of the turn graph come first, and then
     the places in order: one vertex each, or one for each edge of arrival if it keeps its direction.
     """
@@ -96,4 +96,4 @@ def trip_arcs(roads: RoadGraph, is_open: Bools, open_turns: Bools, halts: Halts)
         ),
     )
     columns = zip(*(np.broadcast_arrays(*group) for group in groups), strict=True)
-    return Arcs._make(map(np.concatenate, columns)), np.append(np.full(n_roads, -1), keys // n_edges)
+    return TripArcs._make(map(np.concatenate, columns)), np.append(np.full(n_roads, -1), keys // n_edges)

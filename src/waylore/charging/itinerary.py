@@ -28,7 +28,7 @@ class StandingPower(NamedTuple):
     sd_w: float
 
 
-class Task(NamedTuple):
+class TripTask(NamedTuple):
     """What all itineraries for one request share."""
 
     router: Router
@@ -66,7 +66,7 @@ class Itinerary:
 
     def __init__(
         self,
-        task: Task,
+        task: TripTask,
         journey: Journey,
         legs: Sequence[Route],
         stops: Mapping[int, StationVisit] | None = None,

@@ -7,7 +7,7 @@ from typing import Any
 
 from waylore.charging.constraints import BatteryConstraints
 from waylore.charging.gauge import EXACT_GAUGE, GaugeError
-from waylore.charging.itinerary import Itinerary, StandingPower, Task
+from waylore.charging.itinerary import Itinerary, StandingPower, TripTask
 from waylore.charging.plan import Fastest, Plan, assemble, without_battery
 from waylore.charging.reports import ChargeReport, ReportColumns
 from waylore.charging.sites import Sites
@@ -127,7 +127,7 @@ class TripPlanner:
         costing = router.costing(conditions, request)
         journey, waypoints = _journey(router, costing, request)
         constraints = BatteryConstraints.of(request, conditions.vehicle.battery_kwh)
-        task = Task(router, costing, standing or _usual_standing(conditions), constraints, gauge)
+        task = TripTask(router, costing, standing or _usual_standing(conditions), constraints, gauge)
         search = RouteSearch(costing, journey)
         draw, pick = (
             router.explorer.next_draw(costing, *journey.places[:2]) if request.explore else (AT_MEAN, None)

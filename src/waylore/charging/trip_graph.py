@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats, Ints
-from waylore.charging.halts import Arcs
+from waylore.charging.halts import TripArcs
 from waylore.energy.physics import potential_wh, stretch_energy_wh
 from waylore.energy.vehicle import Vehicle
 from waylore.kernels.compiled import inlined, lean_kernel
@@ -93,10 +93,10 @@ def _describe_arcs(graph: TripGraph, shapes: _EnergyShapes) -> None:
         graph.arc_wh[arc, SWING] = swing
 
 
-def make_trip_graph(arcs: Arcs, place: Ints) -> tuple[TripGraph, Ints]:
+def make_trip_graph(arcs: TripArcs, place: Ints) -> tuple[TripGraph, Ints]:
     """The graph, still without energies, and the kind of turn with which each of its arcs begins."""
     first, order = group_by(arcs.tail, len(place))
-    tail, head, kind, edge, start, end = Arcs._make(column[order] for column in arcs)
+    tail, head, kind, edge, start, end = TripArcs._make(column[order] for column in arcs)
     share, arc_wh = np.maximum(end - start, 0.0), np.empty((len(edge), SWING + 1))
     origin, into = int(np.argmax(place == 0)), group_by(head, len(place))
     return TripGraph(

@@ -1,4 +1,4 @@
-"""A whole stint in one kernel, for a learner and an environment that are made of built-in parts."""
+"""A whole chunk in one kernel, for a learner and an environment that are made of built-in parts."""
 
 import random
 from typing import Any, NamedTuple
@@ -10,12 +10,12 @@ from waylore.draws import MEAN, Draw
 from waylore.experiments.changing import Changes, ChangingEnvironment, move_means
 from waylore.experiments.environments import Environment
 from waylore.experiments.noise import NoiseLaw, hide_unseen, sample_costs
+from waylore.experiments.schedule import Chunk, Schedule
 from waylore.experiments.streams import next_keys
-from waylore.experiments.timetable import Schedule, Stint
 from waylore.kernels.compiled import inlined, lean_kernel
 from waylore.learner import Learner
 
-_CELLS_PER_STINT, _MAX_CELLS = 2**17, 2**24
+_CELLS_PER_CHUNK, _MAX_CELLS = 2**17, 2**24
 
 
 class Slots(NamedTuple):
@@ -28,7 +28,7 @@ class Slots(NamedTuple):
 
 
 class StintTurns(NamedTuple):
-    """A row for each decision of a stint."""
+    """A row for each decision of a chunk."""
 
     keys: Ints
     levels: Floats
@@ -42,7 +42,7 @@ class MovingTruth(NamedTuple):
     """The problem's oracle."""
     vehicles: int
     round_keys: Ints
-    """At the place of each round's first decision in the stint."""
+    """At the place of each round's first decision in the chunk."""
     in_best: Ints
     on_best: Ints
     """Per item, how often it was played while the best solution held it."""
@@ -91,7 +91,7 @@ def _run(
     noise: NoiseLaw,
     seen: float,
     moving: MovingTruth | None,
-    stint: Stint,
+    chunk: Chunk,
     made: int,
     told: int,
     turns: StintTurns,
@@ -101,9 +101,9 @@ def _run(
 ) -> int:
     """Go on after `made` decisions and `told` answers. Returns -1, or a slot that was refused."""
     played, tries = counts
-    for number in range(made, len(stint.keys) + 1):
-        while told < len(stint.answers) and stint.after[told] <= number:
-            slot = stint.answers[told]
+    for number in range(made, len(chunk.keys) + 1):
+        while told < len(chunk.answers) and chunk.after[told] <= number:
+            slot = chunk.answers[told]
             size = slots.sizes[slot]
             if seen < 1:
                 size = slots.sizes[slot] = _drop_unseen(slots.items[slot, :size], slots.costs[slot], tries)
@@ -112,9 +112,9 @@ def _run(
                 return int(slot)
             rule.note_costs(items, costs, slots.memos[slot])
             told += 1
-        if number == len(stint.keys):
+        if number == len(chunk.keys):
             break
-        slot, key, level = stint.carried + number, turns.keys[number], turns.levels[number]
+        slot, key, level = chunk.carried + number, turns.keys[number], turns.levels[number]
         belief.read_costs(Draw(kind, key, 0.0 if kind == MEAN else level), scratch)
         size = slots.sizes[slot] = rule.choose_with(oracle, level, key, scratch, slots.memos[slot])
         items = slots.items[slot, :size]
@@ -123,11 +123,11 @@ def _run(
             played[item] += 1
             tries[item] += 1
         if moving is not None:
-            turns.best_costs[number] = _follow(moving, stint.first, number, items)
+            turns.best_costs[number] = _follow(moving, chunk.first, number, items)
         turns.true_costs[number] = total_cost(items, noise.means)
-        sample_costs(noise, items, stint.keys[number], slots.costs[slot])
+        sample_costs(noise, items, chunk.keys[number], slots.costs[slot])
         if seen < 1:
-            hide_unseen(items, stint.keys[number], seen, slots.costs[slot])
+            hide_unseen(items, chunk.keys[number], seen, slots.costs[slot])
     return -1
 
 
@@ -154,7 +154,7 @@ class CompiledLoop:
         self._posterior = learner.belief.compiled_for(policy.kind)
         self._counts = board.played, np.zeros(len(board.played)) if policy.tries is None else policy.tries
         self._width = len(policy.oracle.chosen)
-        self.stint_size = min(max(_CELLS_PER_STINT // (self._width + policy.memo_size + 1), 64), 16_384)
+        self.chunk_size = min(max(_CELLS_PER_CHUNK // (self._width + policy.memo_size + 1), 64), 16_384)
 
     @staticmethod
     def fits(learner: Learner, environment: Environment, schedule: Schedule, seen: float) -> bool:
@@ -186,31 +186,31 @@ class CompiledLoop:
             slots.costs[slot, :size] = costs
         return True
 
-    def run(self, stint: Stint, made: int, told: int, scores: Floats) -> None:
-        """Finish the stint, and fill in its true costs and best costs."""
-        policy, count = self._policy, len(stint.keys)
-        slots = self._empty(stint.carried + count)
+    def run(self, chunk: Chunk, made: int, told: int, scores: Floats) -> None:
+        """Finish the chunk, and fill in its true costs and best costs."""
+        policy, count = self._policy, len(chunk.keys)
+        slots = self._empty(chunk.carried + count)
         for new, old in zip(slots, self._slots, strict=True):
             new[: len(old)] = old
         turns = StintTurns(np.empty(count, dtype=np.int64), np.empty(count), scores[0], scores[1])
         turns.keys[made:] = next_keys(self._learner.keys, count - made)
-        turns.levels[:] = policy.level(np.arange(stint.first + 1, stint.first + count + 1))
+        turns.levels[:] = policy.level(np.arange(chunk.first + 1, chunk.first + count + 1))
         turns.best_costs[made:] = self._board.best_cost
         parts = policy.rule, policy.oracle, self._posterior, policy.kind
-        truth = self._environment.law(), self._seen, self._moving(stint, made)
+        truth = self._environment.law(), self._seen, self._moving(chunk, made)
         scratch = np.empty(self._learner.problem.n_items)
-        slot = _run(*parts, *truth, stint, made, told, turns, slots, scratch, self._counts)
+        slot = _run(*parts, *truth, chunk, made, told, turns, slots, scratch, self._counts)
         if slot >= 0:
             size = slots.sizes[slot]
             self._learner.belief.update(slots.items[slot, :size], slots.costs[slot, :size])  # It says why.
-        self._slots = Slots._make(array[stint.kept] for array in slots)
+        self._slots = Slots._make(array[chunk.kept] for array in slots)
 
-    def _moving(self, stint: Stint, made: int) -> MovingTruth | None:
+    def _moving(self, chunk: Chunk, made: int) -> MovingTruth | None:
         environment, board = self._environment, self._board
         if not isinstance(environment, ChangingEnvironment) or board.round_keys is None:
             return None
-        keys = np.zeros(len(stint.keys), dtype=np.int64)
-        firsts = keys[made + -(stint.first + made) % self._vehicles :: self._vehicles]
+        keys = np.zeros(len(chunk.keys), dtype=np.int64)
+        firsts = keys[made + -(chunk.first + made) % self._vehicles :: self._vehicles]
         firsts[:] = next_keys(board.round_keys, len(firsts))
         oracle, in_best = self._learner.problem.oracle, np.full(len(board.played), -1)
         return MovingTruth(environment.changes, oracle, self._vehicles, keys, in_best, board.on_best)

@@ -7,8 +7,8 @@ import numpy as np
 from waylore.arrays import Ints
 from waylore.experiments.noise import hide_unseen
 from waylore.experiments.rounds import Play, Reporting, Simulation, play
+from waylore.experiments.schedule import Schedule
 from waylore.experiments.streams import root_seed
-from waylore.experiments.timetable import Schedule
 from waylore.experiments.trips import Trips
 from waylore.experiments.worlds import RoadWorld, sample_edges
 from waylore.kernels.compiled import lean_kernel

@@ -13,8 +13,8 @@ from waylore.experiments.environments import Environment
 from waylore.experiments.judge import Judge
 from waylore.experiments.noise import hide_unseen
 from waylore.experiments.rounds import Play, Reporting
+from waylore.experiments.schedule import Schedule
 from waylore.experiments.streams import stream
-from waylore.experiments.timetable import Schedule
 from waylore.learner import Learner, unavailable_mask
 from waylore.problems.base import Problem
 

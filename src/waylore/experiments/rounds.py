@@ -10,7 +10,7 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.checks import number_between, whole_number
 from waylore.errors import InputError
-from waylore.experiments.timetable import Schedule, Stint, Timetable
+from waylore.experiments.schedule import Chunk, Chunker, Schedule
 
 if TYPE_CHECKING:
     from waylore.experiments.compiled_loop import CompiledLoop
@@ -106,21 +106,21 @@ def play(player: Player, schedule: Schedule, seed: int, points: int | None) -> S
     started = time.perf_counter()
     rounds = checkpoints(schedule.horizon, points)
     ends, series, totals = rounds * schedule.vehicles, np.empty((3, len(rounds))), np.zeros(3)
-    timetable, slots = Timetable(schedule, seed), list[Any]()
+    chunker, slots = Chunker(schedule, seed), list[Any]()
     loop = player.speed_up(slots)
-    while timetable.made < schedule.n_decisions:
-        stint = timetable.next_stint(loop.stint_size if loop else _DECISIONS_AT_ONCE)
-        scores, made, told = np.zeros((3, len(stint.keys))), 0, 0
+    while chunker.made < schedule.n_decisions:
+        chunk = chunker.next_chunk(loop.chunk_size if loop else _DECISIONS_AT_ONCE)
+        scores, made, told = np.zeros((3, len(chunk.keys))), 0, 0
         if not loop:
-            loop, made, told = _step_through(player, stint, slots, scores)
+            loop, made, told = _step_through(player, chunk, slots, scores)
         if loop:
-            loop.run(stint, made, told, scores)
+            loop.run(chunk, made, told, scores)
         scores[0] -= scores[1]
         np.abs(scores[1], out=scores[1])
         scores[:, 0] += totals
         totals = np.cumsum(scores, axis=1, out=scores)[:, -1]
-        start, stop = np.searchsorted(ends, (stint.first, timetable.made), side="right")
-        series[:, start:stop] = scores.take(ends[start:stop] - (stint.first + 1), axis=1)
+        start, stop = np.searchsorted(ends, (chunk.first, chunker.made), side="right")
+        series[:, start:stop] = scores.take(ends[start:stop] - (chunk.first + 1), axis=1)
     seconds = time.perf_counter() - started
     stopped_at, found_gap = player.stop or (None, 0.0)
     regret, best_cost, error = series
@@ -130,23 +130,23 @@ def play(player: Player, schedule: Schedule, seed: int, points: int | None) -> S
 
 
 def _step_through(
-    player: Player, stint: Stint, slots: list[Any], scores: Floats
+    player: Player, chunk: Chunk, slots: list[Any], scores: Floats
 ) -> "tuple[CompiledLoop | None, int, int]":
-    """Play the stint to its end, or until a loop takes over. Also returns the decisions and answers done."""
-    keys, made, told = stint.keys.tolist(), 0, 0
-    answers, after = stint.answers.tolist(), [*stint.after.tolist(), len(keys)]
+    """Play the chunk to its end, or until a loop takes over. Also returns the decisions and answers done."""
+    keys, made, told = chunk.keys.tolist(), 0, 0
+    answers, after = chunk.answers.tolist(), [*chunk.after.tolist(), len(keys)]
     while True:
         while told < len(answers) and after[told] == made:
             player.learn(slots[answers[told]])
             slots[answers[told]] = None
             told += 1
         if made == len(keys):
-            slots[:] = [slots[slot] for slot in stint.kept.tolist()]
+            slots[:] = [slots[slot] for slot in chunk.kept.tolist()]
             return None, made, told
         if loop := player.speed_up(slots):
             return loop, made, told
         stop = min(after[told], made + _DECISIONS_AT_ONCE)
-        for decision, cost, best_cost, error in player.decide(stint.first + made, keys[made:stop]):
+        for decision, cost, best_cost, error in player.decide(chunk.first + made, keys[made:stop]):
             slots.append(decision)
             scores[0, made], scores[1, made], scores[2, made] = cost, best_cost, error
             made += 1

@@ -9,8 +9,8 @@ from waylore.errors import InputError
 from waylore.experiments.environments import Environment
 from waylore.experiments.learner_player import LearnerPlayer
 from waylore.experiments.rounds import Reporting, Simulation, play
+from waylore.experiments.schedule import Schedule
 from waylore.experiments.streams import root_seed, stream
-from waylore.experiments.timetable import Schedule
 from waylore.learner import Learner
 from waylore.policies.base import Policy
 from waylore.problems.base import Problem

@@ -8,8 +8,8 @@ from pydantic_core import PydanticCustomError
 
 from waylore.checks import unknown_name
 from waylore.experiments.faults import Key, SpecError
+from waylore.experiments.schedule import MAX_HORIZON, MAX_VEHICLES, Schedule
 from waylore.experiments.sweeps import shown
-from waylore.experiments.timetable import MAX_HORIZON, MAX_VEHICLES, Schedule
 
 MAX_RUNS = 100_000
 MAX_POLICIES = 24

@@ -9,7 +9,7 @@ import numpy as np
 
 from waylore.charging.constraints import BatteryConstraints
 from waylore.charging.curve import PLUG_IN_S, charge_clocks
-from waylore.charging.itinerary import Itinerary, StandingPower, StationVisit, Task
+from waylore.charging.itinerary import Itinerary, StandingPower, StationVisit, TripTask
 from waylore.charging.plan import Fastest, scheduled
 from waylore.charging.risk import NORMAL
 from waylore.charging.sites import SAME_YARD_M
@@ -169,7 +169,7 @@ class RoundModel:
         battery = BatteryConstraints(
             duty.full_wh, duty.start_wh, duty.reserve_wh, duty.reserve_wh, confidence
         )
-        task = Task(
+        task = TripTask(
             self._state.router, costing, StandingPower(*situation.standing_w), battery, situation.gauge
         )
         itinerary = Itinerary(task, journey, legs, visits)

@@ -70,7 +70,7 @@ class Clearance:
         )
 
 
-class Access:
+class Clearances:
     def __init__(self, network: Network) -> None:
         self._network = network
         limits = [getattr(network, name) for name, _ in _LIMITS]

@@ -22,7 +22,7 @@ from waylore.routing.edge_costs import (
     usual,
 )
 from waylore.routing.lower_bound import (
-    LowerBound,
+    CostBound,
     Witnesses,
     fit_bound,
     hear_witnesses,
@@ -141,7 +141,7 @@ def _set_out(
 
 
 @inlined
-def _left(bound: LowerBound, potentials: Potentials, factors: tuple[float, ...], vertex: int) -> float:
+def _left(bound: CostBound, potentials: Potentials, factors: tuple[float, ...], vertex: int) -> float:
     row = potential(bound.metric, potentials, vertex)
     if row[3] == np.inf:
         return np.inf
@@ -194,7 +194,7 @@ def _collect(graph: TurnGraph, space: LegSpace, n_ends: int) -> int:
 def search_leg(
     graph: TurnGraph,
     space: LegSpace,
-    bound: LowerBound | None,
+    bound: CostBound | None,
     potentials: Any,
     costs: EdgeCosts,
     draws: Draws,

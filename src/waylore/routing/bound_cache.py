@@ -9,7 +9,7 @@ from typing import Any
 
 from waylore.arrays import Bools
 from waylore.routing.edge_costs import EdgeCosts
-from waylore.routing.lower_bound import LowerBound, make_bound
+from waylore.routing.lower_bound import CostBound, make_bound
 from waylore.routing.road_graph import RoadGraph
 
 _LOADING, _HIERARCHY_PER_TURN = 500_000, 4
@@ -22,7 +22,7 @@ _KEPT_FAMILIES = 6
 
 @dataclass
 class _Entry:
-    bound: LowerBound | None = None
+    bound: CostBound | None = None
     version: int = -1
     wasted: float = 0.0
     is_varied: bool = False
@@ -43,7 +43,7 @@ class BoundCache:
         twin._entries = {family: replace(entry) for family, entry in self._entries.items()}
         return twin
 
-    def bound(self, family: Hashable, version: int, may_be_stale: bool) -> LowerBound | None:
+    def bound(self, family: Hashable, version: int, may_be_stale: bool) -> CostBound | None:
         """A bound from before the last update may hide a road that has become cheap."""
         entry = self._entries.get(family)
         return entry.bound if entry and (may_be_stale or entry.version == version) else None

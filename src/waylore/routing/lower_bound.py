@@ -28,7 +28,7 @@ _DRAW_RANK = 8
 """A draw is scaled to its eighth lowest witness: over a route, the luck of single edges evens out."""
 
 
-class LowerBound(NamedTuple):
+class CostBound(NamedTuple):
     """The metric's columns are the amount, the amount plus time at two `prices`, and the time."""
 
     metric: Metric
@@ -53,7 +53,7 @@ def make_witnesses() -> Witnesses:
     return Witnesses(*np.zeros((4, 2 * N_WITNESSES)))
 
 
-def make_bound(hierarchy: Hierarchy, graph: TurnGraph, costs: EdgeCosts, usable: Bools) -> LowerBound:
+def make_bound(hierarchy: Hierarchy, graph: TurnGraph, costs: EdgeCosts, usable: Bools) -> CostBound:
     reference, edge = at_departure(costs, True), graph.edge[turn_origins(graph)]
     turns = reference[edge] + np.column_stack([costs.turn_amount, costs.turn_s])[graph.kind]
     is_plain = usable[edge] & (graph.kind % N_MANOEUVRES != U_TURN)
@@ -67,7 +67,7 @@ def make_bound(hierarchy: Hierarchy, graph: TurnGraph, costs: EdgeCosts, usable:
     prices = np.array(_PRICES) * max(amount / seconds, 1e-9)
     weights = (turns @ _mixes(prices)).astype(np.float32)
     weights[~usable[edge]] = np.inf
-    return LowerBound(
+    return CostBound(
         metric=customise_bounds(hierarchy, weights),
         prices=prices,
         reference=reference,
@@ -82,7 +82,7 @@ def _mixes(prices: Floats) -> Floats:
 
 
 @inlined
-def left_on_edge(bound: LowerBound, edge: int, share: float, row: Floats) -> None:
+def left_on_edge(bound: CostBound, edge: int, share: float, row: Floats) -> None:
     """What a share of an edge costs in each column."""
     amount, seconds = share * bound.reference[edge, 0], share * bound.reference[edge, 1]
     row[0], row[3] = amount, seconds
@@ -91,7 +91,7 @@ def left_on_edge(bound: LowerBound, edge: int, share: float, row: Floats) -> Non
 
 @lean_kernel
 def hear_witnesses(
-    bound: LowerBound,
+    bound: CostBound,
     costs: EdgeCosts,
     draws: Draws,
     wants_amount: bool,
@@ -116,7 +116,7 @@ def hear_witnesses(
 
 @lean_kernel
 def fit_bound(
-    bound: LowerBound, witnesses: Witnesses, per_amount: float, per_s: float, draws: Draws, is_rough: bool
+    bound: CostBound, witnesses: Witnesses, per_amount: float, per_s: float, draws: Draws, is_rough: bool
 ) -> tuple[float, float, float, float, float]:
     """The factor for each column, and then how near the bound comes to the true weights, up to 1."""
     count, reference, ratios = len(bound.witness_edge), bound.witness_reference, witnesses.ratios

@@ -45,7 +45,7 @@ def is_same_road(network: Network, a: int, b: int) -> bool:
     return is_unnamed and not set(refs[0].split(";")).isdisjoint(filter(None, refs[1].split(";")))
 
 
-class Passage(NamedTuple):
+class JunctionPassage(NamedTuple):
     """The way from one edge onto the next."""
 
     angle_deg: float
@@ -66,11 +66,11 @@ class Junctions:
     def __init__(self, network: Network, turns: Turns, graph: TurnGraph) -> None:
         self.network, self.turns, self.graph = network, turns, graph
         self._arriving_first, self._arriving = group_by(network.head, network.n_nodes)
-        self._passages: dict[tuple[int, int], Passage] = {}
+        self._passages: dict[tuple[int, int], JunctionPassage] = {}
 
-    def passage(self, before: int, after: int) -> Passage:
+    def passage(self, before: int, after: int) -> JunctionPassage:
         if before == after:  # Two legs that were joined in the middle of an edge.
-            return Passage(0.0, None, False, (), (), 0, 0)
+            return JunctionPassage(0.0, None, False, (), (), 0, 0)
         if (passage := self._passages.get((before, after))) is None:
             if len(self._passages) >= _KEPT_PASSAGES:
                 self._passages = {}
@@ -107,10 +107,10 @@ class _Junction:
             if network.reverse[edge] < 0 and edge != before:
                 self._arms_deg[~edge] = turn_deg(self._heading_deg, bearing_at(network, edge, 1) + 180)
 
-    def passage(self) -> Passage:
+    def passage(self) -> JunctionPassage:
         bearings = {arm: round(self._heading_deg + angle) % 360 for arm, angle in self._arms_deg.items()}
         order = sorted(bearings, key=bearings.__getitem__)
-        return Passage(
+        return JunctionPassage(
             self.angle_deg,
             self._manoeuvre(),
             self._has_roundabout_exit(),

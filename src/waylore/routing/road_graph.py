@@ -12,7 +12,7 @@ from waylore.energy.physics import travel_time_s
 from waylore.energy.turns import Turns
 from waylore.roads.driving_graph import driving_graph
 from waylore.roads.network import Network
-from waylore.routing.access import Access
+from waylore.routing.access import Clearances
 from waylore.routing.astar import LegSpace, make_space
 from waylore.routing.route import LEAST_TIME_SHARE
 from waylore.routing.turn_graph import TurnGraph, TurnLinks, turn_graph, turn_links
@@ -47,7 +47,7 @@ class RoadGraph:
         self.network, self.turns = network, turns
         reverses = turns.before[turns.after == network.reverse[turns.before]]
         self.graph = driving_graph(network, np.bincount(reverses, minlength=network.n_edges) > 0)
-        self.access = Access(network)
+        self.access = Clearances(network)
         self.workspaces = _Workspaces()
         self.saved_order: Callable[[], Array | None] | None = None
         """The hierarchy's order is most of the work of building it. A store sets this to read its own."""

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from waylore.fleet.fleet import Fleet
 from waylore.service.access import METRICS_PATH, Access
-from waylore.service.direct import Direct
+from waylore.service.direct import DirectPaths
 from waylore.service.docs import add_docs
 from waylore.service.faults import EXPECTED_ERRORS, documented, fault_response
 from waylore.service.gate import Gate
@@ -71,6 +71,6 @@ def create_app(
     for kind in EXPECTED_ERRORS:
         app.add_exception_handler(kind, answer_fault)
     app.add_middleware(GZipMiddleware, minimum_size=_COMPRESS_FROM_BYTES, compresslevel=1)
-    app.add_middleware(Direct, routes=app.routes)
+    app.add_middleware(DirectPaths, routes=app.routes)
     app.add_middleware(Gate, fleet=fleet, access=access, metrics=metrics, access_log=access_log)
     return app

@@ -24,7 +24,7 @@ def direct(endpoint: Endpoint) -> Endpoint:
     return endpoint
 
 
-class Direct:
+class DirectPaths:
     """ASGI middleware."""
 
     def __init__(self, app: ASGIApp, routes: Iterable[BaseRoute]) -> None:

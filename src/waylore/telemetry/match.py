@@ -35,7 +35,7 @@ class MatchedParts(NamedTuple):
         return begin_m, end_m
 
 
-class Legs(NamedTuple):
+class StepParts(NamedTuple):
     """The bits of edges that the steps cover, in order."""
 
     step: Ints
@@ -46,7 +46,7 @@ class Legs(NamedTuple):
 
 @kernel
 def _joined(
-    legs: Legs, groups: Ints, edge_m: Floats
+    legs: StepParts, groups: Ints, edge_m: Floats
 ) -> tuple[Ints, Floats, Floats, Floats, Floats, Ints, Ints]:
     """The columns of `MatchedParts`. A kernel returns a plain tuple several times as fast."""
     edges, first_step, piece = np.empty((3, len(legs.step)), dtype=np.int64)
@@ -109,7 +109,7 @@ class Match(NamedTuple):
     network: Network
     rows: Ints
     """The rows of the track that were used."""
-    legs: Legs
+    legs: StepParts
     straight_m: Floats
     """Per step, the distance as the crow flies."""
     on_road: Bools

@@ -11,7 +11,7 @@ from waylore.roads.geometry import distance_m
 from waylore.roads.network import Network
 from waylore.roads.segment_index import index_segments
 from waylore.telemetry.fixes import fresh_fixes, spaced, steps_m
-from waylore.telemetry.match import Legs, Match, driven_steps_m
+from waylore.telemetry.match import Match, StepParts, driven_steps_m
 from waylore.telemetry.road_search import labels_for, match_graph
 from waylore.telemetry.trip import Cause, TripRejected
 from waylore.telemetry.viterbi import CANDIDATES, RADIUS_M, Trellis, decode, trace_back
@@ -29,7 +29,7 @@ def _legs(
 ) -> tuple[Ints, Ints, Floats, Floats, Bools, Floats, Floats]:
     """The likeliest way, less the fixes that are still near a road when the track leaves the roads.
 
-    It returns the columns of `Legs`, and then `on_road`, `road_m` and `driven_m` of `Match`.
+    It returns the columns of `StepParts`, and then `on_road`, `road_m` and `driven_m` of `Match`.
     """
     states, step, edge = trace_back(trellis, last, links)
     from_m, to_m = np.zeros(len(step)), edge_m[edge]
@@ -106,7 +106,7 @@ class Matcher:
             raise TripRejected(f"Its position jumps by over {JUMP_M / 1000:g} km {jumps:,} times.")
         decoded = decode(self.index, self.graph, self.labels, lats, lons, straight_m, track_m)
         found = _legs(*decoded, self.network.length_m, straight_m)
-        match = Match(self.network, rows, Legs(*found[:4]), straight_m, *found[4:])
+        match = Match(self.network, rows, StepParts(*found[:4]), straight_m, *found[4:])
         if (matched_m := match.road_m.sum()) < _CHANCE_MATCH_M and matched_m < match.length_m / 4:
             raise self.why_unmatched(lats, lons)
         return match

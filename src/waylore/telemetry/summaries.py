@@ -7,7 +7,7 @@ import numpy as np
 from waylore.arrays import Floats, Ints
 from waylore.roads.segment_index import edges_near
 from waylore.telemetry.fixes import steps_m
-from waylore.telemetry.match import Legs, Match
+from waylore.telemetry.match import Match, StepParts
 from waylore.telemetry.matcher import SHORTEST_TRIP_M, Matcher
 from waylore.telemetry.road_search import NO_GOAL, spread
 from waylore.telemetry.trip import Cause, Trip, TripRejected
@@ -81,7 +81,7 @@ def _as_match(matcher: Matcher, trip: Trip, way: list[tuple[int, float, float]])
         raise matcher.why_unmatched(trip.lat, trip.lon)
     edges, starts, ends = map(np.array, zip(*way, strict=True))
     edge_m = matcher.network.length_m[edges]
-    legs = Legs(np.zeros_like(edges), edges, starts * edge_m, ends * edge_m)
+    legs = StepParts(np.zeros_like(edges), edges, starts * edge_m, ends * edge_m)
     road_m, driven_m = np.array([[(ends - starts) @ edge_m], [trip.summary_m]])
     straight_m, on_road = steps_m(trip.lat, trip.lon), np.ones(1, dtype=np.bool_)
     return Match(matcher.network, np.arange(2), legs, straight_m, on_road, road_m, driven_m)

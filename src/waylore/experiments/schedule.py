@@ -42,7 +42,7 @@ class Schedule:
         return self.horizon * self.vehicles
 
 
-class Stint(NamedTuple):
+class Chunk(NamedTuple):
     """The next decisions of a run. Each open decision has a slot: first those `carried` over, then these."""
 
     first: int
@@ -53,13 +53,13 @@ class Stint(NamedTuple):
     answers: Ints
     """The slots that are answered, in order of arrival."""
     after: Ints
-    """For each answer, how many of the stint's decisions come before it."""
+    """For each answer, how many of the chunk's decisions come before it."""
     kept: Ints
-    """The slots that a later stint answers."""
+    """The slots that a later chunk answers."""
 
 
-class Timetable:
-    """Cuts a run into stints. Where the cuts fall changes nothing."""
+class Chunker:
+    """Cuts a run into chunks. Where the cuts fall changes nothing."""
 
     def __init__(self, schedule: Schedule, seed: int) -> None:
         self._schedule, self._noise = schedule, random.Random(stream(seed, "noise"))
@@ -69,9 +69,9 @@ class Timetable:
         self._due: Ints = np.empty(0, dtype=np.int64)
         """For each open decision, after how many decisions of the run it is answered."""
 
-    def next_stint(self, size: int) -> Stint:
+    def next_chunk(self, size: int) -> Chunk:
         schedule, first, carried = self._schedule, self.made, len(self._due)
-        # Carrying over takes time, so a stint is never short beside what it carries.
+        # Carrying over takes time, so a chunk is never short beside what it carries.
         count = min(max(size, carried), schedule.n_decisions - first)
         self.made += count
         delay = (
@@ -85,14 +85,14 @@ class Timetable:
             order = np.argsort(after, kind="stable")
             answers, after = answers[order], after[order]
         self._due = due[kept]
-        return Stint(first, carried, next_keys(self._noise, count), answers, after, kept)
+        return Chunk(first, carried, next_keys(self._noise, count), answers, after, kept)
 
 
 @kernel
 def _sort_out(
     due: Ints, carried: int, first: int, vehicles: int, batch: int, horizon: int
 ) -> tuple[Ints, Ints, Ints]:
-    """Turn the new slots' delays into their `due`, and give a stint's `answers`, `after` and `kept`."""
+    """Turn the new slots' delays into their `due`, and give a chunk's `answers`, `after` and `kept`."""
     answers, after, kept = np.empty_like(due), np.empty_like(due), np.empty_like(due)
     n_answers, n_kept, last = 0, 0, first + len(due) - carried
     this_round, place = divmod(first, vehicles)
