@@ -36,6 +36,15 @@ from waylore.routing.pooled_context import (
 from waylore.routing.pooled_state import RoadState, turn_after
 
 
+_PARTS_AHEAD = 4
+
+
+@inlined
+def _fetch(row: Array) -> None:
+    for column in range(0, len(row), 16):
+        prefetch(raw(row), column)
+
+
 @inlined
 def off_limit_cost(tail: Array, settings: Floats) -> float:
     """What is known outside the linear model: a top speed under the limit, and a ferry's time."""
@@ -87,9 +96,7 @@ class RoadTable(NamedTuple):
             set_scaled(self.drawn[0], 1.0, self.weights[0])
 
     def announce(self, item: int) -> None:
-        row = raw(self.rows[item])
-        for column in range(0, self.rows.shape[1], 16):
-            prefetch(row, column)
+        _fetch(self.rows[item])
 
     def cost(self, draw: Draw, item: int) -> float:
         return self.across(draw, item, AT_DEPARTURE)[0]
@@ -131,6 +138,10 @@ def expect_parts(
     summed[:] = own = total = 0.0
     for part in range(len(edges)):
         edge, share = unsigned(edges[part]), fractions[part] if len(fractions) else 1.0
+        ahead = unsigned(edges[min(part + _PARTS_AHEAD, len(edges) - 1)])
+        _fetch(posterior.rows[ahead])
+        prefetch(raw(posterior.items[ahead]), 0)
+        prefetch(raw(road.turns.first), ahead)
         own += add_part(posterior, context, road.options.slope_share, summed, edge, share)
         tail, linear = posterior.rows[edge][width:], np.float64(dot(posterior.rows[edge], weights[0]))
         if len(elapsed_s):
