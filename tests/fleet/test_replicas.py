@@ -31,6 +31,28 @@ def test_writers_at_once_store_each_trip_once_and_agree(db, fleet, log, tmp_path
     assert all(np.array_equal(each, expected) for each in beliefs)
 
 
+def test_the_order_of_uploads_does_not_matter(db, fleet, log, tmp_path):
+    trips = town_trips()
+    for index in np.random.default_rng(0).permutation(len(trips)):
+        with Fleet(db) as other:  # Each of these starts from the last one's snapshot.
+            other.learn(log(trips[index]))
+        belief(fleet)
+    assert np.array_equal(belief(fleet), belief_after(tmp_path, trips))
+
+
+def test_a_late_trip_in_a_grown_store_replays_nothing(db, fleet, log, monkeypatch):
+    monkeypatch.setattr("waylore.fleet.store.journal.DATED_TRIPS", 3)
+    first, *others = sorted(town_trips(), key=lambda trip: trip.start_s)
+    for trip in reversed(others):
+        fleet.learn(log(trip))
+    sizes, learn = [], replay.learn_entries
+    monkeypatch.setattr(replay, "learn_entries", lambda *given: (sizes.append(len(given[1])), learn(*given)))
+    fleet.learn(log(first))
+    assert sizes == [1]
+    with Fleet(db) as other:
+        assert np.array_equal(belief(other), belief(fleet))
+
+
 def test_a_follower_takes_in_every_kind_of_change(db, fleet, log, monkeypatch):
     monkeypatch.setattr(replica, "POLL_S", 0.02)
     town = demo_town()

@@ -41,18 +41,18 @@ def open_state(connection: sa.Connection, header: Header, old: State | None, see
         is_kept = same_map and same_map.untaught.vehicle == default
         untaught = same_map.untaught if same_map and is_kept else Router(network, default, seed=seed)
     matcher = same_map.matcher if same_map else TripMatcher(network, header.map_revision, header.timezone)
-    unread = header._replace(revision=-1, stations_revision=-1, traffic_revision=-1)
-
-    def blank() -> State:
-        planner = TripPlanner(untaught.copy(), (), seed=seed)
-        return State(unread, planner, Usage(network), {}, matcher, untaught)
-
     if unpacking:
         try:
-            return _restored(blank(), unpacking.result(), last_trip)
+            return _restored(blank_state(header, untaught, matcher, seed), unpacking.result(), last_trip)
         except Exception:  # A damaged archive can fail in any way.
             _log.info("The saved belief is damaged or of another release; replaying the trips.")
-    return blank()
+    return blank_state(header, untaught, matcher, seed)
+
+
+def blank_state(header: Header, untaught: Router, matcher: TripMatcher, seed: int | None) -> State:
+    unread = header._replace(revision=-1, stations_revision=-1, traffic_revision=-1)
+    planner = TripPlanner(untaught.copy(), (), seed=seed)
+    return State(unread, planner, Usage(untaught.network), {}, matcher, untaught)
 
 
 def save_state(database: Database, state: State) -> None:

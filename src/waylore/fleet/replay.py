@@ -13,11 +13,17 @@ from waylore.energy.observation import ObservationBatch, is_intact
 from waylore.errors import InputError
 from waylore.fleet.errors import StoreError
 from waylore.fleet.match_pool import MatchPool
-from waylore.fleet.opening import open_state
+from waylore.fleet.opening import blank_state, open_state
 from waylore.fleet.state import State
 from waylore.fleet.store.database import Database
 from waylore.fleet.store.header import Header, read_header
-from waylore.fleet.store.journal import JournalEntry, read_journal, read_samples
+from waylore.fleet.store.journal import (
+    JournalEntry,
+    has_late_trip,
+    has_trips_after,
+    read_journal,
+    read_samples,
+)
 from waylore.fleet.store.stations import read_reports, read_station_rows
 from waylore.fleet.store.traffic import read_traffic
 from waylore.fleet.store.trips import Matched, replace_observation
@@ -44,13 +50,17 @@ def next_state(database: Database, old: State | None, seed: int | None, pool: Ma
                 state = open_state(connection, header, state, seed)
             elif state is old:
                 state = _copied(state)
+            if has_late_trip(connection, state.last_trip):
+                state = blank_state(header, state.untaught, state.matcher, seed)
             if header.revision != state.revision:
                 state = _with_all_but_trips(connection, state, header, seed)
             page = read_journal(connection, state.last_trip, PAGE_TRIPS)
+            last_trip = max((entry.trip_id for entry in page), default=state.last_trip)
+            is_last_page = not has_trips_after(connection, last_trip)
         if page:
             learn_entries(state, _renewed(database, state, page, pool))
-            state = replace(state, last_trip=page[-1].trip_id, unsaved_trips=state.unsaved_trips + len(page))
-        if len(page) < PAGE_TRIPS:
+            state = replace(state, last_trip=last_trip, unsaved_trips=state.unsaved_trips + len(page))
+        if is_last_page:
             return state
 
 

@@ -35,7 +35,6 @@ from waylore.routing.pooled_context import (
 )
 from waylore.routing.pooled_state import RoadState, turn_after
 
-
 _PARTS_AHEAD = 4
 
 

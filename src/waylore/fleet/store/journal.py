@@ -9,6 +9,10 @@ from waylore.energy.vehicle import Vehicle
 from waylore.fleet.store.header import next_epoch, next_stations_revision
 from waylore.fleet.store.schema import charging_reports, observations, store, trips
 
+DATED_TRIPS = 2048
+"""A young model depends on the order of its trips, so a store's first ones are learned by date. Learning that
+many again takes a fraction of a second. Later ones are learned as they arrive, and weighed by their age."""
+
 
 class JournalEntry(NamedTuple):
     trip_id: int
@@ -19,15 +23,37 @@ class JournalEntry(NamedTuple):
 
 
 def read_journal(connection: sa.Connection, after_id: int, limit: int) -> list[JournalEntry]:
-    seen = observations.c
+    """The next trips to learn. Of the first `DATED_TRIPS` it gives all that are left, and no others."""
+    seen, last_dated = observations.c, _last_dated(connection)
     query = (
         sa.select(trips.c.id, trips.c.vehicle, seen.basis, seen.fault.is_not(None), seen.arrays)
         .select_from(trips.outerjoin(observations))
         .where(trips.c.id > after_id)
-        .order_by(trips.c.id)
-        .limit(limit)
     )
+    if after_id < last_dated:
+        query = query.where(trips.c.id <= last_dated).order_by(*trips.c["start_s", "end_s", "vehicle", "id"])
+    else:
+        query = query.order_by(trips.c.id).limit(limit)
     return list(map(JournalEntry._make, connection.execute(query).all()))
+
+
+def has_late_trip(connection: sa.Connection, after_id: int) -> bool:
+    """Whether a trip that is still to be learned belongs before one that has been."""
+    if not 0 <= after_id < (last_dated := _last_dated(connection)):
+        return False
+    latest = sa.select(sa.func.max(trips.c.start_s)).where(trips.c.id <= after_id).scalar_subquery()
+    new = trips.alias()
+    late = sa.select(new.c.id).where(new.c.id > after_id, new.c.id <= last_dated, new.c.start_s <= latest)
+    return bool(connection.scalar(sa.select(late.exists())))
+
+
+def has_trips_after(connection: sa.Connection, trip_id: int) -> bool:
+    return bool(connection.scalar(sa.select(sa.select(trips.c.id).where(trips.c.id > trip_id).exists())))
+
+
+def _last_dated(connection: sa.Connection) -> int:
+    first = sa.select(trips.c.id).order_by(trips.c.id).limit(DATED_TRIPS).subquery()
+    return int(connection.execute(sa.select(sa.func.coalesce(sa.func.max(first.c.id), -1))).scalar_one())
 
 
 def read_samples(connection: sa.Connection, trip_ids: Sequence[int]) -> list[tuple[int, str, str, bytes]]:
