@@ -27,14 +27,14 @@ def test_an_interrupt_in_the_middle_of_a_trip_is_not_saved_as_the_belief(
 ):
     first, second = town_trips()[:2]
     fleet.learn(log(first))
-    observe = Router.observe
+    learn = Router.learn
 
     def interrupted(*args, **keywords):
-        observe(*args, **keywords)
+        learn(*args, **keywords)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Router, "observe", interrupted)
+        patch.setattr(Router, "learn", interrupted)
         with pytest.raises(KeyboardInterrupt), fleet:
             fleet.learn(log(second))
     with Fleet(db) as reopened:
@@ -45,9 +45,10 @@ def test_a_full_disk_is_a_clear_error_and_a_second_run_finishes(file_fleet, log,
     monkeypatch.setattr(learning, "BATCH_TRIPS", 2)
     path = log(*town_trips())
     ((pages,),) = run_sql(file_fleet.label, "PRAGMA page_count")
+    ((page_bytes,),) = run_sql(file_fleet.label, "PRAGMA page_size")
 
     def fill_up(connection, _):
-        connection.execute(f"PRAGMA max_page_count = {pages + 16}")
+        connection.execute(f"PRAGMA max_page_count = {pages + 65_536 // page_bytes}")
 
     sa.event.listen(sa.Engine, "connect", fill_up)
     try:

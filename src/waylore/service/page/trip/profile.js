@@ -99,7 +99,11 @@ export function showProfile() {
   const widthPixels = () => chart.clientWidth - MARGIN.left - MARGIN.right;
   let share = 0;
 
+  // A redraw of the same route, as after a resize, keeps the place that is pointed at.
+  let pointed = { route: null, to: null };
+
   function point(to) {
+    pointed = { route: state.plan.value, to };
     share = Math.min(Math.max(to, 0), 1);
     const [text, marked] =
       to === null || section.hidden ? ["", null] : readingAt(state.plan.value, share, hasHeights());
@@ -114,7 +118,7 @@ export function showProfile() {
   function draw() {
     const { value: route, question } = state.plan;
     section.hidden = state.view !== "trip" || !(route?.length_m > 0);
-    point(null);
+    point(route === pointed.route ? pointed.to : null);
     const reservePercent = question?.reserve_percent ?? Number(tripFields.defaults.reserve_percent);
     fill(chart, !section.hidden && shapes(route, reservePercent, hasHeights(), chart), cursor);
   }
