@@ -21,7 +21,7 @@ def test_learning_is_kept_and_equals_the_router_fed_by_hand(db, fleet, log):
     assert counts(fleet.learn(path)) == (8, 0, 0)
     router, matcher = Router(fleet.network, van), Matcher(fleet.network)
     seen = [observation_of(trip, matcher, van, "America/Denver") for trip in read_log(path)]
-    router.learn(ObservationBatch.of(seen))
+    router.learn(ObservationBatch.of(sorted(seen, key=lambda each: each.start_s)))
     fleet.close()
     conditions = {"departure": datetime(2025, 3, 1, 17), "temperature_c": 3, "payload_kg": 200}
     expected = router.edge_estimates(vehicle_id="van-2", **conditions)
