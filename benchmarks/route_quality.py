@@ -61,8 +61,11 @@ def passes_aisle(network, route, aisles):
     ends = network.tail[is_public], network.head[is_public]
     graph = csr_array((np.ones(len(ends[0])), ends), (network.n_nodes,) * 2)
     part = connected_components(graph, connection="strong")[1]
+    is_main = is_public & (part[np.stack([network.tail, network.head])] == np.bincount(part).argmax()).all(
+        axis=0
+    )
     edges = np.array(route.edges)
-    through = np.flatnonzero(is_public[edges] & (part[network.tail[edges]] == np.bincount(part).argmax()))
+    through = np.flatnonzero(is_main[edges])
     return bool(len(through) and np.isin(network.edge_id[edges[through[0] : through[-1]]], aisles).any())
 
 

@@ -37,3 +37,12 @@ def test_turning_round_is_listed_at_junctions_and_dead_ends_only():
     assert found[1, 0, 1][1] == found[2, 5, 2][1] == kinds.U_TURN
     assert (0, 2, 0) not in found
     assert kind_between(find_turns(CROSS), CROSS.reverse, 1, CROSS.reverse[1]) == kinds.U_TURN
+
+
+@pytest.mark.parametrize(
+    "change", [{"length_m": CROSS.length_m / 10}, {"road_class": 0 * CROSS.road_class + 1}]
+)
+def test_nobody_turns_round_just_after_a_junction_or_on_a_trunk_road_unless_it_ends(change):
+    found = manoeuvres(replace(CROSS, **change))
+    assert (1, 0, 1) not in found
+    assert (2, 5, 2) in found

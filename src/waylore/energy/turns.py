@@ -6,7 +6,7 @@ import numpy as np
 
 from waylore.arrays import Floats, Ints
 from waylore.kernels.compiled import inlined
-from waylore.roads.network import Network
+from waylore.roads.network import TRUNK, Network
 from waylore.roads.ragged import starts
 from waylore.roads.turns import turns_at
 
@@ -17,6 +17,8 @@ ANGLE_STEPS_DEG = (25.0, 60.0, 135.0)
 SPEED_STEPS_KPH, SPEED_CLASSES_KPH = (38.0, 60.0), (28.0, 48.0, 70.0)
 N_TURN_KINDS = N_MANOEUVRES * 2 * len(SPEED_CLASSES_KPH)
 """kind = manoeuvre + N_MANOEUVRES * (has signals + 2 * speed class). Kind 0 costs nothing."""
+TURNING_ROOM_M = 25.0
+"""Turning round sooner after the last junction is only a way to dodge a ban there."""
 BEARING_M = 12.0
 """Bearings are taken over this distance, since a map's last few metres often bend into the junction."""
 
@@ -42,7 +44,8 @@ def find_turns(network: Network) -> Turns:
     # A public road also ends where only a private one goes on.
     leads_on = (after != reverse[before]) & (network.access_only[before] | ~network.access_only[after])
     is_dead_end = np.bincount(before[leads_on], minlength=network.n_edges) == 0
-    listed = (after != reverse[before]) | is_junction[head[before]] | is_dead_end[before]
+    has_room = (network.length_m >= TURNING_ROOM_M) & (network.road_class > TRUNK)
+    listed = (after != reverse[before]) | ((is_junction[head] & has_room) | is_dead_end)[before]
     before, after = before[listed], after[listed]
     reverses, far = after == reverse[before], 1 if network.drives_left else -1
 

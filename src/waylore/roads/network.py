@@ -20,7 +20,7 @@ ROAD_CLASSES = (
 )
 """From the biggest road to the smallest. `Network.road_class` indexes this."""
 
-MOTORWAY = ROAD_CLASSES.index("motorway")
+MOTORWAY, TRUNK = ROAD_CLASSES.index("motorway"), ROAD_CLASSES.index("trunk")
 OSM_CREDIT = "Roads © OpenStreetMap contributors."
 HGV_OVER_KG = 3500.0
 """Heavier vehicles are heavy goods vehicles."""
