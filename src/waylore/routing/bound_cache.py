@@ -3,6 +3,7 @@
 A bound is built once searches have wasted as much work as building it takes. The unit is one label.
 """
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,9 +15,9 @@ from waylore.routing.road_graph import RoadGraph
 
 _LOADING, _HIERARCHY_PER_TURN = 500_000, 4
 _CALLS, _BOUND_PER_TURN = 5_000, 1
-_PATIENCE = 6
-"""A bound that is merely loose waits this many times as long: the next requests may differ again."""
-_TIGHT = 0.95
+_WASTE_PER_SLACK, _STALE_WASTE = 5.0, 0.15
+"""The share of a steered search that counts as wasted: by how loose its bound was, and at least if stale."""
+_OTHER_WEATHER_C = 2.0
 _KEPT_FAMILIES = 6
 
 
@@ -25,8 +26,6 @@ class _Entry:
     bound: CostBound | None = None
     version: int = -1
     wasted: float = 0.0
-    is_varied: bool = False
-    """Whether a bound that fitted one request was loose for the next ones."""
 
 
 class BoundCache:
@@ -35,6 +34,7 @@ class BoundCache:
     def __init__(self, roads: RoadGraph) -> None:
         self._roads = roads
         self._entries: dict[Hashable, _Entry] = {}
+        self._temperatures_c = math.nan, math.nan
         self.matrix_metrics: dict[Hashable, Any] = {}
         """Those of the latest matrices. Like the bounds, they last only until the traffic changes."""
 
@@ -57,23 +57,29 @@ class BoundCache:
             self._entries = dict([*self._entries.items(), (family, entry)][-_KEPT_FAMILIES:])
         if tightness is None:
             entry.wasted += n_labels
-        elif entry.version != version or (tightness < _TIGHT and not is_draw):
-            entry.wasted += n_labels / _PATIENCE
+        else:
+            slack = 0.0 if is_draw else 1 - tightness
+            entry.wasted += n_labels * max(
+                _WASTE_PER_SLACK * slack, _STALE_WASTE * (entry.version != version)
+            )
         n_turns = len(self._roads.turn_graph.onto)
         price = _CALLS + _BOUND_PER_TURN * n_turns
         if not self._roads.has_hierarchy:
             price += _LOADING + _HIERARCHY_PER_TURN * n_turns
         if is_earned := entry.wasted > price:
-            entry.is_varied |= entry.version == version
             entry.wasted = 0.0  # Other threads carry on meanwhile, and must not build it too.
         return is_earned
 
-    def is_varied(self, family: Hashable) -> bool:
-        return family in self._entries and self._entries[family].is_varied
+    def note_weather(self, temperature_c: float) -> None:
+        self._temperatures_c = self._temperatures_c[1], temperature_c
+
+    @property
+    def has_changing_weather(self) -> bool:
+        """Whether the last two requests were for quite different temperatures."""
+        return abs(self._temperatures_c[1] - self._temperatures_c[0]) > _OTHER_WEATHER_C
 
     def build(self, family: Hashable, version: int, costs: EdgeCosts, usable: Bools) -> None:
         if len(self._roads.turn_graph.onto):
             bound = make_bound(self._roads.hierarchy, self._roads.turn_graph, costs, usable)
             others = [item for item in self._entries.items() if item[0] != family]
-            entry = _Entry(bound, version, is_varied=self.is_varied(family))
-            self._entries = dict([*others, (family, entry)][-_KEPT_FAMILIES:])
+            self._entries = dict([*others, (family, _Entry(bound, version))][-_KEPT_FAMILIES:])

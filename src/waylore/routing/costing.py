@@ -86,6 +86,8 @@ class Costing:
         self._costs: EdgeCosts | None = None
         self._empty: Clearance | None = None
         self._stamp = next(_STAMPS)
+        if conditions.temperature_c is not None:
+            bounds.note_weather(conditions.temperature_c)
 
     @property
     def clearance(self) -> Clearance:
@@ -174,7 +176,7 @@ class Costing:
     def prepare(self, weighting: Weighting) -> None:
         """Build the lower bound for searches like this one."""
         family, costs = self.family(weighting), weighting.costs
-        if weighting.amount_name == "loss" and self.bounds.is_varied(family):
+        if weighting.amount_name == "loss" and self.bounds.has_changing_weather:
             # A bound can add a heater to mild weather's costs, but cannot take one away.
             mild = self.conditions._replace(temperature_c=_MILD_C, temperature_sd_c=0.0)
             costs = Costing(self.roads, self.models, self._timetable, self.bounds, mild, self.options).costs
