@@ -2,12 +2,13 @@
 
     WAYLORE_DATA=... OSRM_PYTHON=... python benchmarks/routes.py [MAP ...]
 
-The store has learned 300 simulated trips. The players take turns, on fresh trips of 3 km or more.
+The store has learned 300 simulated trips. Each kind of request has a `Fleet` of its own. They take turns,
+on fresh trips of 3 km or more.
 """
 
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import numpy as np
 from fleets import changing_conditions, map_path, new_fleet, osrm_request, teach, trip_maker
@@ -37,14 +38,15 @@ def cpu_s(fleet, trips, options, is_changing, seed):
 def measure(name):
     """Median microseconds per route. The first round only warms up."""
     times = {player: [] for player in ("OSRM", *CALLS)}
-    with new_fleet(name) as fleet, Osrm(map_path(name)) as osrm:
-        teach(fleet, 300)
-        make_trips = trip_maker(fleet.network)
+    with new_fleet(name) as store, Osrm(map_path(name)) as osrm, ExitStack() as stack:
+        teach(store, 300)
+        make_trips = trip_maker(store.network)
+        fleets = {player: stack.enter_context(wl.Fleet(store.label, seed=0)) for player in CALLS}
         for seed in range(1 + ROUNDS):
             trips = make_trips(N_TRIPS, seed)
             times["OSRM"].append(osrm.cpu_s("Route", [osrm_request(*trip) for trip in trips]))
             for player, call in CALLS.items():
-                times[player].append(cpu_s(fleet, trips, *call, seed))
+                times[player].append(cpu_s(fleets[player], trips, *call, seed))
     return {player: np.median(values[1:]) / N_TRIPS * 1e6 for player, values in times.items()}
 
 

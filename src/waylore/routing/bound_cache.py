@@ -58,10 +58,8 @@ class BoundCache:
         if tightness is None:
             entry.wasted += n_labels
         else:
-            slack = 0.0 if is_draw else 1 - tightness
-            entry.wasted += n_labels * max(
-                _WASTE_PER_SLACK * slack, _STALE_WASTE * (entry.version != version)
-            )
+            slack, is_stale = 0.0 if is_draw else 1 - tightness, entry.version != version
+            entry.wasted += n_labels * max(_WASTE_PER_SLACK * slack, _STALE_WASTE * is_stale)
         n_turns = len(self._roads.turn_graph.onto)
         price = _CALLS + _BOUND_PER_TURN * n_turns
         if not self._roads.has_hierarchy:

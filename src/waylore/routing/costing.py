@@ -189,8 +189,9 @@ class Costing:
 
     def weights(self, weighting: Weighting) -> tuple[Floats, Floats]:
         """The mean weight of each edge at the departure, and of each kind of turn."""
-        costs, mix = weighting.costs, np.array([weighting.per_amount, weighting.per_s])
-        return at_departure(costs, False) @ mix, np.column_stack([costs.turn_amount, costs.turn_s]) @ mix
+        costs, per_amount, per_s = weighting[:3]
+        amounts, seconds = at_departure(costs, False).T
+        return per_amount * amounts + per_s * seconds, per_amount * costs.turn_amount + per_s * costs.turn_s
 
     def open_roads(self, until_s: float = 0.0, payload_kg: float | None = None) -> tuple[Bools, Bools]:
         """The edges, and the turn graph's turns, that stay open from the departure until then.

@@ -65,7 +65,10 @@ def make_bound(hierarchy: Hierarchy, graph: TurnGraph, costs: EdgeCosts, usable:
     witnesses = np.append(witnesses, live[:: len(live) // (N_WITNESSES // 4) + 1])
     amount, seconds = turns[witnesses].sum(axis=0)
     prices = np.array(_PRICES) * max(amount / seconds, 1e-9)
-    weights = (turns @ _mixes(prices)).astype(np.float32)
+    # No matrix product: after one, BLAS keeps its other threads spinning for longer than all of this takes.
+    amounts, times = turns.T
+    columns = amounts, *(amounts + price * times for price in prices), times
+    weights = np.stack(columns, axis=1, dtype=np.float32)
     weights[~usable[edge]] = np.inf
     return CostBound(
         metric=customise_bounds(hierarchy, weights),
@@ -75,10 +78,6 @@ def make_bound(hierarchy: Hierarchy, graph: TurnGraph, costs: EdgeCosts, usable:
         witness_kind=graph.kind[witnesses].astype(np.int64),
         witness_reference=turns[witnesses],
     )
-
-
-def _mixes(prices: Floats) -> Floats:
-    return np.array([[1.0, 1.0, 1.0, 0.0], [0.0, *prices, 1.0]])
 
 
 @inlined
