@@ -16,7 +16,7 @@ RIVAL_SHARE = 0.8
 
 
 def limited_graph(graph: Graph, usable: Bools) -> Graph:
-    """With only the arcs of these edges. It serves to find what is connected, and not for searches."""
+    """With only the arcs of these edges."""
     kept = usable[graph.arc_item]
     return graph._replace(
         **{name: getattr(graph, name)[kept] for name in ("arc_tail", "arc_head", "arc_item")}

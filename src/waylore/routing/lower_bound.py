@@ -24,8 +24,8 @@ _PRICES = (0.3, 0.9)
 _ROUGH = 1.03
 """How much a rough search overrates what is left."""
 _KNOT_S = 1800.0
-_DRAW_RANK = 8
-"""A draw is scaled to its eighth lowest witness: over a route, the luck of single edges evens out."""
+_DRAW_RANK = 20
+"""A draw is scaled to its twentieth lowest witness: over a route, the luck of single edges evens out."""
 
 
 class CostBound(NamedTuple):

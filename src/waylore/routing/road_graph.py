@@ -10,9 +10,10 @@ import numpy as np
 from waylore.arrays import Array
 from waylore.energy.physics import travel_time_s
 from waylore.energy.turns import Turns
+from waylore.roads.connectivity import limited_graph
 from waylore.roads.driving_graph import driving_graph
 from waylore.roads.network import Network
-from waylore.routing.access import Clearances
+from waylore.routing.access import Clearance, Clearances
 from waylore.routing.astar import LegSpace, make_space
 from waylore.routing.route import LEAST_TIME_SHARE
 from waylore.routing.turn_graph import TurnGraph, TurnLinks, turn_graph, turn_links
@@ -31,6 +32,7 @@ class _Workspaces(threading.local):
     """Each thread searches in room of its own."""
 
     finder: PathFinder | None = None
+    limited: tuple[Clearance, PathFinder] | None = None
     space: LegSpace | None = None
     potentials: "Potentials | None" = None
     aimed_at: tuple[Any, Any] = None, None
@@ -96,6 +98,13 @@ class RoadGraph:
         if (finder := self.workspaces.finder) is None:
             finder = self.workspaces.finder = PathFinder(self.graph)
         return finder
+
+    def finder_within(self, clearance: Clearance) -> PathFinder:
+        """The same, on the roads of the first vehicle with limits that asks."""
+        if self.workspaces.limited is None and not clearance.is_free:
+            self.workspaces.limited = clearance, PathFinder(limited_graph(self.graph, clearance.usable))
+        limited = self.workspaces.limited
+        return limited[1] if limited and limited[0] is clearance else self.finder
 
     @property
     def space(self) -> LegSpace:

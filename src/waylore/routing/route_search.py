@@ -50,7 +50,7 @@ def plain_parts(costing: Costing, draw: Draw, start: Spot, end: Spot) -> Parts |
         table = FixedCosts(roads.network.length_m)
     else:
         return None
-    edges, enter, leave, cost = roads.finder.path(table, draw, start, end)
+    edges, enter, leave, cost = roads.finder_within(costing.clearance).path(table, draw, start, end)
     # Without restrictions a cheapest path never turns round.
     is_sure = costing.clearance.is_free and roads.graph.n_states == roads.graph.n_nodes
     if cost == math.inf or not (is_sure or is_drivable(costing, edges, start, end)):
