@@ -48,15 +48,15 @@ def random_trips(nodes, count, seed):
 def time_each(players, make_trips):
     """Median CPU microseconds per trip for each `name: (play, count)`. They take turns, on fresh trips.
 
-    The first round only warms up.
+    The first round only warms up. Only this thread counts: idle threads spin on after a call of BLAS.
     """
     times = {name: [] for name in players}
     for seed in range(1 + ROUNDS):
         for name, (play, count) in players.items():
             trips = make_trips(count, seed)
-            start = time.process_time()
+            start = time.thread_time()
             play(trips)
-            times[name].append((time.process_time() - start) / count * 1e6)
+            times[name].append((time.thread_time() - start) / count * 1e6)
     return {name: float(np.median(values[1:])) for name, values in times.items()}
 
 
