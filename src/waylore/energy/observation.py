@@ -15,8 +15,9 @@ from waylore.kernels.compiled import kernel
 
 DRIVING, STANDING, CHARGING = range(3)
 
-GAUGE_DRIFT_PERCENT = 0.2
-"""The prior for a gauge's variance per percent of fall. The Vehicle Energy Dataset's cars have 0.1 to 0.5."""
+_GAUGE_NOISE_PERCENT = 0.03
+"""A gauge's variance per percent of fall, beside its rounding. It is far less than the gauge's drift over a
+trip, which the next trips undo. Real hybrids are predicted 5% worse without it, and Leafs worse with more."""
 
 
 class DrivenParts(NamedTuple):
@@ -47,7 +48,7 @@ class EnergyTotals(NamedTuple):
     def in_wh(self, battery_kwh: float | Floats) -> tuple[Floats, Floats]:
         """The totals, and the noise of their measurement."""
         wh_per_percent = 10 * battery_kwh
-        sd_percent = np.sqrt(self.sd_percent**2 + GAUGE_DRIFT_PERCENT * np.abs(self.gauge_percent))
+        sd_percent = np.sqrt(self.sd_percent**2 + _GAUGE_NOISE_PERCENT * np.abs(self.gauge_percent))
         return (
             self.energy_wh + self.gauge_percent * wh_per_percent,
             np.hypot(self.sd_wh, sd_percent * wh_per_percent),

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from waylore.arrays import Floats
-from waylore.energy.observation import GAUGE_DRIFT_PERCENT
 from waylore.fleet.usage.estimate import DAY_S, YEAR_DAYS, Estimate
 
+GAUGE_DRIFT_PERCENT = 0.2
+"""The prior for the variance per percent of fall. The cars of the Vehicle Energy Dataset have 0.1 to 0.5."""
 _PRIOR_READINGS = 2.0
 _LEAST_PERCENT = 3.0
 """A gauge that has moved less in all tells nothing of the battery."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from waylore.charging.gauge import GaugeError
-from waylore.energy.observation import GAUGE_DRIFT_PERCENT
 from waylore.energy.vehicle import Vehicle
+from waylore.fleet.usage.battery_size import GAUGE_DRIFT_PERCENT
 from waylore.fleet.usage.estimate import DAY_S, YEAR_DAYS, Estimate, any_of, updated
 from waylore.fleet.usage.history import History
 from waylore.fleet.usage.standing import NO_STOPS, StandingModel, StopSums
