@@ -94,7 +94,8 @@ def test_whole_percent_gives_totals_with_the_rounding_as_noise():
     for start_percent in np.arange(80, 81, 0.1) + 0.025:
         observation = observe(steady(7000, soc_percent=np.round(start_percent - np.arange(701) * 0.005)))
         assert len(observation.keywords["energy_wh"]) <= 2
-        np.testing.assert_allclose(observation.keywords["extra_sd_wh"], 500 / np.sqrt(6), rtol=0.01)
+        variance = 1 / 6 + 0.03 * observation.keywords["energy_wh"] / 500  # Rounding, and the gauge.
+        np.testing.assert_allclose(observation.keywords["extra_sd_wh"], 500 * np.sqrt(variance), rtol=0.01)
         np.testing.assert_allclose(observation.keywords["duration_s"], 20, rtol=0.01)
         totals.append(observation.energy_wh)
     assert np.mean(totals) == pytest.approx(1750)

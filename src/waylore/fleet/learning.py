@@ -2,7 +2,8 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -57,11 +58,12 @@ class Intake:
         account, options = self._account, replace(options, time_zone=self._state.header.timezone)
         try:
             for arrivals in (self._arrivals(sources, options), self._completed_drives()):
-                for pending in self._pending(_batches(arrivals, self._pool)):
-                    self._take(pending)
-                    if self._progress:
-                        counts = account.learned, account.duplicates, len(account.rejections)
-                        self._progress(LearnProgress(self._files_read, len(sources), *counts))
+                with closing(arrivals):  # After an error too, the open log's temporary files must go.
+                    for pending in self._pending(_batches(arrivals, self._pool)):
+                        self._take(pending)
+                        if self._progress:
+                            counts = account.learned, account.duplicates, len(account.rejections)
+                            self._progress(LearnProgress(self._files_read, len(sources), *counts))
             state, n_waiting = self._replica.sync(self._pool), self._batteries.count_waiting()
         except StoreError as error:
             raise StoreError(f"{error}{self._kept()}") from None
@@ -80,7 +82,7 @@ class Intake:
         stored = f" {learned:,} trips were stored, and a second run skips them." * (learned > 0)
         return stored + f" {rejected:,} trips were rejected." * (rejected > 0)
 
-    def _arrivals(self, sources: Sequence[Source], options: LogOptions) -> Iterator[Arrival]:
+    def _arrivals(self, sources: Sequence[Source], options: LogOptions) -> Generator[Arrival, None, None]:
         """Logs with only positions come last, so that they meet the battery samples of the others."""
         queue = deque((source, len(sources) == 1) for source in sources)
         while queue:
@@ -122,7 +124,7 @@ class Intake:
                 self._reject_clash(file, piece, clash)
             pieces.clear()
 
-    def _completed_drives(self) -> Iterator[Arrival]:
+    def _completed_drives(self) -> Generator[Arrival, None, None]:
         for name in self._batteries.vehicles():
             for judged, verdicts in judge_trips(self._batteries.completed_drives(name), self._state.vehicle):
                 self._account.add_verdicts(verdicts)
