@@ -223,3 +223,13 @@ def test_a_jam_costs_more_with_the_heater_on():
     router.set_traffic(Traffic([0], [1.0], [NOW_S], [NOW_S + 3600]))
     mild_wh, frost_wh = energies_wh() - usual_wh
     assert frost_wh > 2 * mild_wh > 0
+
+
+@pytest.mark.parametrize("draw", [wl.Draw(wl.SAMPLE, 7, 1), wl.Draw(wl.MEAN, 0, 0)])
+def test_a_whole_level_reaches_the_search_as_a_float(draw):
+    """Otherwise the search would be compiled for whole levels, and cut those of all later draws."""
+    router = wl.Router(grid_town(3), VAN)
+    costing = router.costing(router.conditions({}), CostOptions())
+    for drawn in (costing.by_price(0.0, draw).draws.amount, costing.by_time(draw).draws.time):
+        assert drawn == draw
+        assert type(drawn.level) is float

@@ -139,8 +139,12 @@ class Costing:
         return self._weighting(_TIE_WH * counts_energy, 1.0, Draws(AT_MEAN, draw))
 
     def _weighting(self, per_amount: float, per_s: float, draws: Draws) -> Weighting:
+        if draws == _MEANS:
+            draws = _MEANS
+        else:  # The search keeps the types of its first call, and a user's policy may give a whole level.
+            draws = Draws._make(Draw(int(kind), int(key), float(level)) for kind, key, level in draws)
         # A plain costing outlasts a request, and its tables follow the model as that learns.
-        is_shared = per_amount and draws == _MEANS and not self.is_plain
+        is_shared = per_amount and draws is _MEANS and not self.is_plain
         return Weighting(
             self.costs, per_amount, per_s, draws, "loss", self._stamp if is_shared else next(_STAMPS)
         )
